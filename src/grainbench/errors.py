@@ -1,0 +1,25 @@
+"""How things go wrong: bad input before any compute, and the classes of a failed item."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+NONE = "none"
+UNSUPPORTED_ELEMENT = "unsupported_element"
+DIVERGED = "diverged"
+STEP_CAP = "step_cap"
+ENV_FLAKE = "env_flake"
+FAILURE_CLASSES = (UNSUPPORTED_ELEMENT, DIVERGED, STEP_CAP, ENV_FLAKE)
+
+
+class InputError(ValueError):
+    """A mistake in what the user gave. Its message is shown alone, with no traceback."""
+
+
+def unknown(kind: str, given: object, known: Iterable[object]) -> str:
+    """Say that `given` is no known `kind`, and suggest the nearest one."""
+    names = {str(name).lower(): str(name) for name in known}
+    nearest = get_close_matches(str(given).lower(), names, n=1, cutoff=0.6 if len(names) <= 12 else 0.3)
+    if nearest:
+        return f"unknown {kind} {given!r}; did you mean {names[nearest[0]]!r}?"
+    listed = f"; known: {', '.join(names.values())}" if 0 < len(names) <= 40 else ""
+    return f"unknown {kind} {given!r}{listed}"

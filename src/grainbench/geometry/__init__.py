@@ -1,0 +1,1 @@
+"""Bicrystals, shifts, merging and cleaving. Knows no potential."""

@@ -1,0 +1,64 @@
+"""The shipped registry of model families and named potentials."""
+
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+from ruamel.yaml import YAML
+
+from grainbench.paths import ROOT
+
+
+class Family(BaseModel):
+    """An adapter's needs. `environment` names a pinned file in envs/."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    package: str
+    environment: str | None = None
+    python: str | None = None  # the oldest Python that the pins allow, where that is above 3.11
+    neural: bool
+    dtype: Literal["float32", "float64"] | None = None  # the default, where there is a choice
+    heads: bool = False  # whether `head` means anything
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    adapter: str
+    checkpoint: str | None = None
+    head: str | None = None
+    heads: list[str] = []
+    kwargs: dict[str, Any] = {}
+    weights_sha256: str | None = None
+    elements: str  # symbols and ranges by atomic number: "H-Bi Ac-Pu"
+    theory: str
+    training_set: str
+    licence: str
+    citation: str
+    # run: with its own weights, through grainbench. constructed: its package was installed and
+    # its adapter built a calculator, but not from these weights.
+    tested: Literal["run", "constructed"]
+
+    @property
+    def symbols(self) -> list[str]:
+        from ase.data import atomic_numbers, chemical_symbols
+
+        spans = [token.split("-") for token in self.elements.split()]
+        return [
+            symbol
+            for span in spans
+            for symbol in chemical_symbols[atomic_numbers[span[0]] : atomic_numbers[span[-1]] + 1]
+        ]
+
+
+class Registry(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    families: dict[str, Family]
+    potentials: dict[str, Entry]
+
+
+@cache
+def registry() -> Registry:
+    return Registry.model_validate(YAML(typ="safe").load(ROOT / "config" / "registry.yaml"))

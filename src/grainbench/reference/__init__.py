@@ -1,0 +1,1 @@
+"""Boundaries and corpora: read, check, import."""

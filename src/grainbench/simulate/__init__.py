@@ -1,0 +1,1 @@
+"""Bulk, scan and relaxation. Knows no files."""
