@@ -5,7 +5,16 @@ families:
   ase: {package: ase, neural: false}
   chgnet: {package: chgnet, environment: chgnet, neural: true}
   mace: {package: mace-torch, environment: mace, neural: true, dtype: float64, heads: true}
+  sevennet: {package: sevenn, environment: sevennet, neural: true, heads: true}
+  lammps: {package: lammps, environment: lammps, neural: false}
+  orb: {package: orb-models, environment: orb, python: "3.12", neural: true, dtype: float32}
+  mattersim: {package: mattersim, environment: mattersim, python: "3.12", neural: true, dtype: float32}
+  grace: {package: tensorpotential, environment: grace, neural: true}
+  fairchem: {package: fairchem-core, environment: fairchem, neural: true, dtype: float32, heads: true}
+  nequip: {package: nequip, environment: nequip, neural: true}
 
+# `theory` is that of the entry's own `head`. PBE includes sets that add a Hubbard U to oxides and
+# fluorides. `H-Bi Ac-Pu` are the 89 elements of MPtrj and OMat24.
 potentials:
   emt:
     adapter: emt
@@ -15,7 +24,8 @@ potentials:
     licence: LGPL-2.1-or-later
     citation: Jacobsen, Stoltze and Nørskov, Surf. Sci. 366 (1996) 394
     tested: run
-  chgnet-0.3.0:
+
+  chgnet-0.3.0: &chgnet
     adapter: chgnet
     checkpoint: "0.3.0"
     weights_sha256: d14ab7c0f093efe64b60a7bcd540bca10e74fb7f46c86108a079af60524659d1
@@ -25,3 +35,178 @@ potentials:
     licence: BSD-3-Clause
     citation: Deng et al., Nat. Mach. Intell. 5 (2023) 1031
     tested: run
+  chgnet-0.2.0:
+    <<: *chgnet
+    checkpoint: "0.2.0"
+    weights_sha256: ef624f78b6db9d315b4ef256f1bb3207449924191b91720dc17d3f60c5df980e
+  chgnet-r2scan:
+    <<: *chgnet
+    checkpoint: r2scan
+    weights_sha256: 8eba3db0f35a2788bb3ae22885ad340591e27996f213c6643af522a633b50dad
+    theory: r2SCAN
+    training_set: MPtrj, then MP-r2SCAN
+    citation: Huang et al., npj Comput. Mater. 11 (2025) 313
+
+  mace-mp-0-small: &mace
+    adapter: mace
+    checkpoint: small
+    elements: H-Bi Ac-Pu
+    theory: PBE
+    training_set: MPtrj
+    licence: MIT
+    citation: Batatia et al., arXiv:2401.00096 (2023)
+    tested: constructed
+  mace-mp-0-medium: {<<: *mace, checkpoint: medium}
+  # The package's `large` is MACE_MPtrj_2022.9.model, not the release's 2024-01-07 L2 model.
+  mace-mp-0-large: {<<: *mace, checkpoint: large}
+  mace-mp-0b-small: {<<: *mace, checkpoint: small-0b}
+  mace-mp-0b-medium: {<<: *mace, checkpoint: medium-0b}
+  mace-mp-0b2-small: {<<: *mace, checkpoint: small-0b2}
+  mace-mp-0b2-medium: {<<: *mace, checkpoint: medium-0b2}
+  mace-mp-0b2-large: {<<: *mace, checkpoint: large-0b2}
+  mace-mp-0b3-medium: {<<: *mace, checkpoint: medium-0b3}
+  mace-mpa-0-medium: {<<: *mace, checkpoint: medium-mpa-0, training_set: "MPtrj, sAlex"}
+  mace-omat-0-small: &mace-omat
+    <<: *mace
+    checkpoint: small-omat-0
+    training_set: OMat24
+    licence: Academic Software License
+  mace-omat-0-medium: {<<: *mace-omat, checkpoint: medium-omat-0}
+  mace-matpes-pbe-0: {<<: *mace-omat, checkpoint: mace-matpes-pbe-0, training_set: "OMat24, then MatPES-PBE"}
+  mace-matpes-r2scan-0:
+    <<: *mace-omat
+    checkpoint: mace-matpes-r2scan-0
+    theory: r2SCAN
+    training_set: OMat24, then MatPES-r2SCAN
+  mace-mh-1: &mace-mh
+    <<: *mace-omat
+    checkpoint: mh-1
+    head: omat_pbe
+    heads: [omat_pbe, mp_pbe_refit_add, matpes_r2scan, oc20_usemppbe, omol, spice_wB97M]
+    training_set: OMat24, OMol, OC20, MatPES and others
+    citation: Batatia et al., arXiv:2510.25380 (2025)
+  mace-mh-1-r2scan: {<<: *mace-mh, head: matpes_r2scan, theory: r2SCAN}
+  mace-mh-0:
+    <<: *mace-mh
+    checkpoint: mh-0
+    heads: [omat_pbe, mp_pbe_refit_add, matpes_r2scan, oc20_usemppbe, omol, spice_wB97M, rgd1_b3lyp]
+
+  sevennet-0: &sevennet
+    adapter: sevennet
+    checkpoint: 7net-0
+    weights_sha256: 7052cb42b7b3be42b40b97fa0d21077a48c54b5548948fc4dcf346629f813c36
+    elements: H-Bi Ac-Pu
+    theory: PBE
+    training_set: MPtrj
+    licence: MIT
+    citation: Park et al., J. Chem. Theory Comput. 20 (2024) 4857
+    tested: run
+  sevennet-l3i5:
+    <<: *sevennet
+    checkpoint: 7net-l3i5
+    weights_sha256: a7ff190d41efe5b8317a03d20a468e4036a1a3e64e0b14fdbab64ac3f4bfc09d
+  sevennet-mf-0: &sevennet-mf
+    <<: *sevennet
+    checkpoint: 7net-mf-0
+    weights_sha256: 81791329b37d445f46b531578c182c41792d98c7814222c9e5dde276402225fd
+    head: PBE
+    heads: [PBE, R2SCAN]
+    training_set: Materials Project PBE and r2SCAN
+    citation: Kim et al., J. Am. Chem. Soc. 147 (2024) 1042
+  sevennet-mf-0-r2scan: {<<: *sevennet-mf, head: R2SCAN, theory: r2SCAN}
+  sevennet-omat: {<<: *sevennet, checkpoint: 7net-omat, weights_sha256: null, training_set: OMat24, tested: constructed}
+  sevennet-mf-ompa: &sevennet-ompa
+    <<: *sevennet-mf
+    checkpoint: 7net-mf-ompa
+    weights_sha256: null
+    head: mpa
+    heads: [mpa, omat24]
+    training_set: OMat24, MPtrj, sAlex
+    tested: constructed
+  sevennet-omni: &sevennet-omni
+    <<: *sevennet-ompa
+    checkpoint: 7net-omni
+    heads: [mpa, omat24, matpes_pbe, matpes_r2scan, mp_r2scan, oc20, oc22, odac23, omol25_low, omol25_high,
+            spice, qcml, pet_mad]
+    training_set: 15 open sets, with OMat24, MPtrj, sAlex and MatPES
+    citation: Kim et al., Nat. Commun. 17 (2026) 3432
+  sevennet-omni-i8: {<<: *sevennet-omni, checkpoint: 7net-omni-i8}
+  sevennet-omni-i12: {<<: *sevennet-omni, checkpoint: 7net-omni-i12}
+
+  # Orb's energy head reads the mean of all atoms' features, so its energy is not a sum over atoms.
+  orb-v3-conservative-inf-omat: &orb
+    adapter: orb
+    checkpoint: orb-v3-conservative-inf-omat
+    elements: H-Bi Ac-Pu
+    theory: PBE
+    training_set: OMat24
+    licence: Apache-2.0
+    citation: Rhodes et al., arXiv:2504.06231 (2025)
+    tested: constructed
+  orb-v3-conservative-inf-mpa: &orb-mpa
+    <<: *orb
+    checkpoint: orb-v3-conservative-inf-mpa
+    training_set: MPtrj, Alexandria
+  # These two see only the 20 nearest neighbours, so their energy jumps when that set changes.
+  orb-v3-conservative-20-omat: {<<: *orb, checkpoint: orb-v3-conservative-20-omat}
+  orb-v3-conservative-20-mpa: {<<: *orb-mpa, checkpoint: orb-v3-conservative-20-mpa}
+
+  mattersim-v1.0.0-1m: &mattersim
+    adapter: mattersim
+    checkpoint: mattersim-v1.0.0-1M
+    elements: H-Bi  # The network takes up to Pu, but its model card lists no elements.
+    theory: PBE
+    training_set: MatterSim's own, 3 million structures
+    licence: MIT
+    citation: Yang et al., arXiv:2405.04967 (2024)
+    tested: constructed
+  mattersim-v1.0.0-5m:
+    <<: *mattersim
+    checkpoint: mattersim-v1.0.0-5M
+    training_set: MatterSim's own, 6 million structures
+
+  grace-1l-omat: &grace
+    adapter: grace
+    checkpoint: GRACE-1L-OMAT
+    elements: H-Bi Ac-Pu
+    theory: PBE
+    training_set: OMat24
+    licence: Academic Software License
+    citation: Lysogorskiy, Bochkarev and Drautz, npj Comput. Mater. 12 (2026) 114
+    tested: constructed
+  grace-fs-omat: {<<: *grace, checkpoint: GRACE-FS-OMAT}
+  grace-2l-omat: {<<: *grace, checkpoint: GRACE-2L-OMAT}
+  grace-2l-omat-l: {<<: *grace, checkpoint: GRACE-2L-OMAT-large-ft-E}
+  grace-3l-omat-l: {<<: *grace, checkpoint: GRACE-3L-OMAT-large}
+  grace-1l-oam: &grace-oam {<<: *grace, checkpoint: GRACE-1L-OAM, training_set: "OMat24, then MPtrj and sAlex"}
+  grace-fs-oam: {<<: *grace-oam, checkpoint: GRACE-FS-OAM}
+  grace-2l-oam: {<<: *grace-oam, checkpoint: GRACE-2L-OAM}
+  grace-2l-oam-l: {<<: *grace-oam, checkpoint: GRACE-2L-OMAT-large-ft-AM}
+  grace-3l-oam-l: {<<: *grace-oam, checkpoint: GRACE-3L-OMAT-large-ft-AM}
+
+  uma-s-1p1: &uma
+    adapter: fairchem
+    checkpoint: uma-s-1p1
+    head: omat
+    heads: [omat, oc20, odac, omc, omol]
+    elements: H-Bi Ac-Pu
+    theory: PBE
+    training_set: OMat24, and other sets for the other heads
+    licence: FAIR Chemistry License
+    citation: Wood et al., arXiv:2506.23971 (2025)
+    tested: constructed
+  uma-m-1p1: {<<: *uma, checkpoint: uma-m-1p1}
+  # uma-s-1p2 is left out: its energy per atom changes with the cell's size, which 1p2p1 corrects.
+  uma-s-1p2p1: {<<: *uma, checkpoint: uma-s-1p2p1, heads: [omat, oc20, oc22, oc25, odac, omc, omol]}
+
+  nequip-oam-l: &nequip
+    adapter: nequip
+    checkpoint: "mir-group/NequIP-OAM-L:0.1"
+    elements: H-Bi Ac-Pu
+    theory: PBE
+    training_set: OMat24, then MPtrj and sAlex
+    licence: CC-BY-4.0
+    citation: Kavanagh et al., arXiv:2607.28461 (2026)
+    tested: constructed
+  nequip-oam-xl: {<<: *nequip, checkpoint: "mir-group/NequIP-OAM-XL:0.1"}
+  nequip-mp-l: {<<: *nequip, checkpoint: "mir-group/NequIP-MP-L:0.1", training_set: MPtrj}
