@@ -1,0 +1,44 @@
+# Writes ./results:
+#   *.csv, *.parquet, campaign.json     the tables; see docs/outputs.md
+#   store/<fingerprint>/journals/       every result as it finished; no rule's output, so it survives a kill
+#   store/<fingerprint>/shards/         a Parquet file per job, named by a hash of all that it depends on
+#   logs/<fingerprint>/                 a log per job
+#
+# With no --configfile, the campaign is config/quick.yaml.
+
+from snakemake.utils import min_version
+
+from grainbench.campaign.workflow import Campaign
+
+min_version("9.27")
+campaign = Campaign(workflow)
+shell.prefix(campaign.shell_prefix)
+
+
+wildcard_constraints:
+    potential=r"[a-z]+-[0-9a-f]+",
+    group=r"[A-Za-z0-9]+",
+    hash=r"[0-9a-f]+",
+
+
+rule all:
+    input:
+        campaign.tables,
+        campaign.plan.scored_stamp,
+
+
+include: "workflow/rules/energy.smk"
+include: "workflow/rules/separation.smk"
+include: "workflow/rules/scoring.smk"
+
+
+onstart:
+    campaign.start()
+
+
+onsuccess:
+    campaign.finish()
+
+
+onerror:
+    campaign.finish(failed=True)

@@ -1,7 +1,9 @@
 """How things go wrong: bad input before any compute, and the classes of a failed item."""
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import NoReturn
 
 NONE = "none"
 UNSUPPORTED_ELEMENT = "unsupported_element"
@@ -13,6 +15,11 @@ FAILURE_CLASSES = (UNSUPPORTED_ELEMENT, DIVERGED, STEP_CAP, ENV_FLAKE)
 
 class InputError(ValueError):
     """A mistake in what the user gave. Its message is shown alone, with no traceback."""
+
+
+def exit_with(error: InputError) -> NoReturn:
+    print(f"Error: {error}", file=sys.stderr)
+    sys.exit(2)
 
 
 def unknown(kind: str, given: object, known: Iterable[object]) -> str:

@@ -16,7 +16,7 @@ class Family(BaseModel):
 
     package: str
     environment: str | None = None
-    python: str | None = None  # the oldest Python that the pins allow, where that is above 3.11
+    python: str | None = None  # the Python that the pins are for, where 3.11 will not do
     neural: bool
     dtype: Literal["float32", "float64"] | None = None  # the default, where there is a choice
     heads: bool = False  # whether `head` means anything

@@ -1,0 +1,3 @@
+from grainbench.cli import main
+
+main()

@@ -1,0 +1,34 @@
+"""How far each potential has come, from the store alone, so during a run too."""
+
+from collections import Counter
+
+from rich import box
+from rich.table import Table
+
+from grainbench.campaign.execute import finished_results
+from grainbench.campaign.jobs import jobs_by_potential, task_count
+from grainbench.campaign.plan import Plan
+from grainbench.errors import FAILURE_CLASSES, NONE, UNSUPPORTED_ELEMENT
+
+
+def tally(plan: Plan) -> dict[str, dict[str, int]]:
+    """Per potential, its tasks by outcome: `done`, each class of failure, and `remaining`."""
+    counts, total = {}, task_count(plan)
+    for potential, jobs in jobs_by_potential(plan):
+        results, remaining = finished_results(plan, potential, jobs)
+        classes = Counter(results["error"].to_pylist())
+        classes[UNSUPPORTED_ELEMENT] = total - sum(job.n_tasks for job in jobs)
+        failed = {name: classes[name] for name in FAILURE_CLASSES}
+        counts[potential.name] = {"done": classes[NONE], **failed, "remaining": remaining}
+    return counts
+
+
+def status_table(counts: dict[str, dict[str, int]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("potential", overflow="fold")
+    for outcome in next(iter(counts.values())):
+        table.add_column(outcome, justify="right", no_wrap=True)
+    for name, outcomes in counts.items():
+        table.add_row(name, *(f"{count:,}" for count in outcomes.values()))
+    table.caption = "A task is one crystal, build, scan, relaxation or rigid cleave."
+    return table

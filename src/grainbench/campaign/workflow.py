@@ -1,0 +1,161 @@
+"""All that the Snakefile needs, so that its rules hold no logic."""
+
+import fcntl
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+from grainbench.campaign import sizing
+from grainbench.campaign.execute import RETRIES
+from grainbench.campaign.jobs import Job, jobs_by_potential, jobs_of, upstream_of
+from grainbench.campaign.plan import RESULTS, STORE, Plan
+from grainbench.campaign.planning import make_plan
+from grainbench.campaign.progress import ProgressDisplay
+from grainbench.errors import InputError, exit_with
+from grainbench.paths import ROOT
+from grainbench.potentials import environments
+
+# Tells a Slurm job, which reads the Snakefile again, to use its driver's plan and not an edited config.
+_PLAN_VARIABLE = "GRAINBENCH_PLAN"
+TABLES = (
+    *("boundaries.parquet", "boundaries.csv", "per_potential_gb.csv", "bulk.csv"),
+    *("wsep_pairs.parquet", "wsep_pairs.csv", "per_potential_wsep.csv", "errors.parquet", "campaign.json"),
+)
+
+
+class Campaign:
+    retries = RETRIES
+    tables = tuple(str(RESULTS / name) for name in TABLES)
+    # `grainbench run` has Snakemake in its own process, and looks here for what happened.
+    current: "Campaign | None" = None
+
+    def __init__(self, workflow: Any) -> None:
+        self.is_driver = workflow.is_main_process
+        try:
+            self.plan = _plan(workflow) if self.is_driver else Plan.thaw(Path(os.environ[_PLAN_VARIABLE]))
+        except InputError as error:
+            exit_with(error)
+        self.started = False
+        self._progress: ProgressDisplay | None = None
+        self._lock: IO[str] | None = None
+        workflow.register_resource("slurm_jobs", self.plan.slurm.max_jobs)
+        Campaign.current = self
+
+    @cached_property
+    def _jobs(self) -> dict[str, dict[str, Job]]:
+        by_fingerprint: dict[str, dict[str, Job]] = {}
+        for job in jobs_of(self.plan):
+            by_fingerprint.setdefault(job.potential.fingerprint, {}).setdefault(job.hash, job)
+        return by_fingerprint
+
+    def job(self, wildcards: Any) -> Job:
+        return self._jobs[wildcards.potential][wildcards.hash]
+
+    @staticmethod
+    def shard(stage: str) -> str:
+        return f"{STORE}/{{potential}}/shards/{stage}-{{group}}-{{hash}}.parquet"
+
+    @staticmethod
+    def log(stage: str) -> str:
+        return f"{RESULTS}/logs/{{potential}}/{stage}-{{group}}-{{hash}}.log"
+
+    def all_shards(self) -> list[str]:
+        return [str(job.shard) for jobs in self._jobs.values() for job in jobs.values()]
+
+    def upstream(self, wildcards: Any) -> list[str]:
+        job = self.job(wildcards)
+        siblings = self._jobs[wildcards.potential].values()
+        return [str(other.shard) for other in upstream_of(job, siblings)]
+
+    @property
+    def command(self) -> str:
+        # -P keeps the working folder off the path, where a user's file could shadow a library.
+        return _literal(shlex.join([sys.executable, "-P", "-m", "grainbench.campaign", str(self.plan.path)]))
+
+    @property
+    def shell_prefix(self) -> str:
+        """The site's `setup` line runs in jobs that a scheduler started. `module` needs a lenient shell."""
+        setup = "" if self.is_driver else _literal(self.plan.slurm.setup or "")
+        return f"set -e\n{setup}\nset -uo pipefail\n"
+
+    def job_resources(self) -> dict[str, Any]:
+        plan, site = self.plan, self.plan.slurm
+
+        def on_gpu(value: object, otherwise: object = None) -> Callable[[Any], object]:
+            return lambda wildcards: value if sizing.uses_gpu(plan, self.job(wildcards)) else otherwise
+
+        resources = self.site_resources() | {
+            "attempt": lambda wildcards, attempt: attempt,
+            "mem_mb": lambda wildcards, attempt: sizing.memory_mb(plan, self.job(wildcards), attempt),
+            "runtime": lambda wildcards, attempt: sizing.runtime_minutes(plan, self.job(wildcards), attempt),
+            "gpu": on_gpu(1),
+        }
+        if site.gpu_partition:
+            resources["slurm_partition"] = on_gpu(site.gpu_partition, site.partition)
+        if site.gpu_type:
+            resources["gpu_model"] = on_gpu(site.gpu_type)
+        return resources
+
+    def site_resources(self) -> dict[str, Any]:
+        """Keys that the config leaves unset are left to the profile's own defaults."""
+        site = self.plan.slurm
+        named = {"slurm_account": site.account, "slurm_partition": site.partition, "qos": site.qos}
+        return {name: value for name, value in named.items() if value} | {
+            "slurm_jobs": 1,
+            "mem_mb": lambda wildcards, attempt: min(4000 * attempt, site.max_mem_mb),
+            "runtime": lambda wildcards, attempt: min(30 * attempt, site.max_minutes),
+        }
+
+    def start(self) -> None:
+        STORE.mkdir(parents=True, exist_ok=True)
+        # Unlike Snakemake's own lock, this one goes when its holder dies.
+        self._lock = (STORE / "driver.lock").open("w")
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            exit_with(
+                InputError(f"another campaign is running in {RESULTS.absolute()}; see `grainbench status`")
+            )
+        self.started = True
+        self.plan.freeze()
+        os.environ[_PLAN_VARIABLE] = str(self.plan.path.absolute())
+        campaign = jobs_by_potential(self.plan)
+        unfinished = (
+            potential for potential, jobs in campaign if not all(job.shard.exists() for job in jobs)
+        )
+        for environment in dict.fromkeys(filter(None, (potential.environment for potential in unfinished))):
+            try:
+                environments.make_environment(environment)
+            except InputError as error:  # its potentials get `env_flake` rows, and the others still run
+                print(f"Warning: {error}", file=sys.stderr)
+        self._progress = ProgressDisplay(campaign)
+        self._progress.start()
+
+    def finish(self, failed: bool = False) -> None:
+        """After a failed job Snakemake would leave no scores, so those of the rest are written here."""
+        from grainbench.campaign.leaderboard import print_leaderboard
+        from grainbench.campaign.rollup import write_results
+
+        if self._progress:
+            self._progress.stop()
+        if failed:
+            write_results(self.plan)
+        if self.plan.scored_stamp.exists() or failed:
+            print_leaderboard(RESULTS)
+
+
+def _literal(command: str) -> str:
+    """Snakemake would read braces as placeholders."""
+    return command.replace("{", "{{").replace("}", "}}")
+
+
+def _plan(workflow: Any) -> Plan:
+    """The Snakefile names no config file of its own, so a user's inherits nothing from the quick one."""
+    files = list(workflow.overwrite_configfiles or [ROOT / "config" / "quick.yaml"])
+    if len(files) > 1:
+        raise InputError("give one config file: paths are relative to it")
+    return make_plan(Path(files[0]), workflow.config_settings.config)

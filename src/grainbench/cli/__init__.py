@@ -1,0 +1,35 @@
+"""The `grainbench` command. Commands import what they need when they run, so that `--help` is quick."""
+
+from typing import Annotated
+
+import typer
+
+from grainbench import __version__
+from grainbench.cli import campaign, potentials, reference
+from grainbench.errors import InputError, exit_with
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for commands in (campaign, potentials, reference):
+    app.add_typer(commands.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Score interatomic potentials against DFT at grain boundaries."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="grainbench")
+    except InputError as error:
+        exit_with(error)

@@ -1,0 +1,45 @@
+"""Commands that run a campaign and read its results."""
+
+import json
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from grainbench.cli.options import QUICK, ConfigOption, LastConfigOption, plan_for
+
+app = typer.Typer()
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(context: typer.Context, config: ConfigOption = QUICK) -> None:
+    """Run a campaign into ./results. Other arguments go to Snakemake: -n, --cores 4, --profile slurm."""
+    from grainbench.campaign.launch import launch
+
+    raise typer.Exit(launch(config, context.args))
+
+
+@app.command()
+def status(
+    config: LastConfigOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Count each potential's tasks: done, failed by class, and remaining."""
+    from grainbench.campaign.status import status_table, tally
+
+    counts = tally(plan_for(config))
+    if as_json:
+        print(json.dumps(counts))
+    else:
+        Console(markup=False).print(status_table(counts))
+
+
+@app.command()
+def score(config: LastConfigOption = None) -> None:
+    """Write the tables from whatever is finished, marked as partial if anything remains."""
+    from grainbench.campaign.leaderboard import print_leaderboard
+    from grainbench.campaign.plan import RESULTS
+    from grainbench.campaign.rollup import write_results
+
+    write_results(plan_for(config))
+    print_leaderboard(RESULTS)

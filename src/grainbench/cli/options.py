@@ -1,0 +1,34 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from grainbench.errors import InputError
+from grainbench.paths import ROOT
+
+if TYPE_CHECKING:
+    from grainbench.campaign.plan import Plan
+
+QUICK = ROOT / "config" / "quick.yaml"
+ConfigOption = Annotated[
+    Path, typer.Option("--config", "--configfile", help="The campaign.", show_default="the quick campaign")
+]
+LastConfigOption = Annotated[
+    Path | None,
+    typer.Option("--config", "--configfile", help="The campaign.", show_default="the last one run here"),
+]
+
+
+def plan_for(config: Path | None) -> "Plan":
+    from grainbench.campaign.plan import LATEST_PLAN, Plan
+    from grainbench.campaign.planning import make_plan
+
+    if config is not None:
+        return make_plan(config)
+    if not LATEST_PLAN.exists():
+        raise InputError(
+            "no campaign has run in this folder; go to the one that holds results/, or give --config"
+        )
+    return Plan.thaw(LATEST_PLAN)

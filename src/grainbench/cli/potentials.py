@@ -1,0 +1,111 @@
+"""Commands that list, prepare and check potentials."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from grainbench.cli.options import QUICK, ConfigOption
+from grainbench.errors import NONE, InputError, unknown
+
+if TYPE_CHECKING:
+    from grainbench.config import Config
+    from grainbench.potentials.potential import Potential
+
+app = typer.Typer()
+
+
+@app.command("list")
+def list_potentials(
+    name: Annotated[str | None, typer.Argument(help="Show this entry in full.")] = None,
+) -> None:
+    """Show the registry of potentials that a config can use by name."""
+    from grainbench.potentials.registry import registry
+
+    entries = registry().potentials
+    if name is not None:
+        if name not in entries:
+            raise InputError(unknown("potential", name, entries))
+        fields = entries[name].model_dump(exclude_defaults=True)
+        fields["environment"] = registry().families[entries[name].adapter].environment or "grainbench's own"
+        print("\n".join(f"{key}: {value}" for key, value in fields.items()))
+        return
+    table = Table("name", "theory", "training set", "elements", "licence", "tested", box=box.SIMPLE_HEAD)
+    table.columns[0].no_wrap = table.columns[-1].no_wrap = True
+    for key, entry in entries.items():
+        table.add_row(
+            key, entry.theory, entry.training_set, str(len(entry.symbols)), entry.licence, entry.tested
+        )
+    table.caption = (
+        "run: these weights have been evaluated through grainbench. constructed: the package was "
+        "installed and its adapter built a model, but not from these weights. "
+        "`grainbench list NAME` gives the citation."
+    )
+    console = Console(markup=False)
+    console.print(table, width=None if console.is_terminal else 160, crop=False)
+
+
+@app.command()
+def prepare(config: ConfigOption = QUICK) -> None:
+    """Make the environments and fetch the weights. Run it where there is a network, such as a login node."""
+    from dataclasses import replace
+
+    from grainbench.config import read_config
+    from grainbench.potentials.environments import make_environment
+    from grainbench.potentials.process import ModelProcess
+
+    failures: list[str] = []
+    for potential in _potentials(read_config(config), config, failures):
+        try:
+            if potential.environment:
+                make_environment(potential.environment)
+            # Loading a model by name is what makes its package fetch and cache it.
+            if potential.spec.checkpoint:
+                on_cpu = replace(potential, spec=replace(potential.spec, device="cpu"))
+                with tempfile.TemporaryFile("w") as log, ModelProcess(on_cpu, log=log) as model:
+                    if (loaded := model.load())["error"] != NONE:
+                        raise InputError(loaded["message"])
+        except InputError as error:
+            failures.append(potential.name)
+            print(f"{potential.name}: FAILED: {error}")
+        else:
+            print(f"{potential.name}: ready")
+    raise typer.Exit(bool(failures))
+
+
+@app.command()
+def check(config: ConfigOption = QUICK) -> None:
+    """Test each potential's environment, weights, head, device, elements, forces and stress."""
+    from grainbench.campaign.planning import campaign_parents
+    from grainbench.config import read_config
+    from grainbench.potentials.check import check_potential
+
+    settings = read_config(config)
+    parents = campaign_parents(settings, config.absolute().parent)
+    failures: list[str] = []
+    for potential in _potentials(settings, config, failures):
+        print(f"{potential.name}:", flush=True)
+        for finding in check_potential(potential, parents):
+            print(
+                f"  {'ok    ' if finding.passed else 'FAILED'} {finding.topic}: {finding.detail}", flush=True
+            )
+            if not finding.passed:
+                failures.append(potential.name)
+    raise typer.Exit(bool(failures))
+
+
+def _potentials(config: "Config", path: Path, failures: list[str]) -> Iterator["Potential"]:
+    """One bad entry is reported, and does not hide the state of the others."""
+    from grainbench.potentials.resolve import resolve_potentials
+
+    for entry in config.potentials:
+        try:
+            yield from resolve_potentials([entry], path.absolute().parent)
+        except InputError as error:
+            failures.append(entry.name)
+            print(f"{entry.name}: FAILED: {error}")

@@ -1,0 +1,53 @@
+"""Two grains in a periodic cell, before any shift or merge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from ase import Atoms
+
+from grainbench.geometry.cells import height
+from grainbench.geometry.merge import UPPER, merge_close_atoms
+
+# Thinner grains let the cell's two boundaries interact.
+CONVERGED_THICKNESS = 15.0
+
+
+@dataclass(frozen=True)
+class Bicrystal:
+    """`atoms` is upright and unmerged, and carries the per-atom array `grain`."""
+
+    atoms: Atoms
+    merge_distance: float
+
+    @property
+    def grain_thickness(self) -> float:
+        return height(self.atoms) / 2
+
+    @property
+    def atoms_per_layer(self) -> int:
+        heights = self.atoms.positions[:, 2]
+        return int((heights - heights.min() < 1e-4).sum())
+
+    @property
+    def layer_spacing(self) -> float:
+        return height(self.atoms) * self.atoms_per_layer / len(self.atoms)
+
+    @property
+    def build_variant(self) -> str:
+        converged = self.grain_thickness >= CONVERGED_THICKNESS - 1e-6
+        return "standard" if converged else "small_cell_underconverged"
+
+    @property
+    def scan_vectors(self) -> np.ndarray:
+        """The two in-plane vectors that the shifts divide: a rectangle where the cell is 60° or 120°."""
+        a, b = self.atoms.cell.array[:2]
+        cosine = a @ b / (np.linalg.norm(a) * np.linalg.norm(b))
+        return np.array([a, 2 * b - np.sign(cosine) * a if abs(abs(cosine) - 0.5) < 1e-4 else b])
+
+    def shifted(self, along_a: float = 0.0, along_b: float = 0.0, break_chains: bool = True) -> Atoms:
+        """Move the upper grain by these fractions of the scan vectors, and merge."""
+        atoms = self.atoms.copy()
+        atoms.positions[atoms.arrays["grain"] == UPPER] += np.array([along_a, along_b]) @ self.scan_vectors
+        merged = merge_close_atoms(atoms, self.merge_distance, break_chains)
+        merged.wrap(pbc=[True, True, False])
+        return merged

@@ -1,0 +1,61 @@
+"""Cells whose first two vectors span a plane of interest."""
+
+import numpy as np
+from ase import Atoms
+from ase.geometry import minkowski_reduce
+
+
+def plane_area(atoms: Atoms) -> float:
+    return float(np.linalg.norm(np.cross(atoms.cell[0], atoms.cell[1])))
+
+
+def height(atoms: Atoms) -> float:
+    """The cell's extent along the normal. The length of c is not that: c may be far off the normal."""
+    return float(atoms.get_volume() / plane_area(atoms))
+
+
+def upright(atoms: Atoms) -> Atoms:
+    """The same structure, turned so that the normal is +z, in a reduced right-handed cell.
+
+    The first two vectors become the shortest in the plane. Atoms keep their order and their
+    fractional height, and are not wrapped.
+    """
+    a, b = sorted(minkowski_reduce(atoms.cell, pbc=[True, True, False])[0][:2], key=_rounded_length)
+    c = atoms.cell[2]
+    if np.cross(a, b) @ c < 0:
+        b = -b
+    normal = np.cross(a, b) / np.linalg.norm(np.cross(a, b))
+    along_a = a / np.linalg.norm(a)
+    rotation = np.array([along_a, np.cross(normal, along_a), normal]).T
+    cell = np.tril(np.array([a, b, c]) @ rotation)
+    cell[2] -= np.round(np.linalg.solve(cell[:2, :2].T, cell[2, :2]) + 1e-6) @ cell[:2]
+    turned = atoms.copy()
+    turned.set_cell(cell)
+    turned.positions = atoms.positions @ rotation
+    return turned
+
+
+def _rounded_length(vector: np.ndarray) -> float:
+    return round(float(np.linalg.norm(vector)), 4)
+
+
+def stretched(atoms: Atoms, in_plane: float, along_normal: float) -> Atoms:
+    """An upright cell, scaled with its atoms."""
+    scaled = atoms.copy()
+    scaled.set_cell(atoms.cell.array * [in_plane, in_plane, along_normal], scale_atoms=True)
+    return scaled
+
+
+def with_plane_of(atoms: Atoms, ideal: Atoms) -> Atoms:
+    """Strain an upright cell in its plane until its in-plane lattice is that of `ideal`."""
+    own, target = atoms.cell.array[:2, :2], ideal.cell.array[:2, :2]
+    # Strain can change which vectors are the shortest, so try every nearby basis of the target.
+    changes = np.array(np.meshgrid(*[(-1, 0, 1)] * 4)).reshape(4, -1).T.reshape(-1, 2, 2)
+    bases = changes[np.abs(np.linalg.det(changes)).round() == 1] @ target
+    metrics = bases @ bases.transpose(0, 2, 1)
+    nearest = metrics[np.argmin(np.linalg.norm(metrics - own @ own.T, axis=(1, 2)))]
+    strain = np.eye(3)
+    strain[:2, :2] = np.linalg.solve(own, np.linalg.cholesky(nearest))
+    strained = atoms.copy()
+    strained.set_cell(atoms.cell.array @ strain, scale_atoms=True)
+    return strained

@@ -1,0 +1,57 @@
+"""The four parent crystals."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+from ase import Atoms
+from ase.build import bulk
+
+BASAL_STACKING = {
+    "hcp": [(1 / 3, 2 / 3), (2 / 3, 1 / 3)],
+    "dhcp": [(0, 0), (1 / 3, 2 / 3), (0, 0), (2 / 3, 1 / 3)],
+}
+CUBIC_ATOMS = {"fcc": 4, "bcc": 2}
+
+
+@dataclass(frozen=True)
+class Crystal:
+    element: str
+    prototype: str
+    a: float
+    c: float | None = None
+
+    @property
+    def layer_spacing(self) -> float:
+        """Between basal layers."""
+        assert self.c is not None
+        return self.c / len(BASAL_STACKING[self.prototype])
+
+    @property
+    def bond_length(self) -> float:
+        if self.c is not None:
+            return min(self.a, sqrt(self.a**2 / 3 + self.layer_spacing**2))
+        return self.a * (sqrt(2) if self.prototype == "fcc" else sqrt(3)) / 2
+
+    @property
+    def volume_per_atom(self) -> float:
+        if self.c is not None:
+            return self.a**2 * sqrt(3) / 2 * self.layer_spacing
+        return self.a**3 / CUBIC_ATOMS[self.prototype]
+
+    def atoms(self) -> Atoms:
+        """The primitive cell."""
+        if self.c is None:
+            return bulk(self.element, self.prototype, a=self.a)
+        layers = BASAL_STACKING[self.prototype]
+        return Atoms(
+            [self.element] * len(layers),
+            scaled_positions=[(x, y, index / len(layers)) for index, (x, y) in enumerate(layers)],
+            cell=[self.a, self.a, self.c, 90, 90, 120],
+            pbc=True,
+        )
+
+    def with_cell_of(self, atoms: Atoms) -> "Crystal":
+        """This crystal at the lattice constants of `atoms`, a strained copy of its primitive cell."""
+        a_ratio, _, c_ratio = atoms.cell.lengths() / self.atoms().cell.lengths()
+        c = None if self.c is None else float(self.c * c_ratio)
+        return Crystal(self.element, self.prototype, float(self.a * a_ratio), c)

@@ -1,0 +1,110 @@
+"""What an interpreter has installed, and where a factory's source is, without importing either.
+
+Only the standard library is used: this file is also run as a script by users' own interpreters.
+"""
+
+from __future__ import annotations
+
+import ast
+import json
+import sys
+import sysconfig
+from functools import cache
+from importlib import metadata
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+from typing import Any
+
+# Imported by nearly every factory, and not what defines its model.
+_INFRASTRUCTURE = {"ase", "numpy", "scipy", "grainbench"}
+
+
+@cache
+def package_version(package: str) -> str | None:
+    try:
+        # A local suffix such as +cpu names a build, not a release.
+        return metadata.version(package).split("+")[0]
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def inspect(packages: list[str], module: str | None, directory: str) -> dict[str, Any]:
+    """The versions of `packages`; and the sources of `module`, with the packages that those import."""
+    sources: dict[str, str] = {}
+    installed: set[str] = set()
+    if module and (spec := _locate(module, directory)) and spec.origin:
+        sources[module] = spec.origin
+        if _is_installed(spec.origin):
+            installed.add(module.split(".")[0])
+        else:
+            _follow_imports(spec, directory, sources, installed)
+    owners = _owners() if installed else {}
+    names = packages + sorted(package for top in installed for package in owners.get(top, []))
+    return {
+        "python": list(sys.version_info[:2]),
+        "versions": {name: package_version(name) for name in names},
+        "sources": list(sources.values()),
+    }
+
+
+@cache
+def _owners() -> Any:
+    return metadata.packages_distributions()
+
+
+def _locate(module: str, directory: str) -> ModuleSpec | None:
+    top, *rest = module.split(".")
+    # `find_spec` imports the parents of a dotted name, so it is given only the first part.
+    spec = PathFinder.find_spec(top, [directory]) or (find_spec(top) if top != "__main__" else None)
+    for part in rest:
+        if spec is None or spec.submodule_search_locations is None:
+            return None
+        name, spec = f"{spec.name}.{part}", PathFinder.find_spec(part, list(spec.submodule_search_locations))
+        if spec is not None:
+            spec.name = name
+    return spec
+
+
+def _is_installed(path: str) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
+
+
+def _follow_imports(spec: ModuleSpec, directory: str, sources: dict[str, str], installed: set[str]) -> None:
+    for name in _imports(spec):
+        top = name.split(".")[0]
+        if name in sources or top in _INFRASTRUCTURE or top in installed:
+            continue
+        found = _locate(name, directory)
+        if found is None or not found.origin or not found.has_location:
+            continue
+        if _is_installed(found.origin):
+            installed.add(top)
+        elif not found.origin.startswith(sysconfig.get_path("stdlib")):
+            sources[name] = found.origin
+            _follow_imports(found, directory, sources, installed)
+
+
+def _imports(spec: ModuleSpec) -> list[str]:
+    """Every module that running this one may import, with the packages above them."""
+    if not spec.origin or not spec.origin.endswith(".py"):
+        return []
+    try:
+        tree = ast.parse(Path(spec.origin).read_bytes())
+    except SyntaxError:
+        return []
+    names = [spec.name]
+    depth = len(spec.parent.split(".")) if spec.parent else 0
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.level <= depth:
+            base = resolve_name("." * node.level + (node.module or ""), spec.parent)
+            names += [f"{base}.{alias.name}" for alias in node.names]
+    dotted = [name.split(".") for name in names]
+    return [".".join(parts[:count]) for parts in dotted for count in range(1, len(parts) + 1)]
+
+
+if __name__ == "__main__":
+    sys.path.pop(0)
+    print(json.dumps(inspect(*json.loads(sys.argv[1]))))

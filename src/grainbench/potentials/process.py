@@ -1,0 +1,163 @@
+"""An engine whose model lives in a child process, in the potential's own interpreter."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from typing import IO
+
+from ase import Atoms
+
+from grainbench.errors import DIVERGED, ENV_FLAKE, NONE
+from grainbench.paths import PACKAGE
+from grainbench.potentials.potential import Potential
+from grainbench.simulate.records import Record, Relaxation, encode
+
+# Makes this one package importable, without the rest of the site-packages that it lies in.
+_BOOTSTRAP = """
+import importlib.util, sys
+sys.path[:] = filter(None, sys.path)
+spec = importlib.util.spec_from_file_location("grainbench", sys.argv[1])
+sys.modules["grainbench"] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules["grainbench"])
+from grainbench.potentials.server import serve
+serve(int(sys.argv[2]), int(sys.argv[3]))
+"""
+# These come from outside: the kernel's out-of-memory killer, the scheduler or the user.
+_OUTSIDE_SIGNALS = (
+    signal.SIGKILL,
+    signal.SIGTERM,
+    signal.SIGINT,
+    signal.SIGHUP,
+    signal.SIGXCPU,
+    signal.SIGBUS,
+)
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
+
+
+class ModelProcess:
+    """Starts at the first request, so a job that finds all its results known loads no model."""
+
+    def __init__(self, potential: Potential, threads: int = 1, log: IO[str] | None = None) -> None:
+        self.potential, self.threads, self.log = potential, threads, log
+        self._child: subprocess.Popen[bytes] | None = None
+        self._loaded: Record | None = None
+        self.load_seconds = self.model_seconds = 0.0
+
+    def __enter__(self) -> "ModelProcess":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stop()
+
+    def relax(self, atoms: Atoms, how: Relaxation) -> Record:
+        return self._request({"call": "relax", "structures": [encode(atoms)], "how": asdict(how)})
+
+    def energies(self, structures: Sequence[Atoms]) -> Record:
+        return self._request({"call": "energies", "structures": list(map(encode, structures))})
+
+    def derivatives(self, atoms: Atoms) -> Record:
+        return self._request({"call": "derivatives", "structures": [encode(atoms)]})
+
+    def load(self) -> Record:
+        """The model's device and elements, or why it did not load."""
+        if self._loaded is None:
+            started = time.perf_counter()
+            try:
+                self._start()
+            except OSError as error:
+                hint = "; run `grainbench prepare`" if self.potential.environment else ""
+                self._loaded = {
+                    "error": ENV_FLAKE,
+                    "message": f"the interpreter did not start: {error}{hint}",
+                }
+                return self._loaded
+            potential = self.potential
+            request = {
+                "spec": asdict(potential.spec),
+                "files": potential.files,
+                "versions": potential.versions,
+            }
+            self._loaded = self._exchange(request)
+            self.load_seconds += time.perf_counter() - started
+            if self._loaded.get("raised"):
+                self._loaded = {"error": ENV_FLAKE, "message": f"while loading, {self._loaded['message']}"}
+        return self._loaded
+
+    def _request(self, request: Record) -> Record:
+        """An exception or a crash counts against the model only if a fresh process repeats it."""
+        for _ in range(2):
+            if (loaded := self.load())["error"] != NONE:
+                return dict(loaded)
+            answer = self._exchange(request)
+            self.model_seconds += answer.get("model_seconds", 0.0)
+            if not answer.pop("raised", False):
+                break
+            # The model may be left in a broken state, as CUDA is after a fault.
+            self._stop()
+            if answer["error"] == ENV_FLAKE:
+                break
+        return answer
+
+    def _exchange(self, request: Record) -> Record:
+        assert self._child is not None
+        with suppress(BrokenPipeError):
+            print(json.dumps(request), file=self._requests, flush=True)
+        line = self._answers.readline()
+        if line.endswith("\n"):
+            answer: Record = json.loads(line)
+            return answer
+        status = self._child.wait()
+        cause = (
+            f"was ended by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
+        )
+        error = ENV_FLAKE if -status in _OUTSIDE_SIGNALS else DIVERGED
+        return {"error": error, "message": f"the model's process {cause}", "raised": True}
+
+    def _start(self) -> None:
+        child_reads, parent_writes = os.pipe()
+        parent_reads, child_writes = os.pipe()
+        self._requests, self._answers = os.fdopen(parent_writes, "w"), os.fdopen(parent_reads)
+        environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(self.threads))
+        if self.potential.spec.device == "cpu":
+            environment["CUDA_VISIBLE_DEVICES"] = ""
+        try:
+            self._child = subprocess.Popen(
+                [
+                    self.potential.python or sys.executable,
+                    *("-X", "faulthandler", "-u", "-c", _BOOTSTRAP),
+                    *map(str, (PACKAGE / "__init__.py", child_reads, child_writes)),
+                ],
+                pass_fds=(child_reads, child_writes),
+                cwd=self.potential.spec.directory,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=self.log,
+                stderr=self.log,
+            )
+        except OSError:
+            self._close_pipes()
+            raise
+        finally:
+            os.close(child_reads)
+            os.close(child_writes)
+
+    def _stop(self) -> None:
+        if self._child is not None:
+            self._close_pipes()
+            # An idle child exits by itself, and runs the model's own clean-up.
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(timeout=5)
+            self._child.kill()
+            self._child.wait()
+        self._child = self._loaded = None
+
+    def _close_pipes(self) -> None:
+        with suppress(BrokenPipeError):
+            self._requests.close()
+        self._answers.close()

@@ -1,0 +1,267 @@
+"""Check a potential's config entry and take its fingerprint, without importing its model."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import symtable
+import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ase.data import chemical_symbols
+
+from grainbench.config import PotentialEntry
+from grainbench.errors import InputError, unknown
+from grainbench.hashing import digest
+from grainbench.potentials import environments, inspection, mace_file
+from grainbench.potentials.model import ModelSpec
+from grainbench.potentials.potential import Potential
+from grainbench.potentials.registry import Entry, Family, registry
+from grainbench.store.files import existing_file, file_hash, remembered
+
+# Polonium to radium are in no training set, though some models answer for them.
+SUPPORTABLE = chemical_symbols[1:84] + chemical_symbols[89:]
+
+
+def resolve_potentials(entries: Sequence[PotentialEntry], directory: Path) -> tuple[Potential, ...]:
+    potentials: dict[str, Potential] = {}
+    for entry in entries:
+        if entry.name.lower() in potentials:
+            raise InputError(f"two potentials are named {entry.name!r}; give each a name of its own")
+        try:
+            potentials[entry.name.lower()] = _resolve(entry, directory)
+        except InputError as error:
+            named = "" if repr(entry.name) in str(error) else f"potential {entry.name!r}: "
+            raise InputError(f"{named}{error}") from None
+    return tuple(potentials.values())
+
+
+def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
+    adapter, shipped = _identify(entry)
+    family = registry().families[adapter]
+    _check_keys(entry, adapter, family, shipped)
+    path = Path(os.path.normpath(directory / entry.path.expanduser())) if entry.path else None
+    if path and adapter != "grace":  # a GRACE model is a folder
+        existing_file(directory, path, "path")
+    files = _files(directory, path, "path") if path else []
+    files += [file for given in entry.files for file in _files(directory, given, "files")]
+    if adapter == "lammps":
+        files += _named_in_commands(entry.kwargs, directory, files)
+
+    stated = _describe_file(adapter, path) if path and path.is_file() else {}
+    if shipped:
+        stated = {"elements": shipped.symbols, "heads": shipped.heads}
+    spec = ModelSpec(
+        adapter=adapter,
+        checkpoint=shipped.checkpoint if shipped else None,
+        path=str(path) if path else None,
+        head=_head(entry.head or (shipped.head if shipped else None), stated.get("heads")),
+        dtype=entry.dtype or family.dtype,
+        device=entry.device,
+        factory=entry.factory,
+        kwargs=(shipped.kwargs if shipped else {}) | entry.kwargs,
+        directory=str(directory),
+        weights_sha256=shipped.weights_sha256 if shipped else None,
+    )
+    if adapter == "lammps":  # their order is that of the atom types
+        spec = replace(spec, elements=list(entry.elements or ()))
+
+    python, environment, versions, sources = _software(entry, family, directory)
+    hashes = {str(file): file_hash(file) for file in files + sources}
+    function = entry.factory.split(":")[1] if entry.factory else None
+    settings = (spec.checkpoint, function, spec.kwargs, spec.head, spec.dtype, spec.elements)
+    return Potential(
+        name=entry.name,
+        fingerprint=f"{adapter}-{digest(settings, list(hashes.values()), versions)}",
+        spec=spec,
+        elements=_elements(entry.elements, stated.get("elements")),
+        files=hashes,
+        versions=versions,
+        python=python,
+        environment=environment,
+        neural=family.neural,
+        energy_limit_ev=entry.energy_limit_ev,
+    )
+
+
+def _identify(entry: PotentialEntry) -> tuple[str, Entry | None]:
+    """The adapter, and the registry's entry unless the user brings the model."""
+    families, shipped = registry().families, registry().potentials
+    adapter = entry.adapter.lower() if entry.adapter else None
+    if adapter is not None and adapter not in families:
+        raise InputError(unknown("adapter", entry.adapter, families))
+    if entry.model and (entry.path or entry.factory):
+        raise InputError("give either `model` or a `path` or `factory`, not both")
+    if adapter and not entry.model and (entry.path or adapter in ("eam", "ase", "lammps")):
+        return adapter, None
+    if adapter is None and (entry.path or entry.factory):
+        raise InputError(f"the key 'adapter' is missing; known: {', '.join(families)}")
+    named = {name: model for name, model in shipped.items() if adapter in (None, model.adapter)}
+    if adapter:  # the package's own names for its checkpoints work too
+        named |= {model.checkpoint.lower(): model for model in reversed(named.values()) if model.checkpoint}
+    wanted = entry.model or ("emt" if adapter == "emt" else entry.name)
+    if wanted.lower() in named:
+        return named[wanted.lower()].adapter, named[wanted.lower()]
+    if adapter and not entry.model:
+        raise InputError(f"the {adapter} adapter needs a `path`, or a `model` from `grainbench list`")
+    raise InputError(unknown("model" if entry.model else "potential", wanted, named))
+
+
+def _check_keys(entry: PotentialEntry, adapter: str, family: Family, shipped: Entry | None) -> None:
+    """A key that the adapter would ignore is refused, lest the user think that it took effect."""
+    takes = {
+        "head": family.heads,
+        "dtype": family.dtype is not None,
+        "factory": adapter == "ase",
+        "path": adapter not in ("emt", "ase", "lammps"),
+        "kwargs": adapter != "eam" and not (adapter == "chgnet" and shipped),
+    }
+    for key, taken in takes.items():
+        if getattr(entry, key) and not taken:
+            raise InputError(f"the {adapter} adapter takes no `{key}` here")
+    for key in {"eam": ["path"], "ase": ["factory"], "lammps": ["elements", "kwargs"]}.get(adapter, []):
+        if not getattr(entry, key):
+            raise InputError(f"the {adapter} adapter needs `{key}`")
+    if entry.factory and not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", entry.factory):
+        raise InputError(f"factory {entry.factory!r} must have the form module:function")
+    if adapter == "lammps":
+        known = ("pair_style", "pair_coeff", "commands")
+        for key in entry.kwargs.keys() - set(known):
+            raise InputError(f"in kwargs: {unknown('key', key, known)}")
+        for key in set(known[:2]) - entry.kwargs.keys():
+            raise InputError(f"the lammps adapter needs `{key}` in kwargs")
+
+
+def _files(directory: Path, given: Path, what: str) -> list[Path]:
+    """A folder stands for all the files in it."""
+    inside = (directory / given.expanduser()).rglob("*")
+    files = sorted(path for path in inside if path.is_file() and "__pycache__" not in path.parts)
+    return files or [existing_file(directory, given, what)]
+
+
+def _named_in_commands(kwargs: dict[str, Any], directory: Path, listed: list[Path]) -> list[Path]:
+    """A file that LAMMPS reads belongs in the fingerprint, even if `files` forgot it."""
+    lines = [line for value in kwargs.values() for line in (value if isinstance(value, list) else [value])]
+    words = ("".join(word) for line in lines for word in re.findall(r"\"(.*?)\"|'(.*?)'|(\S+)", str(line)))
+    found = {
+        (directory / word).resolve() for word in words if len(word) < 250 and (directory / word).is_file()
+    }
+    return sorted(found - {file.resolve() for file in listed})
+
+
+def _describe_file(adapter: str, path: Path) -> dict[str, list[str]]:
+    try:
+        return dict(
+            remembered(path, {"eam": _describe_eam, "mace": mace_file.describe}.get(adapter, _describe_any))
+        )
+    except ValueError as error:
+        raise InputError(f"{path} is truncated or is no {adapter} file: {error}") from None
+
+
+def _describe_eam(path: Path) -> dict[str, list[str]]:
+    from grainbench.potentials.adapters.eam import read_tables
+
+    symbols = read_tables(path)[0]
+    if not set(symbols) & set(SUPPORTABLE):
+        raise ValueError(f"its line of symbols, {' '.join(symbols)!r}, names no element")
+    return {"elements": symbols}
+
+
+def _describe_any(path: Path) -> dict[str, list[str]]:
+    with path.open("rb") as stream:
+        if stream.read(4) == b"PK\x03\x04" and not zipfile.is_zipfile(path):
+            raise ValueError("the archive's end is missing")
+    return {}
+
+
+def _head(head: str | None, heads: list[str] | None) -> str | None:
+    if heads is None:
+        return head
+    if head is not None and head not in heads:
+        raise InputError(unknown("head", head, heads) + ("" if heads else "; this model has no heads"))
+    if head is None and len(heads) > 1:
+        default = [name for name in heads if name.lower() == "default"]
+        if not default:
+            raise InputError(f"this model has several heads; set `head` to one of {', '.join(heads)}")
+        return default[0]
+    return head or (heads[0] if heads else None)
+
+
+def _elements(declared: Sequence[str] | None, stated: list[str] | None) -> tuple[str, ...]:
+    if declared and stated and (extra := [symbol for symbol in declared if symbol not in stated]):
+        raise InputError(f"`elements` lists {', '.join(extra)}, which the model does not have")
+    return tuple(symbol for symbol in SUPPORTABLE if symbol in (declared or stated or SUPPORTABLE))
+
+
+def _software(
+    entry: PotentialEntry, family: Family, directory: Path
+) -> tuple[str | None, str | None, dict[str, str], list[Path]]:
+    """The interpreter, its pinned environment, the versions that count, and the factory's sources."""
+    python = _interpreter(entry.python, directory) if entry.python else None
+    module = entry.factory.split(":")[0] if entry.factory else None
+    found = _inspect(python, ("ase", family.package), module, str(directory))
+    versions = dict(found["versions"])
+    if python is None and family.environment and versions[family.package] is None:
+        pinned = {family.package: environments.pins(family.environment)[family.package]}
+        return str(environments.interpreter(family.environment)), family.environment, pinned, []
+    if missing := [package for package, version in versions.items() if version is None]:
+        raise InputError(f"the interpreter {python} lacks the package {' and '.join(missing)}")
+    if entry.factory:
+        _check_factory(entry.factory, found["sources"], directory)
+    # ASE's version defines a model only when the calculator is ASE's own.
+    if family.package != "ase" or (module and module.split(".")[0] != "ase"):
+        del versions["ase"]
+    return python, None, versions, list(map(Path, found["sources"]))
+
+
+def _interpreter(given: str, directory: Path) -> str:
+    # Not resolved: a virtual environment's interpreter is a link, and only the link finds its packages.
+    found = shutil.which(directory / Path(given).expanduser()) or ("/" not in given and shutil.which(given))
+    if not found:
+        raise InputError(f"python: {directory / given} does not exist, or cannot be run")
+    return str(found)
+
+
+def _inspect(
+    python: str | None, packages: tuple[str, ...], module: str | None, directory: str
+) -> dict[str, Any]:
+    if python is None:
+        return inspection.inspect(list(packages), module, directory)
+    return _inspect_other(python, packages, module, directory)
+
+
+@cache
+def _inspect_other(
+    python: str, packages: tuple[str, ...], module: str | None, directory: str
+) -> dict[str, Any]:
+    question = json.dumps([packages, module, directory])
+    script = Path(inspection.__file__).read_text(encoding="utf-8")
+    done = subprocess.run([python, "-", question], input=script, capture_output=True, text=True)
+    try:
+        answer: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
+    except (ValueError, IndexError):
+        cause = (done.stderr.strip().splitlines() or ["it gave no answer"])[-1]
+        raise InputError(f"python: {python} is no working Python 3.10 or later: {cause}") from None
+    if answer["python"] < [3, 10]:
+        raise InputError(f"python: {python} is older than Python 3.10")
+    return answer
+
+
+def _check_factory(factory: str, sources: list[str], directory: Path) -> None:
+    module, function = factory.split(":")
+    if not sources:
+        raise InputError(f"the factory's module {module!r} is neither in {directory} nor installed")
+    if not sources[0].endswith(".py"):
+        return
+    source = Path(sources[0]).read_bytes()
+    try:
+        names = symtable.symtable(source, sources[0], "exec").get_identifiers()  # type: ignore[arg-type]
+    except SyntaxError as error:
+        raise InputError(f"{sources[0]}, line {error.lineno}: {error.msg}") from None
+    if function.split(".")[0] not in names and "__getattr__" not in names and b"import *" not in source:
+        raise InputError(f"in {sources[0]}: {unknown('function', function, names)}")

@@ -1,0 +1,225 @@
+"""Read a user's table as people save it: CSV with any common separator, or Excel."""
+
+import csv
+import io
+import itertools
+import re
+import unicodedata
+import zipfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+from bs4.dammit import UnicodeDammit
+
+from grainbench.errors import InputError
+
+_ROWS_ABOVE_HEADER = 50
+_BYTES_PER_ROW = 2000
+_BLANKS = {"", "-", "na", "n/a", "nan", "none", "null", "#n/a"}
+_MINUS_SIGNS = str.maketrans(dict.fromkeys("−–—‐‑‒", "-"))
+
+Row = tuple[int, list[str]]
+
+
+def plain(text: str) -> str:
+    """Typographic minus signs, superscripts and wide characters, in their plain forms."""
+    return unicodedata.normalize("NFKC", text).translate(_MINUS_SIGNS)
+
+
+def squeezed(header: str) -> str:
+    """A header without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", plain(header).lower())
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`cells` is text, indexed by the row number that an editor shows, with every known column."""
+
+    name: str
+    cells: pd.DataFrame
+    headers: dict[str, str]  # the known columns that the file has, as it spells them
+    separator: str | None
+
+    def refuse(self, row: object, cause: str) -> NoReturn:
+        raise InputError(f"{self.name}, row {row}: {cause}")
+
+    def require(self, holds: pd.Series, cause: Callable[[int], str]) -> None:
+        """Refuse the first row for which `holds` is false."""
+        failing = holds.index[~holds.to_numpy(dtype=bool)]
+        if len(failing):
+            more = f" (and {len(failing) - 1} more rows)" if len(failing) > 1 else ""
+            self.refuse(failing[0], cause(failing[0]) + more)
+
+    def numbers(self, columns: Sequence[str]) -> pd.DataFrame:
+        """These columns as floats, read together since they share one decimal mark."""
+        present = [column for column in columns if column in self.headers]
+        text = {column: self.cells[column].map(_number_text).astype(str) for column in present}
+        if any(values.str.contains(",", regex=False).any() for values in text.values()):
+            text = self._with_decimal_points(text)
+        numbers = pd.DataFrame(np.nan, index=self.cells.index, columns=list(columns))
+        for column, values in text.items():
+            numbers[column] = pd.to_numeric(values, errors="coerce").astype(float)
+            self.require(
+                np.isfinite(numbers[column]) | (values == ""),
+                lambda row, column=column: f"{column} is {self.cells[column][row]!r}, not a number",  # type: ignore[misc]
+            )
+        return numbers
+
+    def _with_decimal_points(self, text: dict[str, pd.Series]) -> dict[str, pd.Series]:
+        # 1,234 and 1.234 could each be a thousand. The table's other numbers must settle it.
+        unsure = {
+            column: values.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}") for column, values in text.items()
+        }
+        marks: set[str] = set()
+        for column, values in text.items():
+            marks |= set(values[~unsure[column]].str.extract(r"([.,])[^.,]*$")[0].dropna())
+        if not marks and self.separator == ";":
+            marks = {","}
+        for column, values in text.items():
+            self.require(
+                ~unsure[column] | (values.str[-4].isin(marks) & (len(marks) == 1 or values.str[-4] == ".")),
+                lambda row, column=column: (  # type: ignore[misc]
+                    f"{column} is {self.cells[column][row]!r}, which may be a decimal or thousands; "
+                    "use one decimal mark throughout, and no thousands separator"
+                ),
+            )
+        return {column: values.map(_with_decimal_point) for column, values in text.items()}
+
+
+def _number_text(cell: str) -> str:
+    text = cell if cell.isascii() else plain(cell)
+    if " " in text or "'" in text:
+        text = re.sub(r"(?<=\d)[ '](?=\d{3}\b)", "", text).lstrip("'")
+    return "" if text.lower() in _BLANKS else text
+
+
+def _with_decimal_point(text: str) -> str:
+    grouped = re.fullmatch(r"([-+]?\d{1,3}(?:([.,])\d{3})+)(?!\2)[.,](\d+)", text)
+    return f"{grouped[1].replace(grouped[2], '')}.{grouped[3]}" if grouped else text.replace(",", ".")
+
+
+def read_sheet(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str],
+    max_rows: int,
+    simplify: Callable[[str], str] = squeezed,
+) -> Sheet:
+    """Two headers name the same column if `simplify` makes them equal."""
+    known = {simplify(column): column for column in (*required, *optional)}
+    too_long = InputError(f"{path.name} is over the limit of {max_rows:,} rows")
+    if path.stat().st_size > max(max_rows * _BYTES_PER_ROW, 50_000_000):
+        raise too_long
+
+    def score(cells: list[str]) -> int:
+        return len({known.get(simplify(cell)) for cell in cells} & set(required))
+
+    readings = _excel_sheets(path) if zipfile.is_zipfile(path) else _text_readings(path, max_rows, too_long)
+    found = []
+    for separator, rows in readings:
+        try:
+            top = list(itertools.islice(rows, _ROWS_ABOVE_HEADER))
+        except InputError:  # this separator is not the file's
+            continue
+        if top:
+            index = max(range(len(top)), key=lambda index, top=top: score(top[index][1]))  # type: ignore[misc]
+            found.append(
+                (score(top[index][1]), separator, top[index][1], itertools.chain(top[index + 1 :], rows))
+            )
+    if not found or not max(entry[0] for entry in found):
+        raise InputError(f"{path.name} has no header row with the columns {', '.join(required)}")
+    if sum(entry[0] == len(required) for entry in found) > 1 and found[0][1] is None:
+        raise InputError(f"{path.name} has several sheets with these columns; keep one")
+    _, separator, header, body = max(found, key=lambda entry: entry[0])
+    places = _column_places(path.name, header, known, required, simplify)
+
+    numbers, kept = [], []
+    width = len(header) if separator else np.inf
+    for number, cells in body:
+        if not any(map(str.strip, cells)) or cells == header:
+            continue
+        if len(cells) > width and any(map(str.strip, cells[len(header) :])):
+            raise InputError(
+                f"{path.name}, row {number}: more cells than the header has; "
+                f"put quotes around a value that holds {separator!r}"
+            )
+        numbers.append(number)
+        kept.append([cells[place].strip() if place < len(cells) else "" for place in places.values()])
+        if len(kept) > max_rows:
+            raise too_long
+    if not kept:
+        raise InputError(f"{path.name} has no rows under its header")
+    table = pd.DataFrame(kept, index=numbers, columns=list(places), dtype=str)
+    headers = {column: header[place] for column, place in places.items()}
+    return Sheet(path.name, table.reindex(columns=list(known.values()), fill_value=""), headers, separator)
+
+
+def _column_places(
+    name: str,
+    header: list[str],
+    known: dict[str, str],
+    required: Collection[str],
+    simplify: Callable[[str], str],
+) -> dict[str, int]:
+    places: dict[str, int] = {}
+    for place, cell in enumerate(header):
+        if (column := known.get(simplify(cell))) and places.setdefault(column, place) != place:
+            raise InputError(f"{name} has the column {column!r} twice")
+    # Other columns are the user's own. A near miss is not, and ignoring it could change a number.
+    others = {simplify(cell): cell for cell in header if simplify(cell) not in known}
+    for simple, column in known.items():
+        if column not in places:
+            if near := get_close_matches(simple, others, 1, 0.75 if column in required else 0.9):
+                raise InputError(f"{name}: unknown column {others[near[0]]!r}; did you mean {column!r}?")
+            if column in required:
+                raise InputError(f"{name} lacks the column {column!r}")
+    return places
+
+
+def _text_readings(path: Path, max_rows: int, too_long: InputError) -> list[tuple[str | None, Iterator[Row]]]:
+    content = path.read_bytes()
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path.name} is in Excel's old format; save it as .xlsx or CSV")
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    lines = io.StringIO(text, newline="").readlines()
+    if (
+        len(lines) > max_rows
+        and sum(bool(line.strip(",;|\t\r\n ")) for line in lines) > max_rows + _ROWS_ABOVE_HEADER
+    ):
+        raise too_long
+
+    def rows(separator: str) -> Iterator[Row]:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        try:
+            for cells in reader:
+                yield reader.line_num, cells
+        except csv.Error as error:
+            raise InputError(f"{path.name}, row {reader.line_num}: {error}") from None
+
+    return [(separator, rows(separator)) for separator in ",;\t|"]
+
+
+def _excel_sheets(path: Path) -> list[tuple[str | None, Iterator[Row]]]:
+    from openpyxl import load_workbook
+
+    try:
+        workbook = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+    except (KeyError, OSError, ValueError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path.name} is no Excel workbook ({error}); save it as .xlsx or CSV") from None
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()
+    return [
+        (None, enumerate((list(map(_excel_text, cells)) for cells in sheet.iter_rows(values_only=True)), 1))
+        for sheet in workbook.worksheets
+    ]
+
+
+def _excel_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)

@@ -1,0 +1,25 @@
+"""The settings of the method, with their defaults."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+
+class Method(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    grain_thickness: Annotated[float, Field(gt=0)] = 15.0
+    grid: Annotated[int, Field(ge=1, le=200)] = 20
+    merge_ratio: Annotated[float, Field(ge=0, le=0.95)] = 0.7
+    fmax: Annotated[float, Field(gt=0)] = 0.01
+    max_steps: Annotated[int, Field(ge=1)] = 600
+    gamma_window: tuple[float, float] = (-1.0, 10.0)
+    scan_symmetry: bool = True
+    max_atoms: Annotated[int, Field(ge=1)] = 5000
+
+    @field_validator("gamma_window")
+    @classmethod
+    def _ordered(cls, window: tuple[float, float]) -> tuple[float, float]:
+        if window[0] >= window[1]:
+            raise ValueError("give the lower end first")
+        return window

@@ -1,0 +1,72 @@
+"""An append-only file of results, one JSON line each. Each is durable as soon as it is written."""
+
+import fcntl
+import json
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from grainbench.simulate.records import Record
+from grainbench.store.files import FORMAT_VERSION, check_format
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.records: defaultdict[str, list[Record]] = defaultdict(list)
+        self.interruptions: Counter[str] = Counter()  # starts with no result after them
+        self._read_to = 0
+        self._writer: BinaryIO | None = None
+        if path.exists():
+            with path.open("rb") as stream:
+                self._catch_up(stream)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Wait for any other writer, such as a job that outlived its driver, and take in what it wrote."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("a+b") as stream:
+            fcntl.flock(stream, fcntl.LOCK_EX)
+            self._catch_up(stream)
+            # Whatever follows the last whole line was torn by a kill or a full disk.
+            stream.truncate(self._read_to)
+            self._writer = stream
+            try:
+                yield
+            finally:
+                self._writer = None
+
+    def note_start(self, key: str) -> None:
+        self._append({"started": key})
+
+    def add(self, key: str, record: Record) -> Record:
+        self._append({"key": key} | record)
+        assert self._writer is not None
+        os.fsync(self._writer.fileno())
+        return self.records[key][-1]
+
+    def _append(self, entry: Record) -> None:
+        assert self._writer is not None, "the journal must be locked"
+        self._writer.write(json.dumps({"format_version": FORMAT_VERSION} | entry).encode() + b"\n")
+        self._writer.flush()
+        self._catch_up(self._writer)
+
+    def _catch_up(self, stream: BinaryIO) -> None:
+        stream.seek(self._read_to)
+        for line in stream:
+            if not line.endswith(b"\n"):
+                break
+            self._read_to += len(line)
+            try:
+                entry = json.loads(line)
+            except ValueError:  # a node that lost power can leave a hole; that item is computed again
+                continue
+            check_format(entry["format_version"], self.path)
+            if "started" in entry:
+                self.interruptions[entry["started"]] += 1
+            else:
+                self.records[entry["key"]].append(entry)
+                del self.interruptions[entry["key"]]

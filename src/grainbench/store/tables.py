@@ -1,0 +1,60 @@
+"""Write the result tables: stamped with their format, whole or not at all, and safe in a spreadsheet."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from grainbench.reference.boundary import INDEX_COLUMNS
+from grainbench.store.files import FORMAT_VERSION, replacing
+
+_FORMULA = r"^([=+\-@\t\r])"
+
+
+@contextmanager
+def table_writer(*paths: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Append frames with the same columns to each of these .csv and .parquet files."""
+    with ExitStack() as stack:
+        writers: dict[Path, pq.ParquetWriter | pyarrow.csv.CSVWriter] = {}
+
+        def append(frame: pd.DataFrame) -> None:
+            table = _arrow(frame.assign(format_version=FORMAT_VERSION))
+            for path in paths:
+                if path not in writers:
+                    kind = pyarrow.csv.CSVWriter if path.suffix == ".csv" else pq.ParquetWriter
+                    scratch = stack.enter_context(replacing(path))
+                    writers[path] = stack.enter_context(kind(str(scratch), table.schema))
+                writers[path].write_table(as_plain_text(table) if path.suffix == ".csv" else table)
+
+        yield append
+
+
+def write_table(frame: pd.DataFrame, *paths: Path) -> None:
+    with table_writer(*paths) as append:
+        append(frame)
+
+
+def _arrow(frame: pd.DataFrame) -> pa.Table:
+    table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+    text = (pa.types.is_null, pa.types.is_large_string)
+    return table.cast(
+        pa.schema(
+            [(f.name, pa.string() if any(test(f.type) for test in text) else f.type) for f in table.schema]
+        )
+    )
+
+
+def as_plain_text(table: pa.Table) -> pa.Table:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    for index, field in enumerate(table.schema):
+        # Miller indices are digits that we wrote ourselves, and may start with a minus sign.
+        if field.type == pa.string() and field.name not in INDEX_COLUMNS:
+            column = table.column(index)
+            if pc.any(pc.match_substring_regex(column.unique(), _FORMULA)).as_py():
+                table = table.set_column(index, field, pc.replace_substring_regex(column, _FORMULA, r"'\1"))
+    return table
