@@ -1,17 +1,19 @@
 """A corpus's extxyz file: its frames, their names, and which of them are the same structure."""
 
 import hashlib
+import io
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
-import ase.io
 import numpy as np
 from ase import Atoms
-from ase.io.extxyz import key_val_str_to_dict
+from ase.io.extxyz import key_val_str_to_dict, read_xyz
+from ase.io.formats import open_with_compression
 from scipy.spatial import KDTree
 
 from grainbench.errors import InputError
@@ -35,10 +37,14 @@ class Frame:
 def read_frames(path: Path, max_atoms: int) -> list[Frame]:
     frames: list[Frame] = []
     try:
-        for atoms in ase.io.iread(
-            path, ":", "extxyz", do_not_split_by_at_sign=True, properties_parser=_comment
-        ):
-            frames.append(_frame(atoms, max_atoms))
+        # ASE seeks for every frame, which in a compressed file means reading it again from the start.
+        with open_with_compression(str(path), "rb") as packed, TemporaryFile("w+", encoding="utf-8") as copy:
+            # ASE would take a blank line for the end of the file. Only a comment line may be blank,
+            # and one without a job_name is refused in any case.
+            copy.writelines(line for line in io.TextIOWrapper(packed, "utf-8-sig") if line.strip())
+            copy.seek(0)
+            for atoms in read_xyz(copy, slice(None), properties_parser=_comment):
+                frames.append(_frame(atoms, max_atoms))
     except Exception as error:  # ASE raises many kinds for a damaged file
         where = (
             f", frame {len(frames) + 1}:" if isinstance(error, InputError) else " is no whole extxyz file:"

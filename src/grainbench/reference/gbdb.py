@@ -1,6 +1,9 @@
 """Read the reference set, as the importer wrote it."""
 
 import csv
+import gzip
+import io
+import re
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,14 +52,18 @@ def _boundary(row: dict[str, Any], folder: Path) -> Boundary:
 
 
 @cache
-def _frames(path: str) -> dict[tuple[str, str], "Atoms"]:
-    from ase.io import iread
-
-    return {(frame.info["gb_id"], frame.info["state"]): frame for frame in iread(path, format="extxyz")}
+def _frames(path: str) -> dict[tuple[str, str], str]:
+    """Each frame as text. A job needs a few, and parsing them all would take longer than its work."""
+    text = gzip.decompress(Path(path).read_bytes()).decode()
+    frames = re.finditer(r"^\d+\n.*\bgb_id=(\S+) state=(\w+).*\n(?:[A-Z].*\n)+", text, re.M)
+    return {(frame[1], frame[2]): frame[0] for frame in frames}
 
 
 def dft_cell(boundary: Boundary, state: str) -> "Atoms":
     """DFT's `initial` or `relaxed` cell, in the frame in which it was published."""
     if boundary.cells_file is None:
         raise KeyError(f"{boundary.gb_id} has no DFT cells")
-    return _frames(boundary.cells_file)[boundary.gb_id, state].copy()
+    from ase.io.extxyz import read_xyz
+
+    atoms: Atoms = next(read_xyz(io.StringIO(_frames(boundary.cells_file)[boundary.gb_id, state]), 0))
+    return atoms

@@ -62,7 +62,7 @@ class NormalFilter(FrechetCellFilter):
         cell = np.diag(np.log(self._stretch)) * self.exp_cell_factor
         return np.vstack([self.atoms.positions / self._stretch, cell])
 
-    def set_positions(self, new: np.ndarray, **unused: Any) -> None:
+    def set_positions(self, new: np.ndarray, **unused: Any) -> None:  # type: ignore[override]
         self._stretch[2] = np.exp(new[-1, 2] / self.exp_cell_factor)
         self.atoms.set_cell(np.asarray(self.orig_cell) * self._stretch)
         self.atoms.set_positions(new[:-3] * self._stretch)
