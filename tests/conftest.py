@@ -1,0 +1,104 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from ruamel.yaml import YAML
+
+LAMMPS_DATA = Path("/usr/share/lammps/potentials")
+CALCULATORS = Path(__file__).with_name("calculators.py")
+
+
+def pytest_sessionfinish(session):
+    """CI installs all that any test needs, so there a skip means that something went untested."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("GRAINBENCH_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def eam_file():
+    def find(name):
+        if not (LAMMPS_DATA / name).exists():
+            pytest.skip(f"{name} comes with Debian's lammps-data, which is not installed")
+        return LAMMPS_DATA / name
+
+    return find
+
+
+class Folder:
+    """A user's working folder, in which the command line is run."""
+
+    def __init__(self, path):
+        self.path = path
+        self.config = path / "my config.yaml"
+        path.mkdir(parents=True, exist_ok=True)
+
+    def write(self, config):
+        YAML(typ="safe").dump(config, self.config)
+
+    def command(self, *arguments):
+        return [sys.executable, "-m", "grainbench", *map(str, arguments)]
+
+    def cli(self, *arguments, status=0):
+        done = subprocess.run(self.command(*arguments), cwd=self.path, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def run(self, config=None, *arguments, status=0):
+        """`grainbench run`, on this config or else the last one."""
+        if config is not None:
+            self.write(config)
+        return self.cli("run", "--config", self.config, *(arguments or ("--cores", 2)), status=status)
+
+    def table(self, name):
+        path = self.path / "results" / name
+        return pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
+
+    def plan(self, config):
+        from grainbench.campaign.planning import make_plan
+
+        self.write(config)
+        return make_plan(self.config)
+
+    def run_jobs(self, config):
+        """The campaign's own jobs and scoring, in order, without Snakemake's start-up time."""
+        from grainbench.campaign.execute import RETRIES, run_job
+        from grainbench.campaign.jobs import STAGES, jobs_of
+        from grainbench.campaign.rollup import write_results
+
+        plan = self.plan(config)
+        plan.freeze()
+        for job in sorted(jobs_of(plan), key=lambda job: STAGES.index(job.stage)):
+            if not job.shard.exists():
+                assert run_job(plan, job.shard, RETRIES + 1, 1)
+        write_results(plan)
+        return plan
+
+    def scripted(self, name, **behaviour):
+        """A config entry for EMT with the behaviour of `calculators.Scripted`."""
+        if not (self.path / CALCULATORS.name).exists():
+            (self.path / CALCULATORS.name).write_bytes(CALCULATORS.read_bytes())
+        return {
+            "name": name,
+            "adapter": "ase",
+            "factory": "calculators:Scripted",
+            "elements": ["Cu", "Ni", "Al"],
+            "kwargs": behaviour,
+        }
+
+    def take_calls(self):
+        """The formula of each call that a scripted calculator has had since this was last asked."""
+        log = self.path / "calls.txt"
+        calls = log.read_text().split() if log.exists() else []
+        log.unlink(missing_ok=True)
+        return calls
+
+
+@pytest.fixture
+def campaign(tmp_path, monkeypatch):
+    folder = Folder(tmp_path / "with space")
+    monkeypatch.chdir(folder.path)
+    return folder
