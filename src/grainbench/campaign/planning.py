@@ -29,11 +29,13 @@ def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> 
 
     entries = dict.fromkeys(config.corpora) if "separation" in config.tracks else {}
     cleaves_boundaries = any(entry.table is None for entry in entries)
-    boundaries = select(_boundaries(config, directory), config.select)
+    reference = _reference(config, directory)
+    places = _boundaries(config, directory, reference)
+    boundaries = select(tuple(places), config.select)
     if "energy" not in config.tracks and not cleaves_boundaries:
         boundaries = ()
     for boundary in boundaries:
-        check_size(boundary, config.method)
+        check_size(boundary, config.method, places[boundary])
     corpora = {
         corpus.folder: corpus for corpus in (_corpus(e, config, directory) for e in entries if e.table)
     }
@@ -45,9 +47,7 @@ def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> 
         protocols=tuple(name for name in PROTOCOLS if name in config.protocols and "energy" in config.tracks),
         cleaves_boundaries=cleaves_boundaries,
         corpora=tuple(corpora.values()),
-        corpus_parents=tuple(
-            dict.fromkeys(b.parent for b in gbdb.reference_boundaries() if b.element in hosts)
-        ),
+        corpus_parents=tuple(dict.fromkeys(b.parent for b in reference if b.element in hosts)),
         method=config.method,
         slurm=config.slurm,
         source_hash=_source_hash(PACKAGE),
@@ -56,15 +56,26 @@ def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> 
 
 
 def campaign_parents(config: Config, directory: Path) -> list[Parent]:
-    return list(dict.fromkeys(b.parent for b in select(_boundaries(config, directory), config.select)))
+    boundaries = tuple(_boundaries(config, directory, _reference(config, directory)))
+    return list(dict.fromkeys(boundary.parent for boundary in select(boundaries, config.select)))
 
 
 def _source_hash(folder: Path) -> str:
     return digest([sha256_of(path) for path in sorted(folder.rglob("*.py"))])
 
 
-def _boundaries(config: Config, directory: Path) -> tuple[Boundary, ...]:
-    return gbdb.reference_boundaries()
+def _reference(config: Config, directory: Path) -> tuple[Boundary, ...]:
+    return gbdb.open_reference(config.reference and directory / config.reference.expanduser())
+
+
+def _boundaries(config: Config, directory: Path, reference: tuple[Boundary, ...]) -> dict[Boundary, str]:
+    """Each boundary, and where in their table the user gave it."""
+    if config.boundaries is None:
+        return dict.fromkeys(reference, "")
+    # Only a user's table pays for importing pymatgen.
+    from grainbench.reference.table import read_boundaries
+
+    return read_boundaries(existing_file(directory, config.boundaries, "boundaries"), reference)
 
 
 def _corpus(entry: CorpusEntry, config: Config, directory: Path) -> Corpus:

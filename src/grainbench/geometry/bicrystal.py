@@ -24,13 +24,12 @@ class Bicrystal:
         return height(self.atoms) / 2
 
     @property
-    def atoms_per_layer(self) -> int:
-        heights = self.atoms.positions[:, 2]
-        return int((heights - heights.min() < 1e-4).sum())
-
-    @property
-    def layer_spacing(self) -> float:
-        return height(self.atoms) * self.atoms_per_layer / len(self.atoms)
+    def planes(self) -> tuple[float, float]:
+        """The fractional heights midway between the grains' facing layers."""
+        heights = self.atoms.get_scaled_positions(wrap=False)[:, 2]
+        in_upper = self.atoms.arrays["grain"] == UPPER
+        lower, upper = heights[~in_upper], heights[in_upper]
+        return float(upper.max() - 1 + lower.min()) / 2, float(lower.max() + upper.min()) / 2
 
     @property
     def build_variant(self) -> str:

@@ -12,12 +12,12 @@ LAYER_GAP = 0.2  # Å; atoms closer than this in height share a layer
 _ON_PLANE = 1e-5  # Å
 
 
-def boundary_planes(atoms: Atoms, layer_gap: float = LAYER_GAP) -> tuple[float, float]:
+def boundary_planes(atoms: Atoms) -> tuple[float, float]:
     """The fractional heights of the cuts through the boundaries at 0 and ½."""
     period = height(atoms)
     heights = np.sort(atoms.get_scaled_positions()[:, 2]) * period
     heights = np.concatenate([heights - period, heights, heights + period])
-    layers = np.split(heights, np.flatnonzero(np.diff(heights) > layer_gap) + 1)
+    layers = np.split(heights, np.flatnonzero(np.diff(heights) > LAYER_GAP) + 1)
     middles = np.array([layer.mean() for layer in layers])
 
     def cut(near: float) -> float:

@@ -3,18 +3,19 @@
 import warnings
 from functools import lru_cache
 from math import ceil
+from typing import Any
 
 import numpy as np
 from ase import Atoms
+from ase.geometry import minkowski_reduce
 from pymatgen.core.interface import GrainBoundaryGenerator
 from pymatgen.io.ase import AseAtomsAdaptor
 from pymatgen.symmetry.analyzer import SpacegroupAnalyzer
 
 from grainbench.geometry.cells import height, stretched, upright
+from grainbench.geometry.coincidence import Indices, reduced, sigma_of
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.merge import LOWER, UPPER
-
-Indices = tuple[int, ...]
 
 # Every element is built at these lattice constants and then scaled. Ties between equally short
 # vectors then fall the same way for every potential, and so do the labels of the shifts.
@@ -38,6 +39,38 @@ def csl_cell(crystal: Crystal, axis: Indices, angle: float, plane: Indices, thic
     return atoms
 
 
+class _Generator(GrainBoundaryGenerator):
+    """pymatgen searches a bounded range for the cell, and silently returns a wrong one if that fails."""
+
+    def get_trans_mat(self, **given: Any) -> tuple[np.ndarray, np.ndarray]:
+        upper, lower = super().get_trans_mat(**given)
+        if given["lat_type"] != "c":
+            return upper, lower
+        basis, axis = given["trans_cry"], given["r_axis"]
+        miller = reduced(2 * basis @ given["surface"])
+        sigma = sigma_of(axis, given["angle"])
+        if round(abs(np.linalg.det(upper))) == sigma and not (upper[:2] @ miller).any():
+            return upper, lower
+        # The twist about the same axis has the same coincidence lattice, and is within the range.
+        upper, lower = super().get_trans_mat(**given | {"surface": axis})
+        change = _onto_plane(upper @ miller, upper @ basis)
+        return change @ upper, change @ lower
+
+
+def _onto_plane(heights: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """The change to a short, right-handed basis whose first two vectors have no height."""
+    change = np.eye(3, dtype=int)
+    while np.count_nonzero(change @ heights) > 1:  # Euclid's algorithm
+        change = change[np.argsort(np.abs(change @ heights), kind="stable")]
+        change[2] -= (change[2] @ heights) // (change[1] @ heights) * change[1]
+    change = change[np.argsort(np.abs(change @ heights), kind="stable")]
+    change = minkowski_reduce(change @ vectors, pbc=[True, True, False])[1] @ change
+    change[2] -= (
+        np.rint(np.linalg.lstsq((change[:2] @ vectors).T, change[2] @ vectors)[0]).astype(int) @ change[:2]
+    )
+    return change if np.linalg.det(change @ vectors) > 0 else -change
+
+
 @lru_cache(maxsize=256)
 def _template_cell(prototype: str, axis: Indices, angle: float, plane: Indices, repeats: int) -> Atoms:
     with warnings.catch_warnings():
@@ -47,7 +80,7 @@ def _template_cell(prototype: str, axis: Indices, angle: float, plane: Indices, 
             AseAtomsAdaptor.get_structure(_TEMPLATES[prototype].atoms())
         ).get_primitive_standard_structure()
         # pymatgen's own merge misses close pairs in oblique cells, so it is off.
-        built = GrainBoundaryGenerator(parent).gb_from_parameters(
+        built = _Generator(parent).gb_from_parameters(
             axis, angle, expand_times=repeats, plane=plane, rm_ratio=0
         )
     atoms = Atoms(["Cu"] * len(built), cell=built.lattice.matrix, pbc=True)

@@ -8,8 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from grainbench.errors import InputError
 from grainbench.paths import ROOT
 from grainbench.reference.boundary import INDEX_COLUMNS, Boundary, Parent
+from grainbench.store.files import check_format
 
 if TYPE_CHECKING:
     from ase import Atoms
@@ -19,13 +21,35 @@ TABLE = "boundaries.csv"
 CELLS = "structures.extxyz.gz"
 
 
+def open_reference(folder: Path | None) -> tuple[Boundary, ...]:
+    """The set in a folder of the user's, or else the shipped one."""
+    if folder is None:
+        return reference_boundaries()
+    advice = "`grainbench fetch-reference` writes such a folder"
+    for name in (TABLE, CELLS):
+        if not (folder / name).is_file():
+            raise InputError(f"reference: {folder / name} does not exist; {advice}")
+    try:
+        return reference_boundaries(folder.resolve())
+    except InputError:
+        raise
+    except (KeyError, ValueError, TypeError, AttributeError):
+        raise InputError(f"reference: {folder / TABLE} is damaged or was edited; {advice}") from None
+
+
+def stored_rows(folder: Path = SHIPPED) -> list[dict[str, Any]]:
+    with (folder / TABLE).open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
 @cache
 def reference_boundaries(folder: Path = SHIPPED) -> tuple[Boundary, ...]:
-    with (folder / TABLE).open(encoding="utf-8", newline="") as stream:
-        return tuple(_boundary(row, folder) for row in csv.DictReader(stream))
+    return tuple(_boundary(row, folder) for row in stored_rows(folder))
 
 
 def _boundary(row: dict[str, Any], folder: Path) -> Boundary:
+    check_format(int(row["format_version"]), folder / TABLE)
+
     def number(column: str) -> float | None:
         return float(row[column]) if row[column] else None
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grainbench.errors import NONE, UNSUPPORTED_ELEMENT
-from grainbench.scoring.boundaries import ALL
+from grainbench.scoring.boundaries import ALL, UNDERCONVERGED
 from grainbench.units import JM2_PER_EV_A2
 
 BUCKET = ["host", "gb", "partition"]
@@ -62,6 +62,7 @@ def join_pairs(
             f"{name} cell: " + side["message"],
         )
     mark(cleaved["exclusion"].notna(), NONE, cleaved["exclusion"], "its build cleaves into incomplete layers")
+    mark(cleaved["exclusion"] == UNDERCONVERGED, NONE, UNDERCONVERGED, "its grains are under 15 Å")
     mark(lacks != "", UNSUPPORTED_ELEMENT, "", "the potential does not declare " + lacks)
 
     good = (outcome["error"] == NONE) & (outcome["exclusion"] == "")

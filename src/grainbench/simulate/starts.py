@@ -1,13 +1,17 @@
 """The cells that a boundary's relaxations start from, at the potential's own lattice."""
 
+from math import ceil
+
+import numpy as np
 from ase import Atoms
 
 from grainbench.errors import InputError
 from grainbench.geometry.basal import basal_cell
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cells import stretched, upright, with_plane_of
-from grainbench.geometry.cleave import LAYER_GAP, boundary_planes
-from grainbench.geometry.crystals import Crystal
+from grainbench.geometry.cleave import boundary_planes, opened
+from grainbench.geometry.crystals import BASAL_STACKING, Crystal
+from grainbench.geometry.merge import LOWER, UPPER
 from grainbench.reference.boundary import Boundary
 from grainbench.reference.gbdb import dft_cell
 from grainbench.simulate.method import Method
@@ -35,9 +39,27 @@ def reference_precursor(boundary: Boundary, crystal: Crystal) -> tuple[Atoms, tu
 
 def built_precursor(bicrystal: Bicrystal) -> tuple[Atoms, tuple[float, ...]]:
     """The unshifted build, and the planes at which it cleaves."""
-    atoms = bicrystal.shifted()
-    # The layers of a high-index plane can lie closer together than the usual threshold.
-    return atoms, boundary_planes(atoms, min(LAYER_GAP, bicrystal.layer_spacing / 4))
+    return bicrystal.shifted(), bicrystal.planes
+
+
+def built_slabs(bicrystal: Bicrystal) -> Atoms | None:
+    """A build's two grains pulled apart, less as many atoms as its merge takes, in whole layers.
+
+    Opening the merged cell instead can leave a merged atom buried under a surface, which overstates
+    W_sep by up to 0.2 J/m². None if whole layers cannot make up the number.
+    """
+    atoms = bicrystal.atoms
+    surplus = len(atoms) - len(bicrystal.shifted())
+    heights = atoms.positions[:, 2]
+    grains = [np.flatnonzero(atoms.arrays["grain"] == grain) for grain in (LOWER, UPPER)]
+    lower, upper = (grain[np.argsort(heights[grain])] for grain in grains)
+    in_lower_layer, in_upper_layer = (int((heights[g] - heights[g[0]] < 1e-4).sum()) for g in (lower, upper))
+    shares = [n for n in range(0, surplus + 1, in_lower_layer) if (surplus - n) % in_upper_layer == 0]
+    if not shares:
+        return None
+    from_lower = min(shares, key=lambda share: abs(2 * share - surplus))
+    kept = np.sort(np.concatenate([lower[from_lower:], upper[surplus - from_lower :]]))
+    return opened(atoms[kept], bicrystal.planes)
 
 
 def _at_lattice(cell: Atoms, boundary: Boundary, crystal: Crystal) -> Atoms:
@@ -47,17 +69,20 @@ def _at_lattice(cell: Atoms, boundary: Boundary, crystal: Crystal) -> Atoms:
 
 
 def approximate_atoms(boundary: Boundary, thickness: float) -> int:
-    """The least that a build can hold, found without building it."""
+    """What a build holds before merging, at the parent's starting lattice, found without building it."""
     parent = boundary.parent
-    volume = Crystal(parent.element, parent.prototype, parent.a, parent.c).volume_per_atom
-    # A grain is a whole number of periods, and a cubic period holds Σ atoms or more.
-    return max(round(2 * thickness * boundary.area / volume), 2 * boundary.sigma)
+    crystal = Crystal(parent.element, parent.prototype, parent.a, parent.c)
+    # A grain is a whole number of periods, and a period is Σ primitive cells.
+    per_period = boundary.sigma * (len(BASAL_STACKING[parent.prototype]) if parent.hexagonal else 1)
+    period = per_period * crystal.volume_per_atom / boundary.area
+    return 2 * per_period * ceil(thickness / period)
 
 
-def check_size(boundary: Boundary, method: Method) -> None:
+def check_size(boundary: Boundary, method: Method, place: str = "") -> None:
+    """`place` says where the user gave the boundary."""
     atoms = approximate_atoms(boundary, method.grain_thickness)
     if atoms > method.max_atoms:
         raise InputError(
-            f"{boundary.gb_id} would hold {atoms:,} atoms or more, "
+            f"{place and f'{place}: '}{boundary.gb_id} would hold about {atoms:,} atoms, "
             f"above method.max_atoms = {method.max_atoms:,}"
         )

@@ -11,7 +11,7 @@ from ase import Atoms
 from grainbench.errors import DIVERGED, NONE, STEP_CAP
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cells import plane_area
-from grainbench.geometry.cleave import opened, slab_indices
+from grainbench.geometry.cleave import opened
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.merge import EndlessChainError
 from grainbench.reference.boundary import Boundary, Parent
@@ -78,6 +78,10 @@ class Study:
             return starts.dft_start_cell(
                 boundary, self.crystal(boundary.parent), self.bicrystal(boundary).atoms
             )
+        if task.kind == "cleaved" and not boundary.cells_file:
+            slabs = starts.built_slabs(self.bicrystal(boundary))
+            assert slabs is not None
+            return slabs
         atoms, planes = self._precursor(boundary)
         return opened(atoms, planes) if task.kind == "cleaved" else atoms
 
@@ -162,11 +166,11 @@ class Study:
     def _cleavage(self, task: Task, boundary: Boundary) -> Record:
         self._needed(Task("bulk", boundary.parent))
         if not boundary.cells_file:
-            atoms, planes = self._precursor(boundary)
+            bicrystal = self.bicrystal(boundary)
+            if bicrystal.build_variant != "standard":
+                return {"error": NONE, "exclusion": bicrystal.build_variant}
             # A slab with part of a layer missing is no surface, and its energy gives no W_sep.
-            in_lower_slab = int((slab_indices(atoms, planes) % 2).sum())
-            per_layer = self.bicrystal(boundary).atoms_per_layer
-            if in_lower_slab % per_layer or len(atoms) % per_layer:
+            if starts.built_slabs(bicrystal) is None:
                 return {"error": NONE, "exclusion": "incomplete_layers"}
             if task.kind == "uncleaved":
                 return self.result(Task("zero", boundary))

@@ -91,4 +91,5 @@ def starts_for(boundary: Boundary, protocols: tuple[str, ...]) -> list[str]:
 def stored_cell_is_unusable(boundary: Boundary) -> bool:
     """The fcc Σ3 (110) tilt: its stored cell relaxes into a false minimum, so it has no cleavage pair."""
     plane = sorted(map(abs, boundary.gb_plane))
-    return (boundary.prototype, boundary.sigma, boundary.type, plane) == ("fcc", 3, "tilt", [0, 1, 1])
+    kind = (boundary.prototype, boundary.sigma, boundary.type, plane)
+    return boundary.cells_file is not None and kind == ("fcc", 3, "tilt", [0, 1, 1])

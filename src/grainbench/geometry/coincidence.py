@@ -1,0 +1,125 @@
+"""The crystallography of a coincidence boundary, in whole numbers and without building it."""
+
+import itertools
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from math import gcd, sqrt
+
+import numpy as np
+from pymatgen.core.interface import GrainBoundaryGenerator
+from scipy.spatial.transform import Rotation
+
+Indices = tuple[int, ...]
+
+MAX_SIGMA = 1000  # pymatgen builds none higher
+BASAL = (0, 0, 0, 1)
+# Rows are lattice vectors, in units of a.
+PRIMITIVE = {
+    "fcc": np.array([[0, 1, 1], [1, 0, 1], [1, 1, 0]]) / 2,
+    "bcc": np.array([[-1, 1, 1], [1, -1, 1], [1, 1, -1]]) / 2,
+}
+_CUBIC_GROUP = np.array(
+    [
+        np.diag(signs)[list(order)]
+        for order in itertools.permutations(range(3))
+        for signs in itertools.product((1, -1), repeat=3)
+    ]
+)
+
+
+def reduced(indices: Indices | np.ndarray) -> Indices:
+    divisor = gcd(*map(int, indices))
+    return tuple(int(index) // divisor for index in indices)
+
+
+def plane_family(indices: Indices) -> Indices:
+    return tuple(sorted(map(abs, indices)))
+
+
+@lru_cache(maxsize=1024)
+def rotation_angles(axis: Indices) -> dict[int, list[float]]:
+    """For each Σ that this axis can give, its angles in degrees, above 0 and up to 180."""
+    if axis == BASAL:
+        found = GrainBoundaryGenerator.enum_sigma_hex(MAX_SIGMA, (0, 0, 1), None)
+    else:
+        found = GrainBoundaryGenerator.enum_sigma_cubic(MAX_SIGMA, axis)
+    return {int(sigma): sorted(map(float, found[sigma])) for sigma in sorted(found)}
+
+
+def sigma_of(axis: Indices, angle: float) -> int:
+    found = rotation_angles(axis).items()
+    return next(sigma for sigma, angles in found if min(abs(abs(angle) - exact) for exact in angles) < 1e-6)
+
+
+def signed_angles(sigma: int, axis: Indices) -> list[float]:
+    """Both senses of rotation, the positive one first."""
+    angles = rotation_angles(axis).get(sigma, [])
+    return angles + [-angle for angle in angles if angle < 180 - 1e-6]
+
+
+def _whole_rotation(sigma: int, axis: Indices, angle: float) -> np.ndarray:
+    """Σ times a cubic coincidence rotation, which is a matrix of whole numbers."""
+    turn = Rotation.from_rotvec(np.array(axis) / np.linalg.norm(axis) * angle, degrees=True)
+    return np.rint(sigma * turn.as_matrix()).astype(int)
+
+
+@dataclass(frozen=True)
+class Coincidence:
+    """`plane` is indexed in the upper grain, and the sense of `angle` is pymatgen's."""
+
+    prototype: str
+    sigma: int
+    axis: Indices
+    angle: float
+    plane: Indices
+
+    @cached_property
+    def rotation(self) -> np.ndarray:
+        return _whole_rotation(self.sigma, self.axis, self.angle)
+
+    @cached_property
+    def join_plane(self) -> Indices:
+        """The same plane, indexed in the lower grain."""
+        return BASAL if self.plane == BASAL else reduced(self.plane @ self.rotation)
+
+    @property
+    def symmetric(self) -> bool:
+        return plane_family(self.plane) == plane_family(self.join_plane)
+
+    @cached_property
+    def area(self) -> float:
+        """Of the smallest cell that both grains share, in units of a²."""
+        if self.plane == BASAL:
+            return self.sigma * sqrt(3) / 2
+        basis = PRIMITIVE[self.prototype]
+        miller = reduced(2 * basis @ self.plane)
+        in_plane = np.cross(miller, np.eye(3, dtype=int))
+        turned = in_plane @ np.rint(basis @ self.rotation @ np.linalg.inv(basis)).astype(int)
+        # A vector is shared if its image is a multiple of Σ. The Smith normal form of the images
+        # says what share of the plane's lattice that is.
+        first = gcd(*turned.ravel().tolist())
+        second = gcd(*np.cross(turned, np.roll(turned, 1, axis=0)).ravel().tolist()) // first
+        sites = (self.sigma // gcd(first, self.sigma)) * (self.sigma // gcd(second, self.sigma))
+        return float(sites * abs(np.linalg.det(basis)) * np.linalg.norm(np.linalg.solve(basis, miller)))
+
+    @cached_property
+    def signature(self) -> object:
+        """Equal for two descriptions of one boundary, such as a Σ5 twist of 36.87° and of 53.13°."""
+        if self.plane == BASAL:
+            return self.sigma, round(abs((self.angle + 30) % 60 - 30), 6)
+        views = ((self.plane, self.rotation), (self.join_plane, self.rotation.T))
+        return min(
+            # The columns are the other grain's cube axes, whose order and signs are arbitrary.
+            (plane_family(plane), tuple(sorted(tuple(max(c.tolist(), (-c).tolist())) for c in turned.T)))
+            for plane, rotation in views
+            for turned in _CUBIC_GROUP[(_CUBIC_GROUP @ plane == plane_family(plane)).all(axis=1)] @ rotation
+        )
+
+
+def symmetric_tilt_planes(sigma: int, axis: Indices, angle: float) -> set[Indices]:
+    """The planes that hold the axis, and that this rotation turns into planes of their own family."""
+    mismatches = _whole_rotation(sigma, axis, angle).T - sigma * _CUBIC_GROUP
+    # Such a plane's normal is at right angles to the axis and to every row of one mismatch.
+    normals = np.cross(axis, mismatches)
+    fits = ~np.einsum("sij,skj->ski", mismatches, normals).any(axis=2) & normals.any(axis=2)
+    return {max(reduced(normal), reduced(-normal)) for normal in normals[fits]}

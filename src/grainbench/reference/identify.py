@@ -1,0 +1,178 @@
+"""From a user's Σ, axis, plane and perhaps angle to exactly one boundary, or to the reason why not."""
+
+import itertools
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from grainbench.errors import InputError
+from grainbench.geometry.coincidence import (
+    BASAL,
+    MAX_SIGMA,
+    Coincidence,
+    plane_family,
+    reduced,
+    rotation_angles,
+    signed_angles,
+)
+from grainbench.geometry.crystals import BASAL_STACKING
+from grainbench.reference.boundary import Boundary, Indices, Parent, standard_id
+from grainbench.reference.notation import index_readings, read_sigma, spaced
+
+ANGLE_TOLERANCE = 1.0  # degrees
+
+
+def as_boundary(parent: Parent, found: Coincidence) -> Boundary:
+    kind = _kind(found.axis, found.plane)
+    return Boundary(
+        gb_id=standard_id(parent, found.sigma, kind, found.axis, found.plane),
+        parent=parent,
+        sigma=found.sigma,
+        type=kind,
+        rotation_axis=found.axis,
+        rotation_angle=found.angle,
+        gb_plane=found.plane,
+        join_plane=found.join_plane,
+        area=round(found.area * parent.a**2, 6),
+    )
+
+
+@lru_cache(maxsize=4096)
+def identify(
+    prototype: str,
+    sigma: str,
+    axis: str,
+    plane: str,
+    angle: float | None = None,
+    kind: str = "",
+    join_plane: str = "",
+) -> Coincidence:
+    """Text that can be read in several ways is taken where only one boundary fits."""
+    value = read_sigma(sigma)
+    if value < 2:
+        raise InputError(f"Σ{value} is no grain boundary")
+    if value > MAX_SIGMA:
+        raise InputError(f"Σ{value} is above pymatgen's limit of Σ{MAX_SIGMA}, and holds too many atoms")
+    if kind.strip().lower() not in ("", "tilt", "twist"):
+        raise InputError(f"the type {kind!r:.40} is not built; only tilt and twist are")
+    lengths = (3, 4) if prototype in BASAL_STACKING else (3,)
+    texts = {"rotation_axis": axis, "gb_plane": plane} | ({"join_plane": join_plane} if join_plane else {})
+    readings = {column: index_readings(column, text, lengths) for column, text in texts.items()}
+
+    fits: list[Coincidence] = []
+    refusals: list[InputError] = []
+    for indices in itertools.product(*(found for found, _ in readings.values())):
+        try:
+            fits.append(_one_reading(prototype, value, angle, kind.strip().lower(), *indices))
+        except InputError as refusal:
+            refusals.append(refusal)
+    if len(fits) == 1 or len({fit.signature for fit in fits}) == 1:
+        return fits[0]
+    for column, (found, run_together) in readings.items():
+        if run_together or (fits and len(found) > 1):
+            raise InputError(
+                f"{column} {texts[column]!r} is ambiguous: it could be {spaced(found[0])} or "
+                f"{spaced(found[1])}; put spaces between the indices"
+            )
+    raise refusals[0]
+
+
+def _one_reading(
+    prototype: str,
+    sigma: int,
+    angle: float | None,
+    kind: str,
+    axis: Indices,
+    plane: Indices,
+    join_plane: Indices | None = None,
+) -> Coincidence:
+    axis, plane = reduced(axis), reduced(plane)
+    if prototype in BASAL_STACKING:
+        if any(axis[:-1] + plane[:-1] + (join_plane or ())[:-1]):
+            raise InputError(
+                f"of {prototype} boundaries only (0001) twists are built, "
+                f"not ({spaced(plane)}) about [{spaced(axis)}]"
+            )
+        axis, plane, join_plane = BASAL, BASAL, None
+    if kind not in ("", actual := _kind(axis, plane)):
+        raise InputError(f"type is {kind}, but ({spaced(plane)}) about [{spaced(axis)}] is a {actual}")
+
+    turns = [Coincidence(prototype, sigma, axis, exact, plane) for exact in _angles(sigma, axis, angle)]
+    if join_plane:
+        matching = [
+            turn for turn in turns if plane_family(turn.join_plane) == plane_family(reduced(join_plane))
+        ]
+        if not matching:
+            raise InputError(f"join_plane is ({spaced(join_plane)}), but {_pairings(turns)}")
+    else:
+        matching = [turn for turn in turns if turn.symmetric]
+    if angle is not None:
+        return (matching or turns)[0]
+    if not matching:
+        raise InputError(
+            f"Σ{sigma} about [{spaced(axis)}] has no symmetric tilt on ({spaced(plane)}). "
+            f"For an asymmetric one, give rotation_angle: {_pairings(turns)}"
+        )
+    least = min(turn.area for turn in matching)
+    smallest = distinct([turn for turn in matching if turn.area < least * (1 + 1e-9)])
+    if len(smallest) > 1:
+        raise InputError(
+            f"Σ{sigma} about [{spaced(axis)}] gives different boundaries on ({spaced(plane)}); "
+            f"give rotation_angle: {' or '.join(f'{turn.angle:.2f}' for turn in smallest)}"
+        )
+    return smallest[0]
+
+
+def distinct(descriptions: list[Coincidence]) -> list[Coincidence]:
+    """The first description of each boundary."""
+    first: dict[object, Coincidence] = {}
+    for description in descriptions:
+        first.setdefault(description.signature, description)
+    return list(first.values())
+
+
+def _kind(axis: Indices, plane: Indices) -> Literal["tilt", "twist"]:
+    if axis == BASAL or not np.cross(axis, plane).any():
+        return "twist"
+    if np.dot(axis, plane) == 0:
+        return "tilt"
+    # Papers often name the plane's family, as in Σ11 (113)[110].
+    members = (
+        tuple(sign * index for sign, index in zip((1, *signs), order, strict=True))
+        for order in itertools.permutations(plane)
+        for signs in ((1, 1), (-1, 1), (1, -1), (-1, -1))
+    )
+    tilt = next((member for member in members if np.dot(axis, member) == 0), None)
+    raise InputError(
+        f"({spaced(plane)}) about [{spaced(axis)}] is neither tilt nor twist, and mixed boundaries are "
+        f"not built{f'; did you mean the tilt ({spaced(tilt)})?' if tilt else ''}"
+    )
+
+
+def _angles(sigma: int, axis: Indices, rounded: float | None) -> list[float]:
+    """The exact angles to consider. Papers give no sense of rotation, so a stated angle has both."""
+    angles = signed_angles(sigma, axis)
+    if not angles:
+        nearest = sorted(sorted(rotation_angles(axis), key=lambda other: abs(other - sigma))[:4])
+        others = (
+            f"the nearest are Σ{', Σ'.join(map(str, nearest))}" if nearest else "its indices are too high"
+        )
+        raise InputError(f"no rotation about [{spaced(axis)}] gives Σ{sigma}; {others}")
+    if rounded is None:
+        return angles
+    stated = (rounded + 180) % 360 - 180
+    size = min(map(abs, angles), key=lambda exact: abs(exact - abs(stated)))
+    if abs(size - abs(stated)) > ANGLE_TOLERANCE:
+        raise InputError(
+            f"rotation_angle is {rounded:g}°, but Σ{sigma} about [{spaced(axis)}] has "
+            + ", ".join(f"{exact:.2f}°" for exact in angles if exact > 0)
+        )
+    return sorted((exact for exact in angles if abs(exact) == size), reverse=stated > 0)
+
+
+def _pairings(turns: list[Coincidence]) -> str:
+    first: dict[Indices, Coincidence] = {}
+    for turn in turns:
+        first.setdefault(plane_family(turn.join_plane), turn)
+    return ", ".join(f"{turn.angle:.2f}° joins it to ({spaced(turn.join_plane)})" for turn in first.values())

@@ -1,0 +1,53 @@
+"""The parent crystal of a user's boundary."""
+
+import warnings
+from collections.abc import Iterable
+from functools import cache
+from math import sqrt
+from typing import cast, get_args
+
+from ase.data import chemical_symbols
+from pymatgen.core import Element
+from scipy.constants import Avogadro
+
+from grainbench.errors import InputError, unknown
+from grainbench.geometry.crystals import BASAL_STACKING, Crystal
+from grainbench.reference.boundary import Parent, Prototype
+
+_IDEAL_LAYER_SPACING = sqrt(2 / 3)  # in units of a
+_CUBIC_ANGSTROMS_PER_CM3 = 1e24
+
+
+def element_symbol(text: str) -> str:
+    symbol = text.strip().capitalize()
+    if symbol not in chemical_symbols[1:]:
+        names = {element.long_name: element.symbol for element in Element}
+        if symbol in names:
+            return str(names[symbol])
+        raise InputError(f"{unknown('element', text[:40], [])}; give one symbol, such as Cu")
+    return symbol
+
+
+def find_parent(element: str, family: str, known: Iterable[Parent]) -> Parent:
+    """DFT's parent where the reference set has one, so that both share a bulk record."""
+    symbol, prototype = element_symbol(element), family.strip().lower()
+    if prototype not in get_args(Prototype):
+        raise InputError(f"the family {family!r:.40} is not built; only fcc, bcc, hcp and dhcp are")
+    for parent in known:
+        if (parent.element, parent.prototype) == (symbol, prototype):
+            return parent
+    return _at_known_volume(symbol, cast(Prototype, prototype))
+
+
+@cache
+def _at_known_volume(symbol: str, prototype: Prototype) -> Parent:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        molar_volume = Element(symbol).molar_volume
+    if not molar_volume:
+        raise InputError(f"no volume per atom is known for {symbol}, so its crystal cannot be built")
+    c_over_a = len(BASAL_STACKING[prototype]) * _IDEAL_LAYER_SPACING if prototype in BASAL_STACKING else None
+    volume = float(molar_volume) * _CUBIC_ANGSTROMS_PER_CM3 / Avogadro
+    # Rounded, since the lattice constants go into the results' keys.
+    a = round((volume / Crystal(symbol, prototype, 1.0, c_over_a).volume_per_atom) ** (1 / 3), 6)
+    return Parent(symbol, prototype, a, c_over_a and round(a * c_over_a, 6), from_dft=False)

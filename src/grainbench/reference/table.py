@@ -1,0 +1,136 @@
+"""Read a user's table of boundaries."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from math import isnan
+from pathlib import Path
+
+import pandas as pd
+
+from grainbench.errors import InputError
+from grainbench.reference.boundary import Boundary, Parent
+from grainbench.reference.identify import as_boundary, identify
+from grainbench.reference.parents import find_parent
+from grainbench.reference.sheet import Sheet, plain, read_sheet, squeezed
+from grainbench.scoring.boundaries import ALL
+
+MAX_ROWS = 10_000
+MAX_ID_LENGTH = 200
+REQUIRED = ("element", "family", "sigma", "rotation_axis", "gb_plane")
+_OPTIONAL_TEXT = ("gb_id", "type", "join_plane", "prototype")
+_ENERGY_UNITS = {"jm2": 1.0, "mjm2": 1e-3, "ergcm2": 1e-3}
+# Each number's column, and what the units that its header may name are in ours.
+_UNITS = {
+    "rotation_angle": dict.fromkeys(("deg", "degree", "degrees"), 1.0),
+    "dft_gb_energy": _ENERGY_UNITS,
+    "dft_wsep_jm2": _ENERGY_UNITS,
+    "dft_excess_volume": dict.fromkeys(("å", "a", "ang", "angstrom", "å3å2", "a3a2"), 1.0)
+    | {"nm": 10.0, "pm": 0.01},
+}
+_UNIT = re.compile(
+    r"(?:[\s_,/]+in)?(?:\s*[(\[].*[)\]]"
+    r"|[\s_,/]*(?:m?j|erg|m?ev)(?:[\W_]|per)*(?:c?m|nm|å|a)[\W_]*2"
+    r"|[\s_,/]+(?:å|a|ang|angstrom|nm|pm|deg|degrees?|rad))$"
+)
+_SYNONYMS = {
+    "σ": "sigma",
+    "axis": "rotationaxis",
+    "plane": "gbplane",
+    "angle": "rotationangle",
+    "dftwsepjm2": "dftwsep",
+}
+# No metal's γ or W_sep comes near this, and nearly every one in mJ/m² passes it.
+_MAX_ENERGY = 20.0
+
+
+def read_boundaries(path: Path, reference: Iterable[Boundary]) -> dict[Boundary, str]:
+    """Each boundary, and the file and row that it came from."""
+    sheet = read_sheet(path, REQUIRED, (*_OPTIONAL_TEXT, *_UNITS), MAX_ROWS, _column_name)
+    numbers = _numbers(sheet)
+    parents = list(dict.fromkeys(boundary.parent for boundary in reference))
+    places: dict[Boundary, str] = {}
+    rows_by_id: dict[str, int] = {}
+    for row, cells in pd.concat([sheet.cells.drop(columns=list(_UNITS)), numbers], axis=1).iterrows():
+        try:
+            boundary = _boundary(cells, parents)
+        except InputError as error:
+            sheet.refuse(row, str(error))
+        if (first := rows_by_id.setdefault(boundary.gb_id, row)) != row:
+            sheet.refuse(row, f"the id {boundary.gb_id!r} repeats row {first}; give each its own gb_id")
+        places[boundary] = f"{sheet.name}, row {row}"
+    return places
+
+
+def _split_header(header: str) -> tuple[str, str]:
+    text = plain(header).strip().lower()
+    unit = _UNIT.search(text)
+    if not unit or not unit.start():
+        return squeezed(text), ""
+    return squeezed(text[: unit.start()]), squeezed(unit[0]).removeprefix("in").replace("per", "")
+
+
+def _column_name(header: str) -> str:
+    name = _split_header(header)[0]
+    return _SYNONYMS.get(name, name)
+
+
+def _numbers(sheet: Sheet) -> pd.DataFrame:
+    sheet.cells["rotation_angle"] = sheet.cells["rotation_angle"].str.rstrip(" °º")
+    numbers = sheet.numbers(list(_UNITS))
+    for column in _UNITS.keys() & sheet.headers.keys():
+        unit = _split_header(sheet.headers[column])[1]
+        if unit and unit not in _UNITS[column]:
+            raise InputError(
+                f"{sheet.name}: the unit in {sheet.headers[column]!r} is not understood; "
+                "use J/m² or mJ/m², Å, and degrees"
+            )
+        numbers[column] *= _UNITS[column].get(unit, 1.0)
+    for column in ("dft_gb_energy", "dft_wsep_jm2"):
+        sheet.require(
+            ~(numbers[column].abs() > _MAX_ENERGY),
+            lambda row, column=column: (  # type: ignore[misc]
+                f"{column} is {numbers[column][row]:g} J/m², which no metal has; "
+                f"if it is in mJ/m², head the column '{column.removesuffix('_jm2')} (mJ/m²)'"
+            ),
+        )
+    return numbers
+
+
+def _boundary(cells: pd.Series, parents: list[Parent]) -> Boundary:
+    def number(column: str) -> float | None:
+        return None if isnan(cells[column]) else float(cells[column])
+
+    for column in REQUIRED:
+        if not cells[column]:
+            raise InputError(f"{column} is empty")
+    # Our own result tables say `hcp` for both stackings, and tell them apart by `prototype`.
+    is_dhcp = (cells["family"].lower(), cells["prototype"].lower()) == ("hcp", "dhcp")
+    parent = find_parent(cells["element"], "dhcp" if is_dhcp else cells["family"], parents)
+    found = identify(
+        parent.prototype,
+        cells["sigma"],
+        cells["rotation_axis"],
+        cells["gb_plane"],
+        number("rotation_angle"),
+        cells["type"],
+        cells["join_plane"],
+    )
+    boundary = as_boundary(parent, found)
+    return replace(
+        boundary,
+        gb_id=_checked_id(cells["gb_id"]) or boundary.gb_id,
+        dft_gb_energy=number("dft_gb_energy"),
+        dft_wsep_jm2=number("dft_wsep_jm2"),
+        dft_excess_volume=number("dft_excess_volume"),
+        ev_quality=None if number("dft_excess_volume") is None else "reference",
+    )
+
+
+def _checked_id(text: str) -> str:
+    gb_id = " ".join(text.split())
+    if len(gb_id) > MAX_ID_LENGTH or not gb_id.isprintable() or gb_id == ALL:
+        raise InputError(
+            f"gb_id {text!r:.40} must be printable, at most {MAX_ID_LENGTH} characters, and not {ALL}"
+        )
+    return gb_id
