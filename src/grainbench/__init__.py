@@ -1,6 +1,44 @@
 """Score interatomic potentials against DFT at grain boundaries.
 
-This file is also imported inside models' environments, so it imports nothing itself.
+This file is also imported inside models' environments, so the interface loads only when it is used.
 """
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from grainbench.api import (
+        Boundary,
+        CalculationError,
+        Evaluation,
+        InputError,
+        Results,
+        evaluate,
+        load_reference,
+        load_results,
+        make_boundary,
+    )
+
 __version__ = "0.1.0"
+__all__ = [
+    "Boundary",
+    "CalculationError",
+    "Evaluation",
+    "InputError",
+    "Results",
+    "evaluate",
+    "load_reference",
+    "load_results",
+    "make_boundary",
+]
+
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for one that this supplies
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from grainbench import api
+
+        return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

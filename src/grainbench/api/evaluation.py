@@ -1,0 +1,130 @@
+"""One boundary and one calculator, through the campaign's own code."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from ase import Atoms
+from ase.calculators.calculator import BaseCalculator
+from ase.calculators.singlepoint import SinglePointCalculator
+from pydantic import ValidationError
+
+from grainbench.config import PROTOCOLS, explain
+from grainbench.errors import NONE, InputError, unknown
+from grainbench.potentials.model import Model
+from grainbench.reference.boundary import Boundary
+from grainbench.reference.gbdb import open_reference
+from grainbench.simulate.engine import LocalEngine
+from grainbench.simulate.method import Method
+from grainbench.simulate.picks import picked_start, work_of_separation
+from grainbench.simulate.records import Record, decode
+from grainbench.simulate.starts import check_size
+from grainbench.simulate.study import MemoryLedger, Study
+from grainbench.simulate.tasks import Task, stored_cell_is_unusable
+
+
+class CalculationError(RuntimeError):
+    """A relaxation or a scan failed. `atoms` is the cell at which it did, if there is one."""
+
+    def __init__(self, message: str, error_class: str = "", atoms: Atoms | None = None) -> None:
+        super().__init__(message)
+        self.error_class = error_class
+        self.atoms = atoms
+
+
+def make_boundary(
+    element: str,
+    family: str,
+    sigma: int | str,
+    rotation_axis: str | Sequence[int],
+    gb_plane: str | Sequence[int],
+    rotation_angle: float | None = None,
+) -> Boundary:
+    """A boundary of your own, by the rules of a row in a `boundaries:` table."""
+    # Loading results should not pay for importing pymatgen.
+    from grainbench.reference.identify import as_boundary, identify
+    from grainbench.reference.parents import find_parent
+
+    if rotation_angle is not None and not np.isfinite(rotation_angle):
+        raise InputError(f"rotation_angle is {rotation_angle}; leave it out, or give degrees")
+    parent = find_parent(element, family, (boundary.parent for boundary in open_reference(None)))
+    axis, plane = (" ".join(map(str, np.atleast_1d(given))) for given in (rotation_axis, gb_plane))
+    return as_boundary(parent, identify(parent.prototype, str(sigma), axis, plane, rotation_angle))
+
+
+class Evaluation:
+    """What `evaluate` returns. The work of separation and the γ-surface are computed when first read."""
+
+    def __init__(self, boundary: Boundary, study: Study, protocol: str) -> None:
+        self._study = study
+        self.boundary: Boundary = boundary
+        self.start: str = picked_start(study, boundary, protocol)
+        record = self._sound(self.start)
+        self.gamma: float = record["gamma"]  # J/m²
+        self.excess_volume: float = record["excess_volume"]  # Å
+        self.build_variant: str = self._sound("build")["build_variant"]
+        self.atoms: Atoms = decode(record["structure"])
+        self.atoms.calc = SinglePointCalculator(self.atoms, energy=record["energy"])
+
+    @property
+    def wsep(self) -> float | None:
+        """In J/m². None for a boundary that the separation track excludes."""
+        if stored_cell_is_unusable(self.boundary):
+            return None
+        return work_of_separation(self._sound("uncleaved"), self._sound("cleaved"), n_planes=2)
+
+    @property
+    def gamma_surface(self) -> np.ndarray:
+        """Static γ in J/m²: [i, j] is the shift (i·A + j·B) / grid, and NaN one that the scan skips."""
+        return np.array(self._sound("scan")["surface"], dtype=float).reshape(self._study.method.grid, -1)
+
+    def _sound(self, kind: str) -> Record:
+        record = self._study.result(Task(kind, self.boundary))
+        if record["error"] != NONE:
+            raise CalculationError(
+                f"{self.boundary.gb_id}, {kind}: {record['error']}: {record['message']}",
+                record["error"],
+                decode(record["structure"]) if "structure" in record else None,
+            )
+        return record
+
+    def __repr__(self) -> str:
+        return (
+            f"<Evaluation of {self.boundary.gb_id} from {self.start}: "
+            f"γ = {self.gamma:.4f} J/m², excess volume = {self.excess_volume:.3f} Å>"
+        )
+
+
+def evaluate(
+    boundary: Boundary | str,
+    calculator: BaseCalculator,
+    *,
+    protocol: Literal["zero", "shifted", "hybrid", "dft_start", "best"] = "hybrid",
+    method: Mapping[str, Any] | None = None,
+    reference: str | PathLike[str] | None = None,
+) -> Evaluation:
+    """Relax one boundary: a `gb_id` of the reference set, or one from `make_boundary`.
+
+    The calculator must give energy, forces and stress. `method` and `reference` are the config's keys.
+    """
+    if protocol not in PROTOCOLS:
+        raise InputError(unknown("protocol", protocol, PROTOCOLS))
+    if isinstance(calculator, type) or not hasattr(calculator, "get_stress"):
+        raise InputError(f"{calculator!r:.60} is no ASE calculator; give one such as EMT()")
+    try:
+        settings = Method.model_validate(dict(method or {}))
+    except ValidationError as error:
+        raise InputError(f"method: {explain(error, Method)}") from None
+    if isinstance(boundary, str):
+        by_id = {b.gb_id: b for b in open_reference(None if reference is None else Path(reference))}
+        if boundary not in by_id:
+            raise InputError(unknown("gb_id", boundary, by_id))
+        boundary = by_id[boundary]
+    if not isinstance(boundary, Boundary):
+        raise InputError(f"give a gb_id or a boundary from make_boundary, not a {type(boundary).__name__}")
+    if protocol == "dft_start" and not boundary.has_relaxed_cell:
+        raise InputError(f"{boundary.gb_id} has no relaxed DFT cell for dft_start to start from")
+    check_size(boundary, settings)
+    return Evaluation(boundary, Study(LocalEngine(Model(calculator)), MemoryLedger(), settings), protocol)

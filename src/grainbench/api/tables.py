@@ -1,0 +1,81 @@
+"""The reference set and a folder of results, as data frames."""
+
+import json
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from grainbench.errors import InputError
+from grainbench.reference.gbdb import open_reference
+from grainbench.store.files import check_format
+
+# A name such as 007, 1e5 or NA must not be read as a number, or as a gap.
+_TEXT_COLUMNS = (
+    *("potential", "protocol", "family", "basis", "elements", "coverage_id"),
+    *("host", "gb", "partition", "element", "prototype", "error"),
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """The tables of a results folder, each under its file's name."""
+
+    boundaries: pd.DataFrame
+    per_potential_gb: pd.DataFrame
+    wsep_pairs: pd.DataFrame
+    per_potential_wsep: pd.DataFrame
+    bulk: pd.DataFrame
+    errors: pd.DataFrame
+    partial: bool  # whether some of the campaign was unfinished when they were written
+
+
+def load_reference(folder: str | PathLike[str] | None = None) -> pd.DataFrame:
+    """A row per boundary of the shipped set, or of a folder from `grainbench fetch-reference`."""
+    return pd.DataFrame(
+        boundary.row() | {"dft_a0": boundary.parent.a, "dft_c0": boundary.parent.c}
+        for boundary in open_reference(None if folder is None else Path(folder))
+    )
+
+
+def load_results(folder: str | PathLike[str] = "results") -> Results:
+    """The tables that a campaign wrote."""
+    summary_file = _existing(Path(folder) / "campaign.json")
+    summary = json.loads(summary_file.read_bytes())
+    check_format(summary["format_version"], summary_file)
+    return Results(
+        **{name: _table(Path(folder) / f"{name}.parquet") for name in ("boundaries", "wsep_pairs", "errors")},
+        **{
+            name: _table(Path(folder) / f"{name}.csv")
+            for name in ("per_potential_gb", "per_potential_wsep", "bulk")
+        },
+        partial=summary["partial"],
+    )
+
+
+def _existing(path: Path) -> Path:
+    if not path.is_file():
+        raise InputError(f"{path} does not exist; give a results folder, or run `grainbench score` beside it")
+    return path
+
+
+def _table(path: Path) -> pd.DataFrame:
+    table = pd.read_parquet(_existing(path)) if path.suffix == ".parquet" else _csv(_existing(path))
+    for version in table["format_version"].unique():
+        check_format(version, path)
+    return table
+
+
+def _csv(path: Path) -> pd.DataFrame:
+    table = pd.read_csv(
+        path,
+        dtype=dict.fromkeys(_TEXT_COLUMNS, str),
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    )
+    # Without the apostrophe that guards a spreadsheet, names match those in the Parquet tables.
+    for column in table.columns.intersection(_TEXT_COLUMNS):
+        table[column] = table[column].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
+    return table
