@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from grainbench import __version__
-from grainbench.cli import campaign, potentials, reference
+from grainbench.cli import campaign, export, potentials, reference, starter
 from grainbench.errors import InputError, exit_with
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (campaign, potentials, reference):
+for commands in (starter, campaign, export, potentials, reference):
     app.add_typer(commands.app)
 
 

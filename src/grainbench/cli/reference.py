@@ -1,5 +1,6 @@
 """Commands for the reference set."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -17,3 +18,23 @@ def import_reference(
     from grainbench.reference import importer
 
     print(f"Wrote {importer.import_reference(source, output)} boundaries to {output}")
+
+
+@app.command("fetch-reference")
+def fetch_reference(
+    output: Annotated[Path, typer.Argument(help="A new folder, for the config's `reference`.")] = Path(
+        "reference"
+    ),
+    endpoint: Annotated[
+        str | None, typer.Option(help="The API's address.", show_default="the client's own")
+    ] = None,
+) -> None:
+    """Complete the reference set from the Materials Project, with the key in MP_API_KEY."""
+    from grainbench.reference import fetch
+
+    added, total, skipped = fetch.fetch_reference(output, endpoint)
+    for reason in skipped:
+        print(f"Warning: skipped {reason}", file=sys.stderr)
+    if total != fetch.WHOLE_SET:
+        print(f"Warning: the published set has {fetch.WHOLE_SET} boundaries, not {total}", file=sys.stderr)
+    print(f"Wrote {total} boundaries to {output}, {added} of them new. In a config: `reference: {output}`")

@@ -1,0 +1,1 @@
+"""Take a campaign's structures away as files."""

@@ -1,0 +1,81 @@
+"""Write cells as structure files, with an index that says what each one is."""
+
+import itertools
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import ase.io
+import pandas as pd
+from ase.calculators.singlepoint import SinglePointCalculator
+
+from grainbench.errors import InputError, unknown
+from grainbench.export.cells import Cell
+from grainbench.store.tables import write_table
+
+INDEX = "index.csv"
+# Our name for each format: its file ending, and ASE's arguments.
+FORMATS: dict[str, tuple[str, dict[str, Any]]] = {
+    "extxyz": ("extxyz", {"format": "extxyz"}),
+    "poscar": ("vasp", {"format": "vasp", "direct": True, "sort": True}),
+    "lammps": ("data", {"format": "lammps-data", "atom_style": "atomic", "masses": True}),
+}
+_MAX_STEM = 100
+
+
+def write_cells(cells: Iterable[Cell], folder: Path, file_format: str) -> int:
+    """Returns the number of files. The folder must be new, so that it never mixes two exports."""
+    if file_format not in FORMATS:
+        raise InputError(unknown("format", file_format, FORMATS))
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists; name a new or empty folder")
+    ending, arguments = FORMATS[file_format]
+    stems: dict[object, str] = {}
+    taken: set[str] = set()
+    rows = []
+    for cell in cells:
+        if cell.item not in stems:
+            stems[cell.item] = _free_stem(cell.item.name, taken)
+        name = Path(cell.potential or "dft", f"{stems[cell.item]}.{cell.kind}.{cell.state}.{ending}")
+        rows.append(_row(cell, name))
+        atoms = cell.atoms.copy()
+        atoms.info = {"name": stems[cell.item], "kind": cell.kind, "state": cell.state}
+        atoms.info["source"] = cell.potential or "dft"
+        atoms.wrap()
+        if "energy" in cell.values:
+            atoms.calc = SinglePointCalculator(atoms, energy=cell.values["energy"])
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        ase.io.write(folder / name, atoms, **arguments)
+    if rows:
+        write_table(pd.DataFrame(rows), folder / INDEX)
+    return len(rows)
+
+
+def _free_stem(name: str, taken: set[str]) -> str:
+    """Ids are users' text. A stem is safe in a path and a shell, and unique whatever its letter case."""
+    safe = re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_-")[:_MAX_STEM] or "cell"
+    numbered = itertools.chain([safe], (f"{safe}-{number}" for number in itertools.count(2)))
+    stem = next(stem for stem in numbered if stem.lower() not in taken)
+    taken.add(stem.lower())
+    return stem
+
+
+def _row(cell: Cell, name: Path) -> dict[str, object]:
+    item = cell.item
+    return {
+        "file": name.as_posix(),
+        "potential": cell.potential,
+        "id": item.name,
+        "structure_id": item.structure_id,
+        "kind": cell.kind,
+        "state": cell.state,
+        "n_atoms": len(cell.atoms),
+        "energy_ev": cell.values.get("energy"),
+        "gamma_jm2": cell.values.get("gamma"),
+        "dft_gb_energy": item.boundary.dft_gb_energy if item.boundary else None,
+        "wsep_jm2": cell.values.get("wsep"),
+        "dft_wsep_jm2": item.dft_wsep,
+        "error_class": cell.values.get("error"),
+        "message": cell.values.get("message"),
+    }
