@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -97,8 +98,30 @@ class Folder:
         return calls
 
 
+def stalled_worker(folder, driver):
+    """Wait until a scripted calculator stalls, and return its process's id."""
+    note = folder.path / "stalled.txt"
+    for _ in range(3000):
+        if note.exists():
+            worker = int(note.read_text())
+            note.unlink()
+            return worker
+        assert driver.poll() is None, (folder.path / "driver.log").read_text()
+        time.sleep(0.1)
+    raise TimeoutError("no calculator stalled")
+
+
 @pytest.fixture
 def campaign(tmp_path, monkeypatch):
     folder = Folder(tmp_path / "with space")
     monkeypatch.chdir(folder.path)
     return folder
+
+
+@pytest.fixture(scope="session")
+def mace_file(tmp_path_factory):
+    """A small real MACE model with the heads `emt` and `other`. It is fitted in a process of its own,
+    since MACE changes PyTorch's global dtype."""
+    path = tmp_path_factory.mktemp("mace") / "small [1].model"
+    subprocess.run([sys.executable, Path(__file__).with_name("fit_mace.py"), path], check=True)
+    return path

@@ -7,6 +7,7 @@ import typer
 from rich.console import Console
 
 from grainbench.cli.options import QUICK, ConfigOption, LastConfigOption, plan_for
+from grainbench.errors import InputError
 
 app = typer.Typer()
 
@@ -43,3 +44,26 @@ def score(config: LastConfigOption = None) -> None:
 
     write_results(plan_for(config))
     print_leaderboard(RESULTS)
+
+
+@app.command()
+def estimate(config: ConfigOption = QUICK) -> None:
+    """Time a few calls on this device, and say how long the work that remains would take."""
+    from grainbench.campaign import estimate as timing
+    from grainbench.campaign.jobs import jobs_by_potential
+
+    plan = plan_for(config)
+    total, failed = 0.0, False
+    for potential, jobs in jobs_by_potential(plan):
+        try:
+            found = timing.estimate(plan, potential, jobs)
+        except InputError as error:
+            failed = True
+            print(f"{potential.name}: not timed, and not in the total: {error}")
+            continue
+        total += (seconds := sum(found.seconds.values()))
+        stages = ", ".join(f"{stage} {part / 3600:.3g}" for stage, part in found.seconds.items())
+        detail = f"{seconds / 3600:.3g} h on {found.device} ({stages})" if seconds else "nothing remains"
+        print(f"{potential.name}: {detail}", flush=True)
+    print(f"Total: {total / 3600:.3g} h ({total / 60:.1f} min), one job at a time; good to a factor of two.")
+    raise typer.Exit(failed)
