@@ -28,8 +28,6 @@ def lammps_entry(name, style, coefficients):
 
 def findings(entry, directory):
     (potential,) = resolve_potentials([PotentialEntry.model_validate(entry)], directory)
-    if potential.environment:
-        make_environment(potential.environment)
     return {finding.topic: finding for finding in check_potential(potential, COPPER)}
 
 
@@ -204,7 +202,8 @@ twin = Atoms(
     calculator=calculator,
 )
 BFGS(FrechetCellFilter(twin, mask=[0, 0, 1, 0, 0, 0]), logfile=None).run(0.001)
-print((twin.get_potential_energy() - 18 * crystal.get_potential_energy()) / 2 / twin.cell.area(2) * 16.02176565)
+excess = twin.get_potential_energy() - 18 * crystal.get_potential_energy()
+print(excess / 2 / twin.cell.area(2) * 16.02176565)
 """
 
 

@@ -107,7 +107,8 @@ import sys, pathlib
 from grainbench.campaign.workflow import make_plan, jobs_of
 plan = make_plan(pathlib.Path(sys.argv[1]))
 kinds = [task.kind for job in jobs_of(plan, plan.potentials[:1]) for task in job.listed_tasks]
-print(kinds.count("shifted"), kinds.count("cleaved"), {"torch", "chgnet", "mace", "pymatgen"} & set(sys.modules))
+models = {"torch", "chgnet", "mace", "pymatgen"} & set(sys.modules)
+print(kinds.count("shifted"), kinds.count("cleaved"), models)
 """
     environment = os.environ | {"GRAINBENCH_CACHE": str(campaign.path / "cache")}
     assert (

@@ -46,7 +46,8 @@ def test_each_change_to_a_potential_recomputes_it_and_no_other(campaign):
     Path("helper.py").write_text("SCALE = 1.0\n")
     Path("factory.py").write_text(
         "from calculators import Scripted\nimport helper\n\n"
-        "def make(**kwargs):\n    model = Scripted(**kwargs)\n    model.scale *= helper.SCALE\n    return model\n"
+        "def make(**kwargs):\n    model = Scripted(**kwargs)\n"
+        "    model.scale *= helper.SCALE\n    return model\n"
     )
     edited = campaign.scripted("edited", weights="weights.txt") | {
         "factory": "factory:make",

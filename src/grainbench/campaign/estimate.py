@@ -18,6 +18,7 @@ from grainbench.errors import NONE, InputError
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.symmetry import equivalent_shifts
+from grainbench.potentials.environments import make_environment
 from grainbench.potentials.potential import Potential
 from grainbench.potentials.process import ModelProcess
 from grainbench.reference.boundary import Boundary, Parent
@@ -26,13 +27,13 @@ from grainbench.simulate.starts import unmerged_cell
 from grainbench.simulate.tasks import Structure, Task
 from grainbench.store.ledger import Pending
 
-# Mean steps to 0.01 eV/Å over the Cu and W boundaries. They rise with the size of the cell.
+# Mean steps to 0.01 eV/Å over Cu, W and Zr boundaries. They rise with the size of the cell.
 _STEPS_PER_ROOT_ATOM = {
-    "zero": 4.3,
-    "shifted": 4.3,
+    "zero": 4.6,
+    "shifted": 6.0,
     "dft_start": 3.5,
     "uncleaved": 4.8,
-    "structure": 3.5,
+    "structure": 4.2,
     "cleaved": 2.5,
 }
 # When zero is relaxed too, the scans that pick (0, 0) need no second relaxation.
@@ -57,6 +58,8 @@ def estimate(plan: Plan, potential: Potential, jobs: Sequence[Job]) -> Estimate:
     crystals = {_crystal(plan, task) for _, tasks in work.values() for task in tasks}
     if not crystals:
         return Estimate("", {})
+    if potential.environment:
+        make_environment(potential.environment)
     with Path(os.devnull).open("w") as log, ModelProcess(potential, log=log) as model:
         device = _sound(model.load())["device"]
         step, point = _time_calls(model, sorted(crystals, key=lambda crystal: crystal.volume_per_atom))

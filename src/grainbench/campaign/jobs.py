@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from grainbench.campaign.plan import RESULTS, Plan, store_of
@@ -13,6 +14,7 @@ from grainbench.reference.corpus import Corpus, Part
 from grainbench.simulate.tasks import (
     CLEAVAGE_KINDS,
     METHOD_VERSION,
+    Structure,
     Task,
     starts_for,
     stored_cell_is_unusable,
@@ -32,13 +34,15 @@ class Job:
     group: str
     hash: str
     listed_tasks: tuple[Task, ...] = ()
-    corpora: tuple[Corpus, ...] = ()  # whose tasks are read only when they are needed
+    # A corpus's tasks are read only when they are needed; its parts say enough to plan with.
+    corpora: tuple[Corpus, ...] = ()
+    parts: tuple[Part, ...] = ()
 
     @property
     def name(self) -> str:
         return f"{self.stage}-{self.group}-{self.hash}"
 
-    @property
+    @cached_property
     def shard(self) -> Path:
         return store_of(self.potential) / "shards" / f"{self.name}.parquet"
 
@@ -50,18 +54,10 @@ class Job:
     def prefix(self) -> str:
         return self.group.removeprefix("corpus")
 
-    @property
-    def parts(self) -> list[Part]:
-        return [
-            part for c in self.corpora for prefix, part in c.parts.items() if prefix.startswith(self.prefix)
-        ]
-
-    @property
+    @cached_property
     def n_tasks(self) -> int:
-        in_corpora = (
-            n for part in self.parts for elements, n in part.tasks.items() if self.supports(elements)
-        )
-        return len(self.listed_tasks) + sum(in_corpora)
+        counts = (n for part in self.parts for elements, n in part.tasks.items() if self.supports(elements))
+        return len(self.listed_tasks) + sum(counts)
 
     def supports(self, elements: str) -> bool:
         return all(symbol in self.potential.elements for symbol in elements.split())
@@ -82,11 +78,14 @@ class Job:
 def jobs_of(plan: Plan, potentials: Iterable[Potential] | None = None) -> list[Job]:
     """Potentials that differ only in name share their shards, though each has its own jobs here."""
     keyed = [(task, task.key(plan.method)) for task in _tasks(plan)]
+    by_elements: dict[tuple[str, ...], list[Job]] = {}
     jobs = []
     for potential in plan.potentials if potentials is None else potentials:
-        for job in _boundary_jobs(plan, potential, keyed) + _corpus_jobs(plan, potential):
+        if potential.elements not in by_elements:
+            by_elements[potential.elements] = _boundary_jobs(potential, keyed) + _corpus_jobs(plan, potential)
+        for job in by_elements[potential.elements]:
             unique = digest(FORMAT_VERSION, potential.fingerprint, plan.method.max_steps, job.hash)
-            jobs.append(replace(job, hash=plan.replacements.get(unique, unique)))
+            jobs.append(replace(job, potential=potential, hash=plan.replacements.get(unique, unique)))
     return jobs
 
 
@@ -126,27 +125,31 @@ def _tasks(plan: Plan) -> list[Task]:
     return tasks + [Task(kind, boundary) for boundary in cleaved_boundaries(plan) for kind in CLEAVAGE_KINDS]
 
 
-def _boundary_jobs(plan: Plan, potential: Potential, keyed: list[tuple[Task, str]]) -> list[Job]:
-    supported = set(potential.elements)
-    groups: defaultdict[tuple[str, str], dict[Task, tuple[str, str]]] = defaultdict(dict)
+def _boundary_jobs(potential: Potential, keyed: list[tuple[Task, str]]) -> list[Job]:
+    groups: defaultdict[tuple[str, str], list[tuple[Task, str]]] = defaultdict(list)
     for task, key in keyed:
         subject, stage = task.subject, stage_of(task)
-        if getattr(subject, "element", None) in supported:
-            grouped = isinstance(subject, Boundary) and stage != "build"
-            groups[stage, group_of(subject) if grouped else "all"][task] = (task.item, key)  # type: ignore[arg-type]
-    return [
-        Job(potential, stage, group, digest(sorted(tasks.values())), tuple(tasks))
-        for (stage, group), tasks in groups.items()
-    ]
+        if not isinstance(subject, Structure) and subject.element in potential.elements:
+            group = group_of(subject) if isinstance(subject, Boundary) and stage != "build" else "all"
+            groups[stage, group].append((task, key))
+    jobs = []
+    for (stage, group), members in groups.items():
+        contents = digest(sorted((task.item, key) for task, key in members))
+        jobs.append(Job(potential, stage, group, contents, tuple(task for task, _ in members)))
+    return jobs
 
 
 def _corpus_jobs(plan: Plan, potential: Potential) -> list[Job]:
     """Parts follow the structures' hashes, so a corpus that grows keeps its other parts."""
     digits = sum(_corpus_size(plan) > split for split in _CORPUS_SPLITS)
+    by_prefix = defaultdict(list)
+    for corpus in plan.corpora:
+        for prefix, part in corpus.parts.items():
+            by_prefix[prefix[:digits]].append(part)
     jobs = []
-    for prefix in sorted({prefix[:digits] for corpus in plan.corpora for prefix in corpus.parts}):
-        job = Job(potential, "cleavage", f"corpus{prefix}", "", corpora=plan.corpora)
-        contents = [(part.digest, sorted(filter(job.supports, part.tasks))) for part in job.parts]
-        if any(supported for _, supported in contents):
+    for prefix, parts in sorted(by_prefix.items()):
+        job = Job(potential, "cleavage", f"corpus{prefix}", "", corpora=plan.corpora, parts=tuple(parts))
+        contents = [(part.digest, sorted(filter(job.supports, part.tasks))) for part in parts]
+        if job.n_tasks:
             jobs.append(replace(job, hash=digest(METHOD_VERSION, plan.method.fmax, contents)))
     return jobs

@@ -1,5 +1,6 @@
 """A bar per potential while a campaign runs."""
 
+import atexit
 import threading
 import time
 from contextlib import suppress
@@ -35,6 +36,8 @@ class ProgressDisplay:
 
     def start(self) -> None:
         self._progress.start()
+        # The bars hide the cursor, which an interrupted run must give back.
+        atexit.register(self._progress.stop)
         self._thread.start()
 
     def stop(self) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from ase import Atoms
 from ase.stress import voigt_6_to_full_3x3_stress
 
-from grainbench.errors import NONE
+from grainbench.errors import NONE, InputError
 from grainbench.geometry.crystals import Crystal
 from grainbench.potentials import environments
 from grainbench.potentials.potential import Potential
@@ -29,12 +29,11 @@ class Finding:
 
 def check_potential(potential: Potential, parents: Sequence[Parent]) -> Iterator[Finding]:
     """`parents` are the campaign's crystals. Checks that depend on a failed one are left out."""
-    if potential.environment and not environments.is_ready(potential.environment):
-        yield Finding(
-            "environment",
-            False,
-            f"the {potential.environment} environment is not made; run `grainbench prepare`",
-        )
+    try:
+        if potential.environment:
+            environments.make_environment(potential.environment)
+    except InputError as error:
+        yield Finding("environment", False, str(error))
         return
     versions = ", ".join(f"{package} {version}" for package, version in potential.versions.items())
     with tempfile.TemporaryFile("w") as log, ModelProcess(potential, log=log) as model:

@@ -1,0 +1,170 @@
+"""How grainbench's own work grows.
+
+python benchmarks/scale.py rollup PAIRS    pair a synthetic corpus, and score it for 59 potentials
+python benchmarks/scale.py dry-run         plan 59 potentials on both whole tracks
+python benchmarks/scale.py steps           a relaxation step and a scan point, from 100 to 1,000 atoms
+"""
+
+import json
+import os
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from dataclasses import replace
+from pathlib import Path
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from ase.calculators.calculator import Calculator
+from ase.filters import FrechetCellFilter
+from ase.optimize import BFGS
+
+from grainbench.campaign.jobs import jobs_of
+from grainbench.campaign.planning import make_plan
+from grainbench.campaign.rollup import write_results
+from grainbench.geometry.bicrystal import Bicrystal
+from grainbench.geometry.crystals import Crystal
+from grainbench.geometry.csl import csl_cell
+from grainbench.reference.corpus import PAIRS, Corpus, Part
+from grainbench.reference.corpus_import import with_items
+from grainbench.reference.pairing import pair_rows, read_corpus_table
+from grainbench.simulate.records import Relaxation
+from grainbench.simulate.relax import relax
+from grainbench.store.shards import SCHEMA, write_shard
+
+FLEET = [
+    {
+        "name": f"model-{index}",
+        "adapter": "ase",
+        "factory": "ase.calculators.emt:EMT",
+        "kwargs": {"index": index},
+    }
+    for index in range(59)
+]
+
+
+def rollup(count):
+    """Five cleavage planes a precursor, and 50 pairs a bucket. Reading the frames is not in it."""
+    random = np.random.default_rng(0)
+    precursors = np.arange(count) // 5
+    cleaved = pd.DataFrame({"job_name": [f"c{index}" for index in range(count)], "state": "Cleavage"}).assign(
+        base_job_name=[f"u{index}" for index in precursors],
+        host="Cu",
+        gb=[f"gb{index // 10}" for index in precursors],
+        partition=[f"part{index % 40 // 10}" for index in precursors],
+        dft_wsep_jm2=random.uniform(1, 5, count),
+    )
+    whole = pd.DataFrame({"job_name": cleaved["base_job_name"].unique(), "state": "Uncleaved"})
+    pd.concat([whole, cleaved]).to_csv("table.csv", index=False)
+
+    started = time.process_time()
+    sheet = read_corpus_table(Path("table.csv"))
+    frames = pd.DataFrame(
+        {"formula": "Cu100", "elements": "Cu", "main_element": "Cu"}, index=sheet.cells.index
+    )
+    hashes = pd.Series([random.bytes(10).hex() for _ in frames.index], index=frames.index)
+    pairs, structures = with_items(pair_rows(sheet, frames.assign(n_atoms=100, area=50.0)), hashes, False)
+    pairs.to_parquet(PAIRS)
+    pairing = time.process_time() - started
+
+    items = pd.Series([structure.item for structure in structures])
+    parts = {prefix: members.tolist() for prefix, members in items.groupby(items.str[:2])}
+    corpus = Corpus(
+        ".", {prefix: Part(prefix, {"Cu": len(part)}, {}, 100) for prefix, part in parts.items()}, ()
+    )
+    Path("config.yaml").write_text(json.dumps({"potentials": FLEET, "tracks": ["separation"]}))
+    plan = replace(make_plan(Path("config.yaml")), boundaries=(), cleaves_boundaries=False, corpora=(corpus,))
+    for job in jobs_of(plan):
+        members = parts[job.prefix]
+        same = {"kind": "structure", "error": "none", "algo": "bfgs", "area": 50.0}
+        columns = {name: [same.get(name)] * len(members) for name in SCHEMA.names}
+        write_shard(
+            pa.table(columns | {"item": members, "energy": random.normal(-300, 5, len(members))}, SCHEMA),
+            job.shard,
+        )
+
+    started = time.process_time()
+    write_results(plan)
+    scoring = time.process_time() - started
+    assert pd.read_csv("results/per_potential_wsep.csv")["n_pairs"].max() == count
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{count:,} pairs: pairing {pairing:.1f} s, rollup {scoring:.1f} s of CPU, peak {peak:.0f} MB")
+
+
+def dry_run():
+    Path("config.yaml").write_text(json.dumps({"potentials": FLEET}))
+    command = [
+        sys.executable,
+        "-m",
+        "grainbench",
+        "run",
+        "--config",
+        "config.yaml",
+        "--profile",
+        "slurm",
+        "-n",
+    ]
+    started = time.perf_counter()
+    output = subprocess.run(command, capture_output=True, text=True, check=True)
+    seconds, usage = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+    jobs = re.findall(r"^total +(\d+)", output.stdout + output.stderr, re.M)[-1]
+    print(f"{jobs} jobs in {seconds:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU)")
+
+
+class Springs(Calculator):
+    """Costs next to nothing, so that what is timed is the optimiser."""
+
+    implemented_properties = ("energy", "free_energy", "forces", "stress")
+
+    def __init__(self, start):
+        super().__init__()
+        random = np.random.default_rng(0)
+        self.anchors = start.positions + random.normal(0, 0.1, start.positions.shape)
+        self.stiffness = random.uniform(0.1, 30, start.positions.shape)
+
+    def calculate(self, atoms, properties, system_changes):
+        super().calculate(atoms, properties, system_changes)
+        forces = self.stiffness * (self.anchors - atoms.positions)
+        self.results = {"energy": 0.0, "free_energy": 0.0, "forces": forces, "stress": np.zeros(6)}
+
+
+def measured(work, repeats):
+    started = time.process_time()
+    work()
+    milliseconds = (time.process_time() - started) / repeats * 1e3
+    tracemalloc.start()
+    work()
+    megabytes = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    return f"{milliseconds:.2g} ms, {megabytes:.2g} MB"
+
+
+def plain_steps(start, steps):
+    atoms = start.copy()
+    atoms.calc = Springs(start)
+    BFGS(FrechetCellFilter(atoms, mask=[0, 0, 1, 0, 0, 0]), logfile=None).run(1e-12, steps)
+
+
+def steps():
+    crystal = Crystal("Cu", "fcc", 3.6)
+    for thickness in (18, 54, 180):
+        cell = csl_cell(crystal, (1, 0, 0), np.degrees(2 * np.arctan(1 / 3)), (1, 0, 0), thickness)
+        bicrystal = Bicrystal(cell, 0.7 * crystal.bond_length)
+        how = Relaxation("bfgs", "normal", 1e-12, 60)
+        step = measured(lambda cell=cell, how=how: relax(cell, Springs(cell), how), 60)
+        point = measured(lambda built=bicrystal: all(len(built.shifted(i / 20, 0.1)) for i in range(20)), 20)
+        dense = measured(lambda cell=cell: plain_steps(cell, 2), 2)
+        print(f"{len(cell)} atoms: a step {step}; a scan point {point}; a step of ASE's dense BFGS {dense}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        {"rollup": rollup, "dry-run": dry_run, "steps": steps}[sys.argv[1]](*map(int, sys.argv[2:]))
