@@ -1,0 +1,29 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+
+.PHONY: run test lint setup
+
+run: setup
+	$(BIN)/grainbench run --cores $(CORES)
+
+test: .venv/test-ready
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+lint: .venv/test-ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+
+setup: .venv/ready
+
+.venv/ready: pyproject.toml requirements/base.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements/base.txt -e .
+	touch $@
+
+.venv/test-ready: .venv/ready requirements/test.txt
+	$(BIN)/python -m pip install --quiet -r requirements/base.txt -r requirements/test.txt
+	touch $@
