@@ -68,13 +68,7 @@ def _table(path: Path) -> pd.DataFrame:
 
 
 def _csv(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(
-        path,
-        dtype=dict.fromkeys(_TEXT_COLUMNS, str),
-        keep_default_na=False,
-        na_values=[""],
-        float_precision="round_trip",
-    )
+    table = pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
     # Without the apostrophe that guards a spreadsheet, names match those in the Parquet tables.
     for column in table.columns.intersection(_TEXT_COLUMNS):
         table[column] = table[column].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)

@@ -42,6 +42,8 @@ def write_cells(cells: Iterable[Cell], folder: Path, file_format: str) -> int:
         atoms = cell.atoms.copy()
         atoms.info = {"name": stems[cell.item], "kind": cell.kind, "state": cell.state}
         atoms.info["source"] = cell.potential or "dft"
+        if cell.item.boundary and cell.kind == "cleaved":
+            atoms.center(axis=2)  # so that wrapping splits neither slab
         atoms.wrap()
         if "energy" in cell.values:
             atoms.calc = SinglePointCalculator(atoms, energy=cell.values["energy"])

@@ -56,6 +56,11 @@ class _Generator(GrainBoundaryGenerator):
         change = _onto_plane(upper @ miller, upper @ basis)
         return change @ upper, change @ lower
 
+    @staticmethod
+    def vec_to_surface(vec: np.ndarray) -> Indices:
+        """pymatgen's own gives up on high indices. Its answer only labels the cell."""
+        return reduced(np.rint(4 * np.array(vec)))
+
 
 def _onto_plane(heights: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """The change to a short, right-handed basis whose first two vectors have no height."""

@@ -2,11 +2,9 @@
 
 import os
 import re
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-import ase.io
 import numpy as np
 from ase import Atoms
 
@@ -15,7 +13,7 @@ from grainbench.geometry.basal import REFERENCE_LAYERS
 from grainbench.geometry.cells import upright
 from grainbench.geometry.cleave import LAYER_GAP
 from grainbench.geometry.coincidence import plane_family
-from grainbench.reference.gbdb import CELLS, SHIPPED, TABLE, stored_rows
+from grainbench.reference.gbdb import CELLS, TABLE, dft_cell, reference_boundaries, stored_rows
 from grainbench.reference.identify import identify
 from grainbench.reference.importer import Imported, Record, import_record, write_reference
 
@@ -91,10 +89,10 @@ def _without(key: str, message: str) -> str:
 
 
 def _shipped() -> list[Imported]:
-    frames = defaultdict(list)
-    for frame in ase.io.iread(SHIPPED / CELLS, format="extxyz"):
-        frames[frame.info["gb_id"]].append(frame)
-    return [(row, frames[row["gb_id"]]) for row in stored_rows()]
+    return [
+        (row, [dft_cell(boundary, state) for state in ["initial"] + ["relaxed"] * boundary.has_relaxed_cell])
+        for row, boundary in zip(stored_rows(), reference_boundaries(), strict=True)
+    ]
 
 
 def _imported(record: Record) -> Imported:

@@ -9,6 +9,7 @@ from grainbench.reference.sheet import plain
 
 _BRACKETED = re.compile(r"\[(.*)\]|\((.*)\)|\{(.*)\}|[<⟨〈](.*)[>⟩〉]")
 _OVERBAR = re.compile(r"(\d)[\u0304\u0305]")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d/\d|\d\.\d+\.|\d[-. ]+[^\W\d]{3}|[^\W\d]{3}[-. ]\d")
 _INDEX = r"-?(?:0|[1-9]\d{0,2})"
 _MAX_PACKED_LENGTH = 12
 
@@ -36,25 +37,21 @@ def index_readings(column: str, text: str, lengths: tuple[int, ...]) -> tuple[li
         readings = [found for typed in spellings for length in lengths for found in _splits(typed, length)]
     readings = [found for found in dict.fromkeys(readings) if any(found)]
     if not readings:
-        is_date = re.search(r"\d{4}-\d\d-\d\d|\d/\d|\d\.\d+\.|\d[-. ]+[^\W\d]{3}|[^\W\d]{3}[-. ]\d", text)
-        raise InputError(
-            f"{column} is {text!r:.40}, "
-            + (
-                "which a spreadsheet seems to have turned into a date; write it with spaces, such as 1 -1 0"
-                if is_date
-                else f"not {' or '.join(map(str, lengths))} indices from -999 to 999, such as 1 -1 0"
-            )
-        )
+        if _DATE.search(text) or re.fullmatch(r"-\d\d?", bare):
+            cause = "which a spreadsheet seems to have taken for a date or a sum; write it as [1 -1 0]"
+        else:
+            cause = f"not {' or '.join(map(str, lengths))} indices from -999 to 999, such as 1 -1 0"
+        raise InputError(f"{column} is {text!r:.40}, {cause}")
     single_digits = [found for found in readings if max(map(abs, found)) < 10]
     return single_digits or readings, not single_digits and len(readings) > 1
 
 
 def _before_spreadsheet(packed: str, length: int) -> list[str]:
     """A spreadsheet drops the zeros that lead a number, and takes (110) for an accountant's -110."""
-    if not re.fullmatch(r"-?[1-9]\d*", packed):
-        return [packed]
-    digits = packed.lstrip("-")
-    return [packed, digits.zfill(length), *(["0" + digits] if len(digits) > length else [])]
+    if re.fullmatch(r"[1-9]\d*", packed):
+        return [packed.zfill(length), *(["0" + packed] if len(packed) > length else [])]
+    # A shorter negative number is not restored: -13 may have been (013), or the sum -1-12.
+    return [packed, packed[1:]] if re.fullmatch(r"-[1-9]\d*", packed) else [packed]
 
 
 def _splits(packed: str, count: int) -> Iterator[Indices]:

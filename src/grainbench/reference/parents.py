@@ -10,21 +10,22 @@ from ase.data import chemical_symbols
 from pymatgen.core import Element
 from scipy.constants import Avogadro
 
-from grainbench.errors import InputError, unknown
+from grainbench.errors import InputError
 from grainbench.geometry.crystals import BASAL_STACKING, Crystal
 from grainbench.reference.boundary import Parent, Prototype
+from grainbench.reference.sheet import plain
 
 _IDEAL_LAYER_SPACING = sqrt(2 / 3)  # in units of a
 _CUBIC_ANGSTROMS_PER_CM3 = 1e24
 
 
 def element_symbol(text: str) -> str:
-    symbol = text.strip().capitalize()
+    symbol = plain(text).strip().capitalize()
     if symbol not in chemical_symbols[1:]:
         names = {element.long_name: element.symbol for element in Element}
         if symbol in names:
             return str(names[symbol])
-        raise InputError(f"{unknown('element', text[:40], [])}; give one symbol, such as Cu")
+        raise InputError(f"unknown element {text!r:.40}; give one symbol, such as Cu")
     return symbol
 
 

@@ -129,7 +129,7 @@ def _boundary(cells: pd.Series, parents: list[Parent]) -> Boundary:
 
 def _checked_id(text: str) -> str:
     gb_id = " ".join(text.split())
-    if len(gb_id) > MAX_ID_LENGTH or not gb_id.isprintable() or gb_id == ALL:
+    if len(gb_id) > MAX_ID_LENGTH or re.search(r"[\x00-\x1f\x7f-\x9f]", gb_id) or gb_id == ALL:
         raise InputError(
             f"gb_id {text!r:.40} must be printable, at most {MAX_ID_LENGTH} characters, and not {ALL}"
         )
