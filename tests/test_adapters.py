@@ -108,8 +108,10 @@ def test_the_chgnet_adapter_gives_the_numbers_of_chgnets_own_calculator():
     atoms = cells()[1]
     atoms.symbols[2] = "W"
     atoms.cell[2, 0] += 0.4
+    copy = atoms.copy()
+    atoms.calc, copy.calc = model.calculator, stock
     for name, tolerance in (("potential_energy", 2e-5), ("forces", 2e-5), ("stress", 2e-6)):
-        ours, theirs = (getattr(one, f"get_{name}")(atoms) for one in (model.calculator, stock))
+        ours, theirs = (getattr(one, f"get_{name}")() for one in (atoms, copy))
         assert ours == pytest.approx(theirs, abs=tolerance)
 
 
@@ -177,7 +179,11 @@ def test_lammps_gives_the_eam_adapters_energies_and_runs_meam(campaign, eam_file
         assert gammas.loc[f"{name}-lammps"].to_numpy() == pytest.approx(
             gammas.loc[name].to_numpy(), abs=0.002
         )
-    assert gammas.loc["meam"].stack().between(0.5, 2).sum() == 4
+    assert gammas.loc["meam"].notna().all(axis=None)
+    # MEAM is built to reproduce the lattice constant and the cohesive energy in its library's line.
+    assert campaign.table("bulk.csv").iloc[-1][["a0", "e0"]].tolist() == pytest.approx(
+        [3.62, -3.54], abs=1e-4
+    )
     assert {Path(file).name for file in plan.potentials[-1].files} == {"library.meam", "Cu.meam"}
 
 
