@@ -59,7 +59,7 @@ def test_boundaries_lists_and_enumerates(campaign):
         ("--element Zr --axis 110", r"only \(0001\) twists"),
         ("--element Cu --axis 1110", "ambiguous"),
         ("--element Cu --axis 100 --max-sigma 3", "gives a Σ up to 3"),
-        ("--element Cu --axis 100 --max-sigma 99999999", "limit of Σ1000"),
+        ("--element Cu --axis 100 --max-sigma 99999999", "limit for fcc is Σ2500"),
         ("--element Xx", "unknown element"),
         ("-o table.xlsx", "written as CSV"),
     ],

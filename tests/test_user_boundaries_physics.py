@@ -197,8 +197,11 @@ def test_a_random_build_has_its_misorientation_plane_and_density(seed):
     check_build(*random_boundary(seed))
 
 
-def test_a_cell_beyond_pymatgens_own_search_is_still_right():
-    boundary = grainbench.make_boundary("W", "bcc", 43, "110", "-1 1 -3", -80.6)
+@pytest.mark.parametrize(
+    "definition", [("W", "bcc", 43, "110", "-1 1 -3", -80.6), ("Cu", "fcc", 205, "310", "1 -3 20")]
+)
+def test_a_cell_beyond_pymatgens_own_search_is_still_right(definition):
+    boundary = grainbench.make_boundary(*definition)
     check_build(boundary, boundary.rotation_angle)
 
 

@@ -9,9 +9,12 @@ import numpy as np
 from pymatgen.core.interface import GrainBoundaryGenerator
 from scipy.spatial.transform import Rotation
 
+from grainbench.errors import InputError
+
 Indices = tuple[int, ...]
 
-MAX_SIGMA = 1000  # pymatgen builds none higher
+MAX_SIGMA = 2500  # a cell holds 2Σ atoms or more
+MAX_BASAL_SIGMA = 1000  # pymatgen builds none higher
 BASAL = (0, 0, 0, 1)
 # Rows are lattice vectors, in units of a.
 PRIMITIVE = {
@@ -40,10 +43,16 @@ def plane_family(indices: Indices) -> Indices:
 def rotation_angles(axis: Indices) -> dict[int, list[float]]:
     """For each Σ that this axis can give, its angles in degrees, above 0 and up to 180."""
     if axis == BASAL:
-        found = GrainBoundaryGenerator.enum_sigma_hex(MAX_SIGMA, (0, 0, 1), None)
+        found = GrainBoundaryGenerator.enum_sigma_hex(MAX_BASAL_SIGMA, (0, 0, 1), None)
     else:
         found = GrainBoundaryGenerator.enum_sigma_cubic(MAX_SIGMA, axis)
     return {int(sigma): sorted(map(float, found[sigma])) for sigma in sorted(found)}
+
+
+def check_sigma(prototype: str, sigma: int) -> None:
+    limit = MAX_SIGMA if prototype in PRIMITIVE else MAX_BASAL_SIGMA
+    if sigma > limit:
+        raise InputError(f"Σ{sigma} would hold too many atoms; the limit for {prototype} is Σ{limit}")
 
 
 def sigma_of(axis: Indices, angle: float) -> int:
@@ -57,7 +66,7 @@ def signed_angles(sigma: int, axis: Indices) -> list[float]:
     return angles + [-angle for angle in angles if angle < 180 - 1e-6]
 
 
-def _whole_rotation(sigma: int, axis: Indices, angle: float) -> np.ndarray:
+def whole_rotation(sigma: int, axis: Indices, angle: float) -> np.ndarray:
     """Σ times a cubic coincidence rotation, which is a matrix of whole numbers."""
     turn = Rotation.from_rotvec(np.array(axis) / np.linalg.norm(axis) * angle, degrees=True)
     return np.rint(sigma * turn.as_matrix()).astype(int)
@@ -75,7 +84,7 @@ class Coincidence:
 
     @cached_property
     def rotation(self) -> np.ndarray:
-        return _whole_rotation(self.sigma, self.axis, self.angle)
+        return whole_rotation(self.sigma, self.axis, self.angle)
 
     @cached_property
     def join_plane(self) -> Indices:
@@ -118,7 +127,7 @@ class Coincidence:
 
 def symmetric_tilt_planes(sigma: int, axis: Indices, angle: float) -> set[Indices]:
     """The planes that hold the axis, and that this rotation turns into planes of their own family."""
-    mismatches = _whole_rotation(sigma, axis, angle).T - sigma * _CUBIC_GROUP
+    mismatches = whole_rotation(sigma, axis, angle).T - sigma * _CUBIC_GROUP
     # Such a plane's normal is at right angles to the axis and to every row of one mismatch.
     normals = np.cross(axis, mismatches)
     fits = ~np.einsum("sij,skj->ski", mismatches, normals).any(axis=2) & normals.any(axis=2)

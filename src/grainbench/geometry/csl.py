@@ -2,7 +2,7 @@
 
 import warnings
 from functools import lru_cache
-from math import ceil
+from math import ceil, gcd
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,12 @@ from pymatgen.io.ase import AseAtomsAdaptor
 from pymatgen.symmetry.analyzer import SpacegroupAnalyzer
 
 from grainbench.geometry.cells import height, stretched, upright
-from grainbench.geometry.coincidence import Indices, reduced, sigma_of
+from grainbench.geometry.coincidence import Indices, reduced, sigma_of, whole_rotation
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.merge import LOWER, UPPER
 
+# Above this, pymatgen's search for the cell can take minutes.
+_MAX_SEARCHED_SIGMA = 51
 # Every element is built at these lattice constants and then scaled. Ties between equally short
 # vectors then fall the same way for every potential, and so do the labels of the shifts.
 _TEMPLATES = {
@@ -40,21 +42,24 @@ def csl_cell(crystal: Crystal, axis: Indices, angle: float, plane: Indices, thic
 
 
 class _Generator(GrainBoundaryGenerator):
-    """pymatgen searches a bounded range for the cell, and silently returns a wrong one if that fails."""
+    """pymatgen's generator, with an exact cubic cell wherever its own search for one is not sound.
+
+    That search has a bounded range, beyond which it silently returns a cell on another plane.
+    """
 
     def get_trans_mat(self, **given: Any) -> tuple[np.ndarray, np.ndarray]:
-        upper, lower = super().get_trans_mat(**given)
         if given["lat_type"] != "c":
-            return upper, lower
-        basis, axis = given["trans_cry"], given["r_axis"]
+            return super().get_trans_mat(**given)
+        basis, axis, angle = given["trans_cry"], given["r_axis"], given["angle"]
         miller = reduced(2 * basis @ given["surface"])
-        sigma = sigma_of(axis, given["angle"])
-        if round(abs(np.linalg.det(upper))) == sigma and not (upper[:2] @ miller).any():
-            return upper, lower
-        # The twist about the same axis has the same coincidence lattice, and is within the range.
-        upper, lower = super().get_trans_mat(**given | {"surface": axis})
-        change = _onto_plane(upper @ miller, upper @ basis)
-        return change @ upper, change @ lower
+        sigma = sigma_of(axis, angle)
+        if sigma <= _MAX_SEARCHED_SIGMA:
+            upper, lower = super().get_trans_mat(**given)
+            if round(abs(np.linalg.det(upper))) == sigma and not (upper[:2] @ miller).any():
+                return upper, lower
+        rotation = np.rint(basis @ whole_rotation(sigma, axis, angle) @ np.linalg.inv(basis)).astype(int)
+        upper = _shared_cell(sigma, rotation, miller, basis)
+        return upper, upper @ rotation // sigma
 
     @staticmethod
     def vec_to_surface(vec: np.ndarray) -> Indices:
@@ -62,18 +67,27 @@ class _Generator(GrainBoundaryGenerator):
         return reduced(np.rint(4 * np.array(vec)))
 
 
-def _onto_plane(heights: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """The change to a short, right-handed basis whose first two vectors have no height."""
-    change = np.eye(3, dtype=int)
-    while np.count_nonzero(change @ heights) > 1:  # Euclid's algorithm
-        change = change[np.argsort(np.abs(change @ heights), kind="stable")]
-        change[2] -= (change[2] @ heights) // (change[1] @ heights) * change[1]
-    change = change[np.argsort(np.abs(change @ heights), kind="stable")]
-    change = minkowski_reduce(change @ vectors, pbc=[True, True, False])[1] @ change
-    change[2] -= (
-        np.rint(np.linalg.lstsq((change[:2] @ vectors).T, change[2] @ vectors)[0]).astype(int) @ change[:2]
-    )
-    return change if np.linalg.det(change @ vectors) > 0 else -change
+def _shared_cell(sigma: int, rotation: np.ndarray, miller: Indices, basis: np.ndarray) -> np.ndarray:
+    """Short, right-handed vectors of both lattices, the first two in the plane. All in terms of `basis`."""
+    cell = np.eye(3, dtype=int)
+    # A vector is shared if `rotation`, which is Σ times the true one, makes it a multiple of Σ.
+    for column in rotation.T:
+        cell = _flattened(cell, column)
+        cell[2] *= sigma // gcd(sigma, int(cell[2] @ column))
+        cell = minkowski_reduce(cell @ basis)[1] @ cell
+    cell = _flattened(cell, np.array(miller))
+    cell = minkowski_reduce(cell @ basis, pbc=[True, True, False])[1] @ cell
+    cell[2] -= np.rint(np.linalg.lstsq((cell[:2] @ basis).T, cell[2] @ basis)[0]).astype(int) @ cell[:2]
+    return cell if np.linalg.det(cell @ basis) > 0 else -cell
+
+
+def _flattened(cell: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """The same lattice, with its first two vectors at right angles to `normal`, by Euclid's algorithm."""
+    while True:
+        cell = cell[np.argsort(np.abs(cell @ normal), kind="stable")]
+        if not cell[1] @ normal:
+            return cell
+        cell[2] -= (cell[2] @ normal) // (cell[1] @ normal) * cell[1]
 
 
 @lru_cache(maxsize=256)

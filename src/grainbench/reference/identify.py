@@ -9,8 +9,8 @@ import numpy as np
 from grainbench.errors import InputError
 from grainbench.geometry.coincidence import (
     BASAL,
-    MAX_SIGMA,
     Coincidence,
+    check_sigma,
     plane_family,
     reduced,
     rotation_angles,
@@ -52,8 +52,7 @@ def identify(
     value = read_sigma(sigma)
     if value < 2:
         raise InputError(f"Σ{value} is no grain boundary")
-    if value > MAX_SIGMA:
-        raise InputError(f"Σ{value} is above pymatgen's limit of Σ{MAX_SIGMA}, and holds too many atoms")
+    check_sigma(prototype, value)
     if kind.strip().lower() not in ("", "tilt", "twist"):
         raise InputError(f"the type {kind!r:.40} is not built; only tilt and twist are")
     lengths = (3, 4) if prototype in BASAL_STACKING else (3,)

@@ -13,8 +13,8 @@ from grainbench.config import Selection, explain
 from grainbench.errors import InputError
 from grainbench.geometry.coincidence import (
     BASAL,
-    MAX_SIGMA,
     Coincidence,
+    check_sigma,
     reduced,
     rotation_angles,
     signed_angles,
@@ -58,8 +58,7 @@ def parent_to_enumerate(known: Sequence[Boundary], element: str | None, family: 
 
 def symmetric_boundaries(parent: Parent, axis_text: str, max_sigma: int) -> list[Boundary]:
     """Every distinct twist and symmetric tilt about an axis."""
-    if max_sigma > MAX_SIGMA:
-        raise InputError(f"Σ{max_sigma} is above pymatgen's limit of Σ{MAX_SIGMA}")
+    check_sigma(parent.prototype, max_sigma)
     axis = _axis(parent, axis_text)
     boundaries = [
         as_boundary(parent, found)
