@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from ase import Atoms
 from ase.build import bulk
 
 from grainbench.config import PotentialEntry
@@ -101,18 +102,23 @@ def test_check_names_each_cause(campaign, mace_file):
     assert [cause in line for cause, line in zip(causes, failed, strict=True)] == [True] * len(causes), failed
 
 
-def test_the_chgnet_adapter_gives_the_numbers_of_chgnets_own_calculator():
-    from chgnet.model import CHGNetCalculator
+@pytest.mark.filterwarnings("ignore:Converting a tensor")
+@pytest.mark.parametrize("checkpoint", ["0.3.0", "0.2.0", "r2scan"])
+def test_the_chgnet_adapter_gives_the_numbers_of_chgnets_own_calculator(checkpoint):
+    from chgnet.model import CHGNet, CHGNetCalculator
 
-    model, stock = load_model(ModelSpec("chgnet", checkpoint="0.3.0")), CHGNetCalculator()
-    atoms = cells()[1]
-    atoms.symbols[2] = "W"
-    atoms.cell[2, 0] += 0.4
-    copy = atoms.copy()
-    atoms.calc, copy.calc = model.calculator, stock
-    for name, tolerance in (("potential_energy", 2e-5), ("forces", 2e-5), ("stress", 2e-6)):
-        ours, theirs = (getattr(one, f"get_{name}")() for one in (atoms, copy))
-        assert ours == pytest.approx(theirs, abs=tolerance)
+    model = load_model(ModelSpec("chgnet", checkpoint=checkpoint))
+    stock = CHGNetCalculator(CHGNet.load(model_name=checkpoint), on_isolated_atoms="ignore")
+    alloy, no_angles, own_neighbour = cells()[1], bulk("Ba", cubic=True), bulk("Fe")
+    alloy.symbols[2] = "W"
+    alloy.cell[2, 0] += 0.4
+    no_angles.positions[1] += 0.2 + 2 * no_angles.cell[0]
+    lone_atom = Atoms("Cu3", [(0, 0, 0), (1, 1, 2), (0, 0, 12)], cell=[7, 7, 24], pbc=True)
+    for atoms in (alloy, no_angles, own_neighbour, lone_atom):
+        for name, tolerance in (("potential_energy", 2e-5), ("forces", 2e-5), ("stress", 2e-6)):
+            theirs = getattr(Atoms(atoms, calculator=stock), f"get_{name}")()
+            ours = getattr(Atoms(atoms, calculator=model.calculator), f"get_{name}")()
+            assert ours == pytest.approx(theirs, abs=tolerance)
 
 
 def batch_differences(spec):

@@ -38,6 +38,8 @@ _OUTSIDE_SIGNALS = (
     signal.SIGBUS,
 )
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
+# By default glibc hands each large tensor back to the kernel, and the next call pays to fetch it again.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 
 
 class ModelProcess:
@@ -123,7 +125,7 @@ class ModelProcess:
         child_reads, parent_writes = os.pipe()
         parent_reads, child_writes = os.pipe()
         self._requests, self._answers = os.fdopen(parent_writes, "w"), os.fdopen(parent_reads)
-        environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(self.threads))
+        environment = _KEEP_FREED_MEMORY | os.environ | dict.fromkeys(_THREAD_VARIABLES, str(self.threads))
         if self.potential.spec.device == "cpu":
             environment["CUDA_VISIBLE_DEVICES"] = ""
         try:

@@ -11,10 +11,10 @@ import torch
 from ase import Atoms
 from ase.calculators.calculator import Calculator, all_changes
 from ase.stress import full_3x3_to_voigt_6_stress
-from chgnet.model.model import BatchedGraph, CHGNet
-from pymatgen.core import Structure
+from chgnet.model.model import CHGNet
 
 from grainbench.potentials.batching import BatchedModel
+from grainbench.potentials.chgnet_forward import Graph, graph_of, site_energies
 from grainbench.potentials.model import Model, ModelSpec, torch_device
 
 
@@ -26,23 +26,20 @@ def load(spec: ModelSpec) -> Model:
         network = CHGNet.load(model_name=spec.checkpoint, use_device=device, verbose=False)
         (weights,) = (Path(chgnet.__file__).parent / "pretrained" / str(spec.checkpoint)).glob("*.pth.tar")
     network.to(device).eval().requires_grad_(False)
-    # A cleaved cell may hold a lone atom, and that is no error.
-    network.graph_converter.set_isolated_atom_response("ignore")
+    if not network.mlp_first:
+        raise ValueError("this CHGNet has no energy per atom (mlp_first is off); use the ase adapter")
     return _Chgnet(_Calculator(network, device), device, weights)
 
 
 class _Chgnet(BatchedModel):
     def batch_energies(self, structures: Sequence[Atoms]) -> list[float]:
-        with torch.no_grad():
-            energies: list[float] = self.calculator.forward(structures, strained=False)[0].tolist()
+        with torch.inference_mode():
+            energies: list[float] = self.calculator.forward(structures)[0].tolist()
         return energies
 
 
 class _Calculator(Calculator):
-    """Gives CHGNetCalculator's numbers from one backward pass.
-
-    That one makes a pass for the forces and another for the stress, and keeps both ready for training.
-    """
+    """Gives CHGNetCalculator's numbers, with forces and stress from one backward pass."""
 
     implemented_properties = ["energy", "free_energy", "forces", "stress"]  # noqa: RUF012
 
@@ -50,34 +47,25 @@ class _Calculator(Calculator):
         super().__init__()
         self.network, self.device = network, device
 
-    def forward(self, structures: Sequence[Atoms], strained: bool) -> tuple[Any, Any]:
-        network = self.network
-        graphs = [
-            network.graph_converter(
-                Structure(atoms.cell.array, atoms.numbers.tolist(), atoms.get_scaled_positions())
-            ).to(self.device)
-            for atoms in structures
-        ]
-        batch = BatchedGraph.from_graphs(
-            graphs, network.bond_basis_expansion, network.angle_basis_expansion, compute_stress=strained
-        )
-        # The sum and the product are taken in float64, where they lose nothing.
-        energies = network._compute(batch)["e"].double()
-        if network.composition_model is not None:
-            energies = energies + network.composition_model(graphs).double()
-        if network.is_intensive:
-            energies = energies * energies.new_tensor([len(atoms) for atoms in structures])
-        return energies, batch
+    def forward(self, structures: Sequence[Atoms]) -> tuple[Any, Graph]:
+        graph = graph_of(structures, self.network, self.device)
+        graph.vectors.requires_grad_(torch.is_grad_enabled())
+        # The sum is taken in float64, where it loses nothing.
+        energies = site_energies(self.network, graph).double()
+        if self.network.composition_model is not None:
+            energies = energies + self.network.composition_model.fc.weight[0, graph.numbers - 1]
+        return energies.new_zeros(len(structures)).index_add_(0, graph.cell_of_atom, energies), graph
 
     def calculate(self, atoms: Any = None, properties: Any = None, system_changes: Any = all_changes) -> None:
         super().calculate(atoms, properties, system_changes)
-        energy, batch = self.forward([atoms], strained=True)
-        by_position, by_strain = torch.autograd.grad(
-            energy.sum(), [batch.atom_positions[0], batch.strains[0]]
-        )
+        energy, graph = self.forward([atoms])
+        pulls = torch.autograd.grad(energy.sum(), graph.vectors)[0].double()
+        forces = pulls.new_zeros(len(atoms), 3).index_add_(0, graph.ends[0], pulls)
+        forces.index_add_(0, graph.ends[1], -pulls)
+        virial = graph.vectors.detach().double().T @ pulls
         self.results = {
             "energy": energy.item(),
             "free_energy": energy.item(),
-            "forces": -by_position.double().cpu().numpy(),
-            "stress": full_3x3_to_voigt_6_stress(by_strain.double().cpu().numpy()) / atoms.get_volume(),
+            "forces": forces.cpu().numpy(),
+            "stress": full_3x3_to_voigt_6_stress(virial.cpu().numpy()) / atoms.get_volume(),
         }
