@@ -104,21 +104,36 @@ def test_check_names_each_cause(campaign, mace_file):
 
 @pytest.mark.filterwarnings("ignore:Converting a tensor")
 @pytest.mark.parametrize("checkpoint", ["0.3.0", "0.2.0", "r2scan"])
-def test_the_chgnet_adapter_gives_the_numbers_of_chgnets_own_calculator(checkpoint):
+def test_the_chgnet_adapter_gives_the_numbers_of_chgnets_own_calculator(checkpoint, monkeypatch):
     from chgnet.model import CHGNet, CHGNetCalculator
 
-    model = load_model(ModelSpec("chgnet", checkpoint=checkpoint))
+    ours = load_model(ModelSpec("chgnet", checkpoint=checkpoint)).calculator
     stock = CHGNetCalculator(CHGNet.load(model_name=checkpoint), on_isolated_atoms="ignore")
+
+    def check(atoms, **tolerances):
+        for name, tolerance in tolerances.items():
+            found, expected = (
+                getattr(Atoms(atoms, calculator=one), f"get_{name}")() for one in (ours, stock)
+            )
+            assert found == pytest.approx(expected, abs=tolerance)
+
     alloy, no_angles, own_neighbour = cells()[1], bulk("Ba", cubic=True), bulk("Fe")
     alloy.symbols[2] = "W"
     alloy.cell[2, 0] += 0.4
     no_angles.positions[1] += 0.2 + 2 * no_angles.cell[0]
     lone_atom = Atoms("Cu3", [(0, 0, 0), (1, 1, 2), (0, 0, 12)], cell=[7, 7, 24], pbc=True)
-    for atoms in (alloy, no_angles, own_neighbour, lone_atom):
-        for name, tolerance in (("potential_energy", 2e-5), ("forces", 2e-5), ("stress", 2e-6)):
-            theirs = getattr(Atoms(atoms, calculator=stock), f"get_{name}")()
-            ours = getattr(Atoms(atoms, calculator=model.calculator), f"get_{name}")()
-            assert ours == pytest.approx(theirs, abs=tolerance)
+    check(no_angles, potential_energy=2e-5)
+    if checkpoint == "0.3.0":
+        check(alloy, potential_energy=2e-5, forces=2e-5, stress=2e-6)
+
+    # In float64 rounding hides nothing. The elements' offsets, checked above, have only float32.
+    for calculator, network in ((ours, ours.network), (stock, stock.model)):
+        calculator.reset()
+        network.double().composition_model = None
+    for module in ("graph.converter", "model.model"):
+        monkeypatch.setattr(f"chgnet.{module}.TORCH_DTYPE", ours.network.site_wise.weight.dtype)
+    for atoms in (no_angles, own_neighbour, lone_atom, alloy):
+        check(atoms, potential_energy=1e-9, forces=1e-9, stress=1e-8)
 
 
 def batch_differences(spec):

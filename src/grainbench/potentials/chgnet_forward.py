@@ -56,10 +56,10 @@ def graph_of(structures: Sequence[Atoms], network: Any, device: str) -> Graph:
         np.concatenate([atoms.numbers for atoms in structures]),
         np.repeat(np.arange(len(sizes)), sizes),
         ends,
-        vectors.astype(np.float32),
+        vectors,
         arm_bond,
         arm_atom,
-        (1 - 2 * side).astype(np.float32),
+        1 - 2 * side,
         np.stack([first, second])[:, first != second],
     )
     return Graph(*(torch.as_tensor(np.ascontiguousarray(array), device=device) for array in arrays))
@@ -67,13 +67,14 @@ def graph_of(structures: Sequence[Atoms], network: Any, device: str) -> Graph:
 
 def site_energies(network: Any, graph: Graph) -> Tensor:
     """Each atom's energy, without its element's offset."""
-    lengths = graph.vectors.norm(dim=1)
+    vectors = graph.vectors.to(network.bond_embedding.weight.dtype)
+    lengths = vectors.norm(dim=1)
     radial = network.bond_basis_expansion.rbf_expansion_ag(lengths)
     atoms = network.atom_embedding(graph.numbers - 1)
     bonds, bond_weights = network.bond_embedding(radial), network.bond_weights_ag(radial)
 
     arm_lengths = lengths[graph.arm_bond]
-    arms = graph.vectors[graph.arm_bond] * (graph.arm_sign / arm_lengths)[:, None]
+    arms = vectors[graph.arm_bond] * (graph.arm_sign / arm_lengths)[:, None]
     arm_weights = network.bond_weights_bg(network.bond_basis_expansion.rbf_expansion_bg(arm_lengths))
     first, second = graph.angles
     second_weights = arm_weights.index_select(0, second)

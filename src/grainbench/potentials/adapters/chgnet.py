@@ -59,10 +59,15 @@ class _Calculator(Calculator):
     def calculate(self, atoms: Any = None, properties: Any = None, system_changes: Any = all_changes) -> None:
         super().calculate(atoms, properties, system_changes)
         energy, graph = self.forward([atoms])
-        pulls = torch.autograd.grad(energy.sum(), graph.vectors)[0].double()
+        # Saturated gates give gradients under 1e-38, on which some CPUs are very slow.
+        torch.set_flush_denormal(True)
+        try:
+            pulls = torch.autograd.grad(energy.sum(), graph.vectors)[0]
+        finally:
+            torch.set_flush_denormal(False)
         forces = pulls.new_zeros(len(atoms), 3).index_add_(0, graph.ends[0], pulls)
         forces.index_add_(0, graph.ends[1], -pulls)
-        virial = graph.vectors.detach().double().T @ pulls
+        virial = graph.vectors.detach().T @ pulls
         self.results = {
             "energy": energy.item(),
             "free_energy": energy.item(),
