@@ -1,4 +1,5 @@
 # Writes ./results:
+#   report.html                         the report; see docs/report.md
 #   *.csv, *.parquet, campaign.json     the tables; see docs/outputs.md
 #   store/<fingerprint>/journals/       every result as it finished; no rule's output, so it survives a kill
 #   store/<fingerprint>/shards/         a Parquet file per job, named by a hash of all that it depends on
@@ -25,6 +26,7 @@ rule all:
     input:
         campaign.tables,
         campaign.plan.scored_stamp,
+        campaign.report_files,
 
 
 include: "workflow/rules/energy.smk"

@@ -64,11 +64,12 @@ class Folder:
         self.write(config)
         return make_plan(self.config)
 
-    def run_jobs(self, config):
+    def run_jobs(self, config, report=False):
         """The campaign's own jobs and scoring, in order, without Snakemake's start-up time."""
         from grainbench.campaign.execute import RETRIES, run_job
         from grainbench.campaign.jobs import STAGES, jobs_of
         from grainbench.campaign.rollup import write_results
+        from grainbench.report.write import write_report
 
         plan = self.plan(config)
         plan.freeze()
@@ -76,6 +77,8 @@ class Folder:
             if not job.shard.exists():
                 assert run_job(plan, job.shard, RETRIES + 1, 1)
         write_results(plan)
+        if report:
+            write_report(plan)
         return plan
 
     def scripted(self, name, **behaviour):

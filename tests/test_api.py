@@ -31,9 +31,9 @@ def folders(tmp_path_factory):
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(built_in.path)
-        built_in.run_jobs(config | {"select": {"ids": [TILT]}, "protocols": list(SUFFIXES)})
+        built_in.run_jobs(config | {"select": {"ids": [TILT]}, "protocols": list(SUFFIXES)}, report=True)
         patch.chdir(own.path)
-        own.run_jobs(config | {"boundaries": "own.csv"})
+        own.run_jobs(config | {"boundaries": "own.csv"}, report=True)
     return built_in.path / "results", own.path / "results"
 
 

@@ -20,6 +20,7 @@ RULES = {
     "relax_boundaries",
     "relax_cleavage",
     "score_campaign",
+    "build_report",
 }
 
 

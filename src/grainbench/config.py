@@ -83,6 +83,8 @@ class PotentialEntry(Section):
     elements: Annotated[Several[Element], Field(min_length=1)] | None = None
     files: Several[Path] = ()
     energy_limit_ev: Annotated[float, Field(gt=0)] = 1e4
+    theory: str | None = None
+    citation: str | None = None
 
     @model_validator(mode="before")
     @classmethod

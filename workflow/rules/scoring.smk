@@ -14,3 +14,18 @@ rule score_campaign:
         plan=campaign.plan.digest,
     shell:
         campaign.command + " >{log:q} 2>&1"
+
+
+rule build_report:
+    input:
+        campaign.tables,
+        campaign.plan.scored_stamp,
+    output:
+        campaign.report_files,
+    log:
+        "results/logs/report.log",
+    retries: campaign.retries
+    resources:
+        **campaign.site_resources(),
+    shell:
+        campaign.command + " --report >{log:q} 2>&1"

@@ -10,12 +10,7 @@ import pandas as pd
 from grainbench.errors import InputError
 from grainbench.reference.gbdb import open_reference
 from grainbench.store.files import check_format
-
-# A name such as 007, 1e5 or NA must not be read as a number, or as a gap.
-_TEXT_COLUMNS = (
-    *("potential", "protocol", "family", "basis", "elements", "coverage_id"),
-    *("host", "gb", "partition", "element", "prototype", "error"),
-)
+from grainbench.store.tables import read_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +23,9 @@ class Results:
     per_potential_wsep: pd.DataFrame
     bulk: pd.DataFrame
     errors: pd.DataFrame
+    baselines: pd.DataFrame
+    comparisons: pd.DataFrame
+    diagnosis: pd.DataFrame
     partial: bool  # whether some of the campaign was unfinished when they were written
 
 
@@ -45,10 +43,20 @@ def load_results(folder: str | PathLike[str] = "results") -> Results:
     summary = json.loads(summary_file.read_bytes())
     check_format(summary["format_version"], summary_file)
     return Results(
-        **{name: _table(Path(folder) / f"{name}.parquet") for name in ("boundaries", "wsep_pairs", "errors")},
         **{
-            name: _table(Path(folder) / f"{name}.csv")
-            for name in ("per_potential_gb", "per_potential_wsep", "bulk")
+            name: read_table(_existing(Path(folder) / f"{name}.parquet"))
+            for name in ("boundaries", "wsep_pairs", "errors")
+        },
+        **{
+            name: read_table(_existing(Path(folder) / f"{name}.csv"))
+            for name in (
+                "per_potential_gb",
+                "per_potential_wsep",
+                "bulk",
+                "baselines",
+                "comparisons",
+                "diagnosis",
+            )
         },
         partial=summary["partial"],
     )
@@ -58,18 +66,3 @@ def _existing(path: Path) -> Path:
     if not path.is_file():
         raise InputError(f"{path} does not exist; give a results folder, or run `grainbench score` beside it")
     return path
-
-
-def _table(path: Path) -> pd.DataFrame:
-    table = pd.read_parquet(_existing(path)) if path.suffix == ".parquet" else _csv(_existing(path))
-    for version in table["format_version"].unique():
-        check_format(version, path)
-    return table
-
-
-def _csv(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
-    # Without the apostrophe that guards a spreadsheet, names match those in the Parquet tables.
-    for column in table.columns.intersection(_TEXT_COLUMNS):
-        table[column] = table[column].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
-    return table

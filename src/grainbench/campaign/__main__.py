@@ -12,11 +12,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("plan", type=Path)
     parser.add_argument("--shard", type=Path, help="the shard to compute; without it, write the scores")
+    parser.add_argument("--report", action="store_true", help="write the report from the scores")
     parser.add_argument("--attempt", type=int, default=1)
     parser.add_argument("--threads", type=int, default=1)
     given = parser.parse_args()
     plan = Plan.thaw(given.plan)
-    if given.shard is None:
+    if given.report:
+        from grainbench.report.write import write_report
+
+        write_report(plan)
+    elif given.shard is None:
         from grainbench.campaign.rollup import write_results
 
         write_results(plan)

@@ -1,6 +1,8 @@
 """The energy track's rows for one potential: its boundaries, its parent crystals and its errors."""
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from grainbench.campaign.plan import Plan
 from grainbench.errors import NONE, UNSUPPORTED_ELEMENT
@@ -8,7 +10,7 @@ from grainbench.potentials.potential import Potential
 from grainbench.reference.boundary import DFT_COLUMNS, IDENTITY_COLUMNS, Boundary
 from grainbench.scoring.boundaries import SUFFIX, UNDERCONVERGED, with_picks
 from grainbench.simulate.records import Record
-from grainbench.simulate.tasks import starts_for
+from grainbench.simulate.tasks import STARTS, starts_for
 
 Results = dict[tuple[str, str], Record]  # by kind and item
 
@@ -24,6 +26,11 @@ ERROR_COLUMNS = [
     "exclusion",
     "message",
 ]
+
+
+def energy_results(results: pa.Table) -> Results:
+    chosen = results.filter(pc.is_in(results["kind"], pa.array(["bulk", "build", "scan", *STARTS])))
+    return {(row["kind"], row["item"]): row for row in chosen.drop_columns("surface").to_pylist()}
 
 
 def boundary_rows(plan: Plan, potential: Potential, results: Results) -> pd.DataFrame:

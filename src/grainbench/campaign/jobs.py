@@ -77,7 +77,7 @@ class Job:
 
 def jobs_of(plan: Plan, potentials: Iterable[Potential] | None = None) -> list[Job]:
     """Potentials that differ only in name share their shards, though each has its own jobs here."""
-    keyed = [(task, task.key(plan.method)) for task in _tasks(plan)]
+    keyed = [(task, task.key(plan.method)) for task in boundary_tasks(plan)]
     by_elements: dict[tuple[str, ...], list[Job]] = {}
     jobs = []
     for potential in plan.potentials if potentials is None else potentials:
@@ -108,14 +108,15 @@ def cleaved_boundaries(plan: Plan) -> list[Boundary]:
 
 def task_count(plan: Plan) -> int:
     """For a potential that has every element."""
-    return len(_tasks(plan)) + _corpus_size(plan)
+    return len(boundary_tasks(plan)) + _corpus_size(plan)
 
 
 def _corpus_size(plan: Plan) -> int:
     return sum(sum(part.tasks.values()) for corpus in plan.corpora for part in corpus.parts.values())
 
 
-def _tasks(plan: Plan) -> list[Task]:
+def boundary_tasks(plan: Plan) -> list[Task]:
+    """All but those of a corpus, for a potential that has every element."""
     parents = dict.fromkeys([boundary.parent for boundary in plan.boundaries] + list(plan.corpus_parents))
     tasks = [Task("bulk", parent) for parent in parents]
     for boundary in plan.boundaries:

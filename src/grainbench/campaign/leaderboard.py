@@ -10,9 +10,12 @@ from rich.console import Console
 from rich.table import Table
 
 from grainbench.errors import DIVERGED, ENV_FLAKE, NONE, STEP_CAP
-from grainbench.scoring.boundaries import ALL, bases_for
+from grainbench.scoring.boundaries import ALL, bases_for, headline_protocol
+from grainbench.store.tables import read_table
 
 _LISTED_ELEMENTS = 6
+# Cubic and hexagonal errors differ in scale, so each has its own ranking.
+_RANKED_FAMILIES = ("cubic", "hex")
 
 
 def print_leaderboard(results: Path) -> None:
@@ -23,8 +26,8 @@ def print_leaderboard(results: Path) -> None:
     if summary["partial"]:
         console.print(f"PARTIAL: {summary['remaining_tasks']:,} tasks remain.", style="bold yellow")
     if summary["protocols"]:
-        console.print(_energy_table(_read(results / "per_potential_gb.csv"), summary["protocols"]))
-    rollup = _read(results / "per_potential_wsep.csv")
+        _print_energy(console, results, summary["protocols"])
+    rollup = read_table(results / "per_potential_wsep.csv")
     if len(rollup):
         console.print(_separation_table(rollup))
     errors = pd.read_parquet(
@@ -36,27 +39,56 @@ def print_leaderboard(results: Path) -> None:
         console.print(f"{potential}: {len(rows)} × {cause}{example}", soft_wrap=True)
     for warning in summary["warnings"]:
         console.print(f"Warning: {warning}", style="yellow", soft_wrap=True)
-    console.print(f"The tables are in {results}/; errors.parquet lists all that was not scored.")
+    console.print(
+        f"Open {results}/report.html. The tables are beside it; errors.parquet lists all that was not scored."
+    )
 
 
-def _read(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, dtype={"potential": str, "elements": str}, keep_default_na=False, na_values=[""])
+def _print_energy(console: Console, results: Path, protocols: list[str]) -> None:
+    basis, headline = bases_for(protocols)[0], headline_protocol(protocols)
+    own, shipped, comparisons = (
+        read_table(results / f"{name}.csv").query("basis == @basis", local_dict={"basis": basis})
+        for name in ("per_potential_gb", "baselines", "comparisons")
+    )
+    own = own[own["potential"] != ALL]
+    title = f"Boundary energy γ (J/m²) and excess volume (Å) against DFT: {headline}, {basis} basis"
+    console.print(_energy_table(title, own, protocols))
+    scored = own[(own["protocol"] == headline) & own["family"].isin(_RANKED_FAMILIES) & (own["n"] > 0)]
+    comparisons = comparisons[(comparisons["quantity"] == "gamma") & (comparisons["protocol"] == headline)]
+    for family, rows in scored.groupby("family"):
+        leaders = rows.nsmallest(2, "mae_jm2")["potential"]
+        both = comparisons[["potential_a", "potential_b"]].isin(leaders.tolist()).all(axis=1)
+        for row in comparisons[both & (comparisons["family"] == family)].itertuples():
+            console.print(f"γ, {family}: {_verdict(row)}", soft_wrap=True)
+    alike = (shipped["protocol"] != headline) | shipped["coverage_id"].isin(scored["coverage_id"])
+    rivals = _energy_table("Shipped results on the same boundaries", shipped[alike], protocols)
+    if rivals.row_count:
+        console.print(rivals)
 
 
-def _energy_table(scores: pd.DataFrame, protocols: list[str]) -> Table:
-    basis = bases_for(protocols)[0]
-    headline = "hybrid" if "hybrid" in protocols else protocols[0]
+def _verdict(row: Any) -> str:
+    first, second = (row.potential_a, row.potential_b)[:: 1 if row.difference <= 0 else -1]
+    if row.verdict == "too_few":
+        return f"{first} and {second} share too few boundaries for a verdict."
+    relation = "is tied with" if row.verdict == "tied" else "is better than"
+    margin = row.difference_high - row.difference
+    return (
+        f"{first} {relation} {second}: {abs(row.difference):.3f} ± {margin:.3f} J/m² (95 %) "
+        f"on the {row.n} boundaries that both have."
+    )
+
+
+def _energy_table(title: str, scores: pd.DataFrame, protocols: list[str]) -> Table:
+    headline = headline_protocol(protocols)
     others = [protocol for protocol in protocols if protocol != headline]
-    scores = scores[(scores["potential"] != ALL) & (scores["basis"] == basis)]
     mae = scores.set_index(["potential", "family", "protocol"])["mae_jm2"]
     scores = scores[scores["protocol"] == headline]
-    # Cubic and hexagonal errors differ in scale, so each has its own ranking.
     table = _table(
-        f"Boundary energy γ (J/m²) and excess volume (Å) against DFT: {headline}, {basis} basis",
+        title,
         ["potential", "family", "elements"],
-        ["scored", "γ MAE", "bias", *(f"MAE {protocol}" for protocol in others), "volume MAE"],
+        ["scored", "γ MAE (95 %)", "bias", *(f"MAE {protocol}" for protocol in others), "volume MAE"],
     )
-    for family in ("cubic", "hex"):
+    for family in _RANKED_FAMILIES:
         rows = scores[scores["family"] == family].sort_values("mae_jm2", kind="stable")
         usual = _usual(rows["coverage_id"].dropna().tolist())
         for row in rows[rows["n_attempted"] + rows["n_pending"] > 0].itertuples():
@@ -69,7 +101,7 @@ def _energy_table(scores: pd.DataFrame, protocols: list[str]) -> Table:
                 family,
                 " ".join(symbols) if len(symbols) <= _LISTED_ELEMENTS else f"{len(symbols)} elements",
                 f"{row.n}/{row.n_attempted}",
-                _number(row.mae_jm2),
+                _with_interval(row.mae_jm2, row.mae_low_jm2, row.mae_high_jm2),
                 _number(row.bias_jm2, "+"),
                 *(_number(mae[row.potential, family, protocol]) for protocol in others),
                 _number(row.ev_mae_a),
@@ -82,7 +114,7 @@ def _separation_table(rollup: pd.DataFrame) -> Table:
     table = _table(
         "Work of separation (J/m²) against DFT",
         ["potential", "partition", "hosts"],
-        ["scored", "RMSE by bucket", "RMSE pooled", "ρ pooled"],
+        ["scored", "RMSE by bucket (95 %)", "RMSE pooled", "ρ pooled"],
     )
     scored = rollup[(rollup["host"] != ALL) & (rollup["n_pairs"] > 0)]
     totals = rollup[rollup["host"] == ALL]
@@ -105,7 +137,8 @@ def _separation_table(rollup: pd.DataFrame) -> Table:
                 "all" if partition == ALL else str(partition),
                 " ".join(hosts) if len(hosts) <= _LISTED_ELEMENTS else f"{len(hosts)} hosts",
                 f"{row.n_pairs}/{row.n_attempted}",
-                *map(_number, (row.wsep_rmse_jm2, row.wsep_rmse_pooled_jm2, row.wsep_spearman_pooled)),
+                _with_interval(row.wsep_rmse_jm2, row.wsep_rmse_low_jm2, row.wsep_rmse_high_jm2),
+                *map(_number, (row.wsep_rmse_pooled_jm2, row.wsep_spearman_pooled)),
             )
         table.add_section()
     return table
@@ -130,6 +163,10 @@ def _table(title: str, labels: list[str], figures: list[str]) -> Table:
     for figure in figures:
         table.add_column(figure, justify="right", min_width=6, overflow="fold")
     return table
+
+
+def _with_interval(value: float, low: float, high: float) -> str:
+    return _number(value) + ("" if pd.isna(low) else f" ({low:.3f}–{high:.3f})")
 
 
 def _number(value: float, sign: str = "") -> str:

@@ -17,6 +17,7 @@ from grainbench.store.files import FORMAT_VERSION, check_format, replacing
 RESULTS = Path("results")
 STORE = RESULTS / "store"
 LATEST_PLAN = STORE / "latest.json"
+REPORT_FILES = ("baselines.csv", "comparisons.csv", "diagnosis.csv", "report.html")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from grainbench.campaign.plan import STORE, Plan
 from grainbench.config import PROTOCOLS, Config, CorpusEntry, read_config
 from grainbench.errors import InputError
 from grainbench.hashing import digest
-from grainbench.paths import PACKAGE
+from grainbench.paths import PACKAGE, ROOT
 from grainbench.potentials.model import sha256_of
 from grainbench.potentials.resolve import resolve_potentials
 from grainbench.reference import gbdb
@@ -50,7 +50,7 @@ def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> 
         corpus_parents=tuple(dict.fromkeys(b.parent for b in reference if b.element in hosts)),
         method=config.method,
         slurm=config.slurm,
-        source_hash=_source_hash(PACKAGE),
+        source_hash=digest(_source_hash(PACKAGE), _source_hash(ROOT / "resources" / "baselines")),
     )
     return replace(plan, replacements=_replacements(plan))
 
@@ -61,7 +61,10 @@ def campaign_parents(config: Config, directory: Path) -> list[Parent]:
 
 
 def _source_hash(folder: Path) -> str:
-    return digest([sha256_of(path) for path in sorted(folder.rglob("*.py"))])
+    sources = (
+        path for path in sorted(folder.rglob("*")) if path.suffix in (".py", ".js", ".css", ".html", ".csv")
+    )
+    return digest([sha256_of(path) for path in sources])
 
 
 def _reference(config: Config, directory: Path) -> tuple[Boundary, ...]:

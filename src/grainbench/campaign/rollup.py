@@ -5,18 +5,21 @@ import shutil
 from dataclasses import asdict
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from grainbench import __version__
-from grainbench.campaign.energy_rows import boundary_rows, bulk_rows, energy_errors
+from grainbench.campaign.energy_rows import boundary_rows, bulk_rows, energy_errors, energy_results
 from grainbench.campaign.execute import finished_results
 from grainbench.campaign.jobs import jobs_by_potential
-from grainbench.campaign.plan import RESULTS, Plan
-from grainbench.campaign.separation_rows import energy_limit_warning, planned_pairs, separation_errors
+from grainbench.campaign.plan import REPORT_FILES, RESULTS, Plan
+from grainbench.campaign.separation_rows import (
+    energy_limit_warning,
+    pair_rows,
+    planned_pairs,
+    separation_errors,
+)
 from grainbench.scoring.boundaries import score_boundaries
-from grainbench.scoring.separation import join_pairs, roll_up
-from grainbench.simulate.tasks import CLEAVAGE_KINDS, METHOD_VERSION
+from grainbench.scoring.separation import roll_up
+from grainbench.simulate.tasks import METHOD_VERSION
 from grainbench.store.files import FORMAT_VERSION, replacing
 from grainbench.store.tables import table_writer, write_table
 
@@ -24,6 +27,8 @@ from grainbench.store.tables import table_writer, write_table
 def write_results(plan: Plan) -> None:
     """Every table is written, empty if its track is off, so that none is left from another config."""
     shutil.rmtree(plan.scored_stamp.parent, ignore_errors=True)
+    for name in REPORT_FILES:
+        (RESULTS / name).unlink(missing_ok=True)
     pairs, unpaired = planned_pairs(plan)
     boundaries, bulks, rollups, warnings = [], [], [], []
     remaining, every_shard = 0, True
@@ -36,23 +41,17 @@ def write_results(plan: Plan) -> None:
             every_shard &= all(job.shard.exists() for job in jobs)
             results, unfinished = finished_results(plan, potential, jobs)
             remaining += unfinished
-            is_cleavage = pc.is_in(results["kind"], pa.array([*CLEAVAGE_KINDS, "structure"]))
-            by_task = {
-                (row["kind"], row["item"]): row for row in results.filter(pc.invert(is_cleavage)).to_pylist()
-            }
+            by_task = energy_results(results)
             boundaries.append(boundary_rows(plan, potential, by_task))
             bulks.append(bulk_rows(plan, potential, by_task))
             add_errors(energy_errors(plan, potential, by_task))
 
-            relaxed = results.select(["item", "error", "exclusion", "message", "algo", "energy", "area"])
-            joined = join_pairs(
-                pairs, relaxed.filter(is_cleavage).to_pandas(), potential.elements, potential.energy_limit_ev
-            )
+            joined = pair_rows(pairs, potential, results)
             shown = joined.drop(columns=["message", "rigid_error", "rigid_problem"])
             add_pairs(shown.assign(potential=potential.name)[["potential", *shown]])
             add_errors(separation_errors(potential, joined, unpaired))
             rollups.append(roll_up(potential.name, joined))
-            warnings.append(energy_limit_warning(potential, pairs, bulks[-1]))
+            warnings += [energy_limit_warning(potential, pairs, bulks[-1]), potential.theory_warning]
 
     rows = pd.concat(boundaries, ignore_index=True)
     write_table(rows, RESULTS / "boundaries.parquet", RESULTS / "boundaries.csv")

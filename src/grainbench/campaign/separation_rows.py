@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from grainbench.campaign.energy_rows import ERROR_COLUMNS
 from grainbench.campaign.plan import Plan
@@ -10,6 +12,7 @@ from grainbench.errors import NONE
 from grainbench.potentials.potential import Potential
 from grainbench.reference.boundary import Boundary
 from grainbench.reference.corpus import PAIR_TYPES, PAIRS
+from grainbench.scoring.separation import join_pairs
 from grainbench.simulate.starts import approximate_atoms
 from grainbench.simulate.tasks import CLEAVAGE_KINDS, Task, stored_cell_is_unusable
 
@@ -44,6 +47,12 @@ def _pair(plan: Plan, boundary: Boundary) -> dict[str, object]:
             "dft_wsep_jm2": boundary.dft_wsep_jm2,
         }
     )
+
+
+def pair_rows(pairs: pd.DataFrame, potential: Potential, results: pa.Table) -> pd.DataFrame:
+    relaxed = results.select(["item", "error", "exclusion", "message", "algo", "energy", "area"])
+    relaxed = relaxed.filter(pc.is_in(results["kind"], pa.array([*CLEAVAGE_KINDS, "structure"])))
+    return join_pairs(pairs, relaxed.to_pandas(), potential.elements, potential.energy_limit_ev)
 
 
 def separation_errors(potential: Potential, joined: pd.DataFrame, unpaired: pd.DataFrame) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from typing import IO, Any
 from grainbench.campaign import sizing
 from grainbench.campaign.execute import RETRIES
 from grainbench.campaign.jobs import Job, jobs_by_potential, jobs_of, upstream_of
-from grainbench.campaign.plan import RESULTS, STORE, Plan
+from grainbench.campaign.plan import REPORT_FILES, RESULTS, STORE, Plan
 from grainbench.campaign.planning import make_plan
 from grainbench.campaign.progress import ProgressDisplay
 from grainbench.errors import InputError, exit_with
@@ -30,6 +30,7 @@ TABLES = (
 class Campaign:
     retries = RETRIES
     tables = tuple(str(RESULTS / name) for name in TABLES)
+    report_files = tuple(str(RESULTS / name) for name in REPORT_FILES)
     # `grainbench run` has Snakemake in its own process, and looks here for what happened.
     current: "Campaign | None" = None
 
@@ -139,11 +140,13 @@ class Campaign:
         """After a failed job Snakemake would leave no scores, so those of the rest are written here."""
         from grainbench.campaign.leaderboard import print_leaderboard
         from grainbench.campaign.rollup import write_results
+        from grainbench.report.write import write_report
 
         if self._progress:
             self._progress.stop()
         if failed:
             write_results(self.plan)
+            write_report(self.plan)
         if self.plan.scored_stamp.exists() or failed:
             print_leaderboard(RESULTS)
 

@@ -37,12 +37,15 @@ def status(
 
 @app.command()
 def score(config: LastConfigOption = None) -> None:
-    """Write the tables from whatever is finished, marked as partial if anything remains."""
+    """Write the tables and the report from whatever is finished, marked as partial if anything remains."""
     from grainbench.campaign.leaderboard import print_leaderboard
     from grainbench.campaign.plan import RESULTS
     from grainbench.campaign.rollup import write_results
+    from grainbench.report.write import write_report
 
-    write_results(plan_for(config))
+    plan = plan_for(config)
+    write_results(plan)
+    write_report(plan)
     print_leaderboard(RESULTS)
 
 

@@ -17,6 +17,17 @@ class Potential:
     environment: str | None  # the pinned environment that `python` belongs to, if grainbench makes it
     neural: bool
     energy_limit_ev: float
+    theory: str | None = None  # of its training data, where that is known
+    citation: str | None = None
+
+    @property
+    def theory_warning(self) -> str | None:
+        if self.theory is None or self.theory.upper().replace("GGA", "").strip(" -/") == "PBE":
+            return None
+        return (
+            f"{self.name} is not trained on PBE ({self.theory}), and the reference set is PBE: "
+            "part of its error may be a difference of theory."
+        )
 
     @property
     def wants_gpu(self) -> bool:

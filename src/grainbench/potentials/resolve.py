@@ -86,6 +86,16 @@ def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
         environment=environment,
         neural=family.neural,
         energy_limit_ev=entry.energy_limit_ev,
+        theory=entry.theory or (_theory(shipped, spec.head) if shipped else None),
+        citation=entry.citation or (shipped.citation if shipped else None),
+    )
+
+
+def _theory(shipped: Entry, head: str | None) -> str | None:
+    """Each head has its own training data, so it is known only for a head that has an entry."""
+    alike = (entry for entry in registry().potentials.values() if entry.checkpoint == shipped.checkpoint)
+    return next(
+        (entry.theory for entry in alike if (entry.adapter, entry.head) == (shipped.adapter, head)), None
     )
 
 

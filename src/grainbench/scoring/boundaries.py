@@ -7,6 +7,7 @@ import pandas as pd
 
 from grainbench.errors import NONE, UNSUPPORTED_ELEMENT
 from grainbench.hashing import digest
+from grainbench.scoring.uncertainty import error_interval
 
 ALL = "__all__"
 SUFFIX = {"zero": "zero", "shifted": "shift", "hybrid": "hybrid", "dft_start": "dft_start", "best": "best"}
@@ -25,6 +26,7 @@ COLUMNS = [
     *KEYS,
     *("n", "n_attempted", "n_excluded", "n_unsupported", "n_pending"),
     *("mae_jm2", "rmse_jm2", "bias_jm2", "pearson_r", "ev_n", "ev_mae_a", "ev_bias_a", "ev_pearson_r"),
+    *("mae_low_jm2", "mae_high_jm2", "ev_mae_low_a", "ev_mae_high_a"),
     *("elements", "coverage_id", "n_potentials", "n_wins"),
 ]
 _PICKED = ("g", "ev", "error", "algo")
@@ -73,24 +75,44 @@ def bases_for(protocols: Sequence[str]) -> tuple[str, ...]:
     return ("paired", "own", "common") if both else ("own",)
 
 
+def headline_protocol(protocols: Sequence[str]) -> str:
+    return "hybrid" if "hybrid" in protocols else protocols[0]
+
+
+def scored_rows(rows: pd.DataFrame, protocol: str, window: Window) -> dict[str, np.ndarray]:
+    """For each basis, the rows that it scores. Rows marked `shipped` have no say in what is common."""
+    own = counts(rows, protocol, window) & rows["dft_gb_energy"].notna()
+    paired = own & counts(rows, "zero", window) & counts(rows, "shifted", window)
+    no_objection = paired | ~_declared(rows) | rows.get("shipped", False)
+    common = paired & no_objection.groupby(rows["gb_id"]).transform("all")
+    return {"paired": paired.to_numpy(), "own": own.to_numpy(), "common": common.to_numpy()}
+
+
+def volume_errors(rows: pd.DataFrame, protocol: str) -> pd.Series:
+    """Potential minus DFT, where both excess volumes can be trusted."""
+    volume = rows[f"ev_{SUFFIX[protocol]}"].astype(float)
+    trusted = (rows["ev_quality"] == "reference") & (volume.abs() <= MAX_EXCESS_VOLUME)
+    return (volume - rows["dft_excess_volume"].astype(float)).where(trusted)
+
+
+def _declared(rows: pd.DataFrame) -> pd.Series:
+    return (rows["error_zero"] != UNSUPPORTED_ELEMENT) & (rows["error_shift"] != UNSUPPORTED_ELEMENT)
+
+
 def score_boundaries(rows: pd.DataFrame, protocols: Sequence[str], window: Window) -> pd.DataFrame:
     """`rows` has the columns of `with_picks`; an empty error class means not finished yet."""
     rows = rows.reset_index(drop=True)
-    declared = (rows["error_zero"] != UNSUPPORTED_ELEMENT) & (rows["error_shift"] != UNSUPPORTED_ELEMENT)
-    both = counts(rows, "zero", window) & counts(rows, "shifted", window)
+    declared = _declared(rows)
     scores = []
     for protocol in protocols:
         suffix = SUFFIX[protocol]
-        own = counts(rows, protocol, window) & rows["dft_gb_energy"].notna()
-        paired = own & both
-        common = paired & (paired | ~declared).groupby(rows["gb_id"]).transform("all")
-        masks = {"paired": paired.to_numpy(), "own": own.to_numpy(), "common": common.to_numpy()}
+        masks = scored_rows(rows, protocol, window)
         pending = rows[f"error_{suffix}"].isna() & declared
         if protocol == "dft_start":
             pending &= rows["has_dft_start"]
         columns = {
             "gamma": rows[f"g_{suffix}"].to_numpy(float),
-            "ev": rows[f"ev_{suffix}"].where(rows["ev_quality"] == "reference").to_numpy(float),
+            "ev": rows[f"ev_{suffix}"].where(volume_errors(rows, protocol).notna()).to_numpy(float),
             "declared": declared.to_numpy(),
             "pending": pending.to_numpy(),
         } | {
@@ -113,9 +135,11 @@ def score_boundaries(rows: pd.DataFrame, protocols: Sequence[str], window: Windo
 def _score(part: dict[str, np.ndarray], counted: np.ndarray) -> dict[str, object]:
     gamma, dft_gamma = part["gamma"][counted], part["dft_gb_energy"][counted].astype(float)
     dft_volumes = part["dft_excess_volume"].astype(float)
-    has_volume = counted & (np.abs(part["ev"]) <= MAX_EXCESS_VOLUME) & np.isfinite(dft_volumes)
+    has_volume = counted & ~np.isnan(part["ev"])
     volume, dft_volume = part["ev"][has_volume], dft_volumes[has_volume]
     attempted = int((part["declared"] & ~part["pending"]).sum())
+    low, high = error_interval(np.abs(gamma - dft_gamma), part["element"][counted])
+    volume_low, volume_high = error_interval(np.abs(volume - dft_volume), part["element"][has_volume])
     return {
         "n": len(gamma),
         "n_attempted": attempted,
@@ -130,6 +154,10 @@ def _score(part: dict[str, np.ndarray], counted: np.ndarray) -> dict[str, object
         "ev_mae_a": _mean(np.abs(volume - dft_volume)),
         "ev_bias_a": _mean(volume - dft_volume),
         "ev_pearson_r": _pearson(volume, dft_volume),
+        "mae_low_jm2": low,
+        "mae_high_jm2": high,
+        "ev_mae_low_a": volume_low,
+        "ev_mae_high_a": volume_high,
         "elements": " ".join(sorted(set(part["element"][counted]))),
         "coverage_id": f"c{digest(sorted(part['gb_id'][counted]))[:8]}" if len(gamma) else "",
     }

@@ -7,6 +7,7 @@ import pandas as pd
 
 from grainbench.errors import NONE, UNSUPPORTED_ELEMENT
 from grainbench.scoring.boundaries import ALL, UNDERCONVERGED
+from grainbench.scoring.uncertainty import error_interval
 from grainbench.units import JM2_PER_EV_A2
 
 BUCKET = ["host", "gb", "partition"]
@@ -24,6 +25,7 @@ ROLLUP_COLUMNS = [
     *("potential", *BUCKET, "n_pairs", "n_attempted", "n_unsupported", "n_pending"),
     *("wsep_rmse_jm2", "wsep_mae_jm2", "wsep_spearman", "n_best_from_bfgs", "n_best_from_fire"),
     *("wsep_rmse_pooled_jm2", "wsep_spearman_pooled", "n_rigid", "wsep_rigid_rmse_jm2", "wsep_rigid_mae_jm2"),
+    *("wsep_rmse_low_jm2", "wsep_rmse_high_jm2"),
 ]
 
 
@@ -146,7 +148,9 @@ def roll_up(potential: str, joined: pd.DataFrame) -> pd.DataFrame:
             total[column] = (buckets[column] * weight).groupby(group).sum(min_count=1) / weight.groupby(
                 group
             ).sum()
-        totals.append(total.reset_index())
+        intervals = {partition: _interval(members) for partition, members in buckets.groupby(group)}
+        ends = pd.DataFrame.from_dict(intervals, "index", float, ["wsep_rmse_low_jm2", "wsep_rmse_high_jm2"])
+        totals.append(total.join(ends).rename_axis("partition").reset_index())
     # A bucket that the potential cannot attempt is counted in the totals alone.
     shown = buckets[buckets["n_attempted"] + buckets["n_pending"] > 0]
     return (
@@ -154,6 +158,15 @@ def roll_up(potential: str, joined: pd.DataFrame) -> pd.DataFrame:
         .assign(potential=potential)
         .reindex(columns=ROLLUP_COLUMNS)
     )
+
+
+def _interval(buckets: pd.DataFrame) -> tuple[float, float]:
+    """A boundary is one sample, in however many partitions it stands."""
+    scored = buckets[buckets["n_pairs"] > 0]
+    weighted = scored.assign(total=scored["wsep_rmse_jm2"] * scored["n_pairs"])
+    sums = weighted.groupby(["host", "gb"], as_index=False)[["total", "n_pairs"]].sum()
+    pairs = sums["n_pairs"].to_numpy(float)
+    return error_interval(sums["total"].to_numpy(float) / pairs, sums["host"].to_numpy(), pairs)
 
 
 def _scores(pairs: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:

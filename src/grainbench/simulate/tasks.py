@@ -51,6 +51,11 @@ class Task:
             return self.subject.item
         return f"{self.subject.gb_id}:{self.kind}" if self.kind in CLEAVAGE_KINDS else self.subject.gb_id
 
+    @property
+    def element(self) -> str:
+        assert not isinstance(self.subject, Structure)
+        return self.subject.element
+
     def key(self, method: Method) -> str:
         """The step cap is not in it: a relaxation that ended within one cap is the same under a higher."""
         subject, kind = self.subject, self.kind

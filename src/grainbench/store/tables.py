@@ -1,4 +1,4 @@
-"""Write the result tables: stamped with their format, whole or not at all, and safe in a spreadsheet."""
+"""The result tables: stamped with their format, whole or not at all, and safe in a spreadsheet."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,9 +11,15 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from grainbench.reference.boundary import INDEX_COLUMNS
-from grainbench.store.files import FORMAT_VERSION, replacing
+from grainbench.store.files import FORMAT_VERSION, check_format, replacing
 
 _FORMULA = r"^([=+\-@\t\r])"
+# A name such as 007, 1e5 or NA must not be read as a number, or as a gap.
+_TEXT_COLUMNS = (
+    *("potential", "protocol", "family", "basis", "elements", "coverage_id"),
+    *("host", "gb", "partition", "element", "prototype", "error"),
+    *("quantity", "potential_a", "potential_b"),
+)
 
 
 @contextmanager
@@ -57,4 +63,19 @@ def as_plain_text(table: pa.Table) -> pa.Table:
             column = table.column(index)
             if pc.any(pc.match_substring_regex(column.unique(), _FORMULA)).as_py():
                 table = table.set_column(index, field, pc.replace_substring_regex(column, _FORMULA, r"'\1"))
+    return table
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    table = pd.read_parquet(path) if path.suffix == ".parquet" else _read_csv(path)
+    for version in table["format_version"].unique():
+        check_format(version, path)
+    return table
+
+
+def _read_csv(path: Path) -> pd.DataFrame:
+    table = pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
+    # Without the apostrophe that guards a spreadsheet, names match those in the Parquet tables.
+    for column in table.columns.intersection(_TEXT_COLUMNS):
+        table[column] = table[column].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
     return table

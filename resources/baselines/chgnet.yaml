@@ -1,0 +1,1 @@
+potentials: [chgnet-0.3.0]

@@ -1,0 +1,1 @@
+potentials: [sevennet-0]

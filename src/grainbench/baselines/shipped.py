@@ -1,0 +1,86 @@
+"""Read the shipped results. They are found by a task's key, so they can only answer the same question."""
+
+import gzip
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+
+from grainbench.campaign.jobs import boundary_tasks
+from grainbench.campaign.plan import Plan
+from grainbench.paths import ROOT
+from grainbench.potentials.model import ModelSpec
+from grainbench.potentials.potential import Potential
+from grainbench.simulate.method import Method
+from grainbench.simulate.records import Record
+from grainbench.simulate.tasks import METHOD_VERSION, Task
+from grainbench.store.files import check_format
+from grainbench.store.shards import SCHEMA, shard_table
+
+BASELINES = ROOT / "resources" / "baselines"
+ABOUT, RECORDS, PICTURES = "about.json", "records.csv", "pictures.json.gz"
+SETTINGS = ("grain_thickness", "grid", "merge_ratio", "fmax", "max_steps")
+
+
+@dataclass(frozen=True)
+class Baseline:
+    folder: Path
+
+    @cached_property
+    def about(self) -> Record:
+        about: Record = json.loads((self.folder / ABOUT).read_bytes())
+        check_format(about["format_version"], self.folder / ABOUT)
+        return about
+
+    @cached_property
+    def potential(self) -> Potential:
+        about = self.about
+        return Potential(
+            **{key: about[key] for key in ("name", "fingerprint", "files", "versions", "theory", "citation")},
+            spec=ModelSpec(about["adapter"]),
+            elements=tuple(about["elements"].split()),
+            python=None,
+            environment=None,
+            neural=False,
+            energy_limit_ev=about["energy_limit_ev"],
+        )
+
+    @cached_property
+    def method(self) -> Method:
+        return Method(**self.about["method"])
+
+    def differing_settings(self, method: Method) -> list[str]:
+        differing = [name for name in SETTINGS if getattr(method, name) != getattr(self.method, name)]
+        return differing + ["method version"] * (self.about["method_version"] != METHOD_VERSION)
+
+    def record(self, task: Task) -> Record | None:
+        return self._records.get(task.key(self.method))
+
+    def picture(self, task: Task) -> Record | None:
+        return self._pictures.get(task.key(self.method))
+
+    def results(self, plan: Plan) -> pa.Table:
+        """As the shards of this plan would hold them. Tasks with no shipped result are left out."""
+        tasks = [task for task in boundary_tasks(plan) if task.element in self.potential.elements]
+        return shard_table((task, record) for task in tasks if (record := self.record(task)))
+
+    @cached_property
+    def _records(self) -> dict[str, Record]:
+        types = pyarrow.csv.ConvertOptions(
+            column_types=SCHEMA.append(pa.field("key", pa.string())), strings_can_be_null=True
+        )
+        return {
+            row["key"]: row
+            for row in pyarrow.csv.read_csv(self.folder / RECORDS, convert_options=types).to_pylist()
+        }
+
+    @cached_property
+    def _pictures(self) -> dict[str, Record]:
+        return dict(json.loads(gzip.decompress((self.folder / PICTURES).read_bytes())))
+
+
+def all_baselines() -> list[Baseline]:
+    return [Baseline(about.parent) for about in sorted(BASELINES.glob(f"*/{ABOUT}"))]

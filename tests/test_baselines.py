@@ -1,0 +1,78 @@
+"""The shipped results are this method's, and appear only where they answer the same question."""
+
+import pytest
+
+from grainbench.baselines.pack import pack
+from grainbench.baselines.shipped import BASELINES, Baseline, all_baselines
+from grainbench.campaign.execute import stored_study
+from grainbench.campaign.jobs import boundary_tasks
+from grainbench.simulate.method import Method
+
+TWIN = "Cu_fcc_S3_twist_111_111"
+
+
+@pytest.mark.parametrize(
+    ("name", "gb_id", "protocol"),
+    [
+        ("chgnet-0.3.0", "W_bcc_S3_tilt_110_1m1m2", "zero"),
+        ("chgnet-0.3.0", "W_bcc_S5_twist_100_100", "shifted"),
+        ("emt", "Al_fcc_S5_twist_100_100", "best"),
+    ],
+)
+def test_a_shipped_row_is_what_the_product_computes_today(campaign, name, gb_id, protocol):
+    config = {"potentials": [name], "select": {"ids": [gb_id]}, "protocols": protocol, "tracks": "energy"}
+    plan = campaign.run_jobs(config)
+    baseline, study = Baseline(BASELINES / name), stored_study(plan, plan.potentials[0])
+    compared = set()
+    for task in boundary_tasks(plan):
+        shipped, fresh = baseline.record(task), study.result(task)
+        for field in {"a0", "gamma", "excess_volume", "n_atoms", "shift_a", "shift_b"} & set(fresh):
+            assert shipped[field] == pytest.approx(
+                fresh[field], abs=0.005 if field == "excess_volume" else 0.002
+            )
+            compared.add(field)
+    assert {"a0", "gamma"} <= compared
+
+
+def test_every_baseline_has_the_default_settings_and_all_that_it_claims(campaign):
+    for baseline in all_baselines():
+        assert not baseline.differing_settings(Method())
+    plan = campaign.plan({"potentials": ["chgnet-0.3.0"], "tracks": "energy"})
+    chgnet = Baseline(BASELINES / "chgnet-0.3.0")
+    assert len(plan.boundaries) == 316
+    assert chgnet.results(plan).num_rows == len(boundary_tasks(plan))
+    assert chgnet.potential.fingerprint == plan.potentials[0].fingerprint
+
+
+def test_shipped_results_are_restricted_marked_and_kept_out_of_other_tables(campaign):
+    config = {"potentials": [campaign.scripted("mine")], "select": {"ids": [TWIN]}, "protocols": "zero"}
+    campaign.run_jobs(config, report=True)
+    shipped = campaign.table("baselines.csv").query("family == 'all'").set_index("potential")
+    own = campaign.table("per_potential_gb.csv").query("family == 'all'").set_index("potential")
+    assert {"chgnet-0.3.0", "emt", "eam-Cu_mishin1"} <= set(shipped.index)
+    assert "eam-W_zhou" not in shipped.index
+    assert shipped["shipped"].all() and set(shipped["n"]) == {1}
+    assert shipped.loc["emt", "mae_jm2"] == pytest.approx(own.loc["mine", "mae_jm2"], abs=1e-4)
+    for name in ("boundaries.csv", "per_potential_gb.csv", "wsep_pairs.csv", "diagnosis.csv", "bulk.csv"):
+        assert set(campaign.table(name)["potential"]) <= {"mine", "__all__"}
+
+    for setting in ({"fmax": 0.02}, {"merge_ratio": 0.6}):
+        campaign.run_jobs(config | {"method": setting, "tracks": "energy"}, report=True)
+        assert campaign.table("baselines.csv").empty
+
+
+def test_only_whole_elements_are_packed(campaign):
+    config = {"potentials": ["emt"], "protocols": "zero", "tracks": "energy"}
+    campaign.run_jobs(config | {"select": {"ids": [TWIN, "Ni_fcc_S3_twist_111_111"]}})
+    plan = campaign.plan(
+        config | {"select": {"ids": [TWIN, "Ni_fcc_S3_twist_111_111", "Ni_fcc_S5_twist_100_100"]}}
+    )
+    assert pack(plan, plan.potentials[0], "my.yaml", campaign.path / "packed") == {
+        "energy": "Cu",
+        "separation": "",
+    }
+    results = Baseline(campaign.path / "packed").results(plan).to_pandas().query("kind == 'zero'")
+    assert results["item"].tolist() == [TWIN]
+    assert (
+        results["gamma"].item() == campaign.table("boundaries.parquet").set_index("gb_id").loc[TWIN, "g_zero"]
+    )
