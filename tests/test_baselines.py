@@ -1,5 +1,7 @@
 """The shipped results are this method's, and appear only where they answer the same question."""
 
+import shutil
+
 import pytest
 
 from grainbench.baselines.pack import pack
@@ -7,6 +9,7 @@ from grainbench.baselines.shipped import BASELINES, Baseline, all_baselines
 from grainbench.campaign.execute import stored_study
 from grainbench.campaign.jobs import boundary_tasks
 from grainbench.simulate.method import Method
+from grainbench.simulate.tasks import CLEAVAGE_KINDS
 
 TWIN = "Cu_fcc_S3_twist_111_111"
 
@@ -35,13 +38,14 @@ def test_a_shipped_row_is_what_the_product_computes_today(campaign, name, gb_id,
 
 
 def test_every_baseline_has_the_default_settings_and_all_that_it_claims(campaign):
+    plan = campaign.plan({"potentials": ["chgnet-0.3.0"]})
+    assert Baseline(BASELINES / "chgnet-0.3.0").potential.fingerprint == plan.potentials[0].fingerprint
     for baseline in all_baselines():
         assert not baseline.differing_settings(Method())
-    plan = campaign.plan({"potentials": ["chgnet-0.3.0"], "tracks": "energy"})
-    chgnet = Baseline(BASELINES / "chgnet-0.3.0")
-    assert len(plan.boundaries) == 316
-    assert chgnet.results(plan).num_rows == len(boundary_tasks(plan))
-    assert chgnet.potential.fingerprint == plan.potentials[0].fingerprint
+        for task in boundary_tasks(plan):
+            track = "separation" if task.kind in CLEAVAGE_KINDS else "energy"
+            if task.element in baseline.about["coverage"][track].split():
+                assert baseline.record(task), (baseline.folder.name, task.kind, task.item)
 
 
 def test_shipped_results_are_restricted_marked_and_kept_out_of_other_tables(campaign):
@@ -61,18 +65,16 @@ def test_shipped_results_are_restricted_marked_and_kept_out_of_other_tables(camp
         assert campaign.table("baselines.csv").empty
 
 
-def test_only_whole_elements_are_packed(campaign):
+def test_whole_elements_are_packed_and_those_of_an_earlier_run_stay(campaign):
     config = {"potentials": ["emt"], "protocols": "zero", "tracks": "energy"}
-    campaign.run_jobs(config | {"select": {"ids": [TWIN, "Ni_fcc_S3_twist_111_111"]}})
-    plan = campaign.plan(
-        config | {"select": {"ids": [TWIN, "Ni_fcc_S3_twist_111_111", "Ni_fcc_S5_twist_100_100"]}}
-    )
-    assert pack(plan, plan.potentials[0], "my.yaml", campaign.path / "packed") == {
-        "energy": "Cu",
-        "separation": "",
-    }
-    results = Baseline(campaign.path / "packed").results(plan).to_pandas().query("kind == 'zero'")
-    assert results["item"].tolist() == [TWIN]
-    assert (
-        results["gamma"].item() == campaign.table("boundaries.parquet").set_index("gb_id").loc[TWIN, "g_zero"]
-    )
+    nickel, folder = ["Ni_fcc_S3_twist_111_111", "Ni_fcc_S3_tilt_110_1m1m2"], campaign.path / "packed"
+    plan = campaign.plan(config | {"select": {"ids": [TWIN, *nickel]}})
+    gammas = {}
+    for ids, covered in (([TWIN, nickel[0]], "Cu"), (nickel, "Cu Ni")):
+        shutil.rmtree("results", ignore_errors=True)
+        campaign.run_jobs(config | {"select": {"ids": ids}})
+        gammas |= campaign.table("boundaries.parquet").set_index("gb_id")["g_zero"].to_dict()
+        assert pack(plan, plan.potentials[0], "my.yaml", folder) == {"energy": covered, "separation": ""}
+    packed = Baseline(folder)
+    assert packed.results(plan).to_pandas().query("kind == 'zero'").set_index("item")["gamma"].to_dict() == gammas
+    assert all(packed.picture(task) for task in boundary_tasks(plan) if task.kind == "zero")
