@@ -76,5 +76,8 @@ def test_whole_elements_are_packed_and_those_of_an_earlier_run_stay(campaign):
         gammas |= campaign.table("boundaries.parquet").set_index("gb_id")["g_zero"].to_dict()
         assert pack(plan, plan.potentials[0], "my.yaml", folder) == {"energy": covered, "separation": ""}
     packed = Baseline(folder)
-    assert packed.results(plan).to_pandas().query("kind == 'zero'").set_index("item")["gamma"].to_dict() == gammas
+    assert (
+        packed.results(plan).to_pandas().query("kind == 'zero'").set_index("item")["gamma"].to_dict()
+        == gammas
+    )
     assert all(packed.picture(task) for task in boundary_tasks(plan) if task.kind == "zero")

@@ -71,7 +71,9 @@ def pack(plan: Plan, potential: Potential, config_name: str, folder: Path) -> di
         key: getattr(potential, key)
         for key in ("name", "fingerprint", "versions", "theory", "citation", "energy_limit_ev")
     }
-    table = shard_table(result[:2] for result in results).drop_columns(["surface", "seconds", "model_seconds"])
+    table = shard_table(result[:2] for result in results).drop_columns(
+        ["surface", "seconds", "model_seconds"]
+    )
     pictures = {key: result.picture for key, result in zip(keys, results, strict=True) if result.picture}
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ABOUT).write_text(json.dumps(about, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
@@ -112,7 +114,9 @@ def _computed(study: Study, tasks: Sequence[Task]) -> list[Result]:
 
 
 def _shipped(baseline: Baseline, tasks: Sequence[Task]) -> list[Result]:
-    found = [Result(task, record, baseline.picture(task)) for task in tasks if (record := baseline.record(task))]
+    found = [
+        Result(task, record, baseline.picture(task)) for task in tasks if (record := baseline.record(task))
+    ]
     return found if len(found) == len(tasks) else []
 
 
