@@ -33,6 +33,16 @@ def test_every_table_journal_and_shard_opens_whole(folder):
     assert all(read_shard(path).num_rows == len(pd.read_parquet(path)) for path in shards)
 
 
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+def test_a_folder_from_another_machine_is_scored_and_exported(campaign, folder):
+    shutil.copytree(folder / "store", "results/store")
+    campaign.cli("score")
+    stored = pd.read_parquet(folder / "boundaries.parquet").drop(columns="format_version")
+    pd.testing.assert_frame_equal(campaign.table("boundaries.parquet")[list(stored)], stored)
+    campaign.cli("export", "--state", "relaxed,cleaved,dft")
+    assert set(pd.read_csv("exported/index.csv")["kind"]) == {"shifted", "uncleaved", "cleaved", "dft"}
+
+
 def test_the_stored_config_runs_on_the_stored_journals_and_computes_nothing(campaign):
     folder = FORMATS[0]
     config = json.loads((folder / "config.json").read_text())

@@ -69,7 +69,8 @@ def _boundary(row: dict[str, Any], folder: Path) -> Boundary:
         dft_wsep_jm2=number("dft_wsep_jm2"),
         dft_excess_volume=number("dft_excess_volume"),
         ev_quality=row["ev_quality"],
-        cells_file=str(folder / CELLS),
+        # Stored results outlive an installation, so they do not name its folder.
+        cells_file=CELLS if folder == SHIPPED else str(folder / CELLS),
         cells_hash=row["cells_hash"],
         dft_n_atoms=int(row["n_atoms"]),
     )
@@ -78,7 +79,7 @@ def _boundary(row: dict[str, Any], folder: Path) -> Boundary:
 @cache
 def _frames(path: str) -> dict[tuple[str, str], str]:
     """Each frame as text. A job needs a few, and parsing them all would take longer than its work."""
-    text = gzip.decompress(Path(path).read_bytes()).decode()
+    text = gzip.decompress((SHIPPED / path).read_bytes()).decode()
     frames = re.finditer(r"^\d+\n.*\bgb_id=(\S+) state=(\w+).*\n(?:[A-Z].*\n)+", text, re.M)
     return {(frame[1], frame[2]): frame[0] for frame in frames}
 
