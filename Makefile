@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: run test lint setup
 
 run: setup
-	$(BIN)/grainbench run --cores $(CORES)
+	$(BIN)/grainbench run --config config/quick.yaml --cores $(CORES)
 
 test: .venv/test-ready
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)

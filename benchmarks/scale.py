@@ -70,7 +70,9 @@ def rollup(count):
         {"formula": "Cu100", "elements": "Cu", "main_element": "Cu"}, index=sheet.cells.index
     )
     hashes = pd.Series([random.bytes(10).hex() for _ in frames.index], index=frames.index)
-    pairs, structures = with_items(pair_rows(sheet, frames.assign(n_atoms=100, area=50.0)), hashes, False)
+    pairs, structures = with_items(
+        pair_rows(sheet, frames.assign(n_atoms=100, area=50.0, gaps=0)), hashes, False
+    )
     pairs.to_parquet(PAIRS)
     pairing = time.process_time() - started
 

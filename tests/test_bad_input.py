@@ -51,6 +51,10 @@ EMT = "potentials: [emt]\n"
             (f"potentials: [{{name: '{name}', adapter: emt}}]", "not safe in a path or a shell")
             for name in ("../up", "a b", "$(id)", "-rf", "__all__", "a;b", "=1")
         ),
+        ("potentials: [{name: x, adapter: eam, path: ~nobody-here/a.eam}]", "a.eam does not exist"),
+        ("potentials: [{name: emt, energy_limit_ev: .inf}]", "should be a finite number"),
+        ("potentials: [{name: emt, kwargs: {cap: [.inf]}}]", "in potentials entry 1 kwargs"),
+        ("potentials: [{name: emt, citation: 2025-13-02}]", "month must be in"),
         ("potentials: []", "at least 1 item"),
         ("potentials: [emt\nselect: {}", "line 2"),
         (EMT + EMT, "duplicate key"),
@@ -95,6 +99,29 @@ def test_a_config_as_people_type_it_makes_the_same_plan(campaign):
     )
     campaign.config.write_bytes(typed.encode("utf-8-sig"))
     assert make_plan(campaign.config) == clean
+
+
+def test_names_that_look_like_numbers_stay_as_typed(campaign):
+    names = ["1.10", "0100", "2026-01-02"]
+    entries = ", ".join(f"{{name: {name}, adapter: emt}}" for name in names)
+    campaign.config.write_text(f"potentials: [{entries}]\nslurm: {{account: 0042, max_jobs: 7}}")
+    plan = make_plan(campaign.config)
+    assert [potential.name for potential in plan.potentials] == names
+    assert (plan.slurm.account, plan.slurm.max_jobs) == ("0042", 7)
+
+
+def test_an_eam_file_with_negative_densities_is_not_read_as_a_plain_one(campaign, eam_file):
+    with pytest.raises(InputError, match="eam/he form"):
+        campaign.plan(
+            {"potentials": [{"name": "x", "adapter": "eam", "path": str(eam_file("PdHHe.eam.he"))}]}
+        )
+
+
+def test_a_forgotten_config_flag_does_not_start_the_quick_campaign(campaign):
+    (campaign.path / "mine.yaml").write_text(EMT)
+    assert "--config mine.yaml" in campaign.cli("run", "mine.yaml", status=2).stderr
+    (campaign.path / "mine.yaml").rename("config.yaml")
+    assert "--config config.yaml" in campaign.cli("run", status=2).stderr
 
 
 def test_the_full_campaign_plans_everything_and_imports_no_model(campaign):

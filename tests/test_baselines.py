@@ -65,6 +65,18 @@ def test_shipped_results_are_restricted_marked_and_kept_out_of_other_tables(camp
         assert campaign.table("baselines.csv").empty
 
 
+def test_a_users_description_of_a_built_in_boundary_finds_its_shipped_result(campaign):
+    rows = ["Cu,fcc,5,0 0 1,3 1 0,0.9", "Cu,fcc,5,0 1 0,2 0 1,1.0", "Cu,fcc,11,1 1 0,1 -1 3,0.3"]
+    header = "element,family,sigma,rotation_axis,gb_plane,dft_gb_energy"
+    (campaign.path / "mine.csv").write_text("\n".join([header, *rows]))
+    config = {"potentials": ["emt"], "boundaries": "mine.csv", "protocols": "zero", "tracks": "energy"}
+    plan = campaign.run_jobs(config)
+    shipped = Baseline(BASELINES / "emt").results(plan).to_pandas().query("kind == 'zero'")
+    own = campaign.table("boundaries.csv").query("sigma == 5")
+    assert shipped["item"].tolist() == own["gb_id"].tolist()
+    assert shipped["gamma"].tolist() == pytest.approx(own["g_zero"].tolist(), abs=0.002)
+
+
 def test_whole_elements_are_packed_and_those_of_an_earlier_run_stay(campaign):
     config = {"potentials": ["emt"], "protocols": "zero", "tracks": "energy"}
     nickel, folder = ["Ni_fcc_S3_twist_111_111", "Ni_fcc_S3_tilt_110_1m1m2"], campaign.path / "packed"

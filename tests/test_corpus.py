@@ -116,6 +116,8 @@ def changed(table, row, **values):
             "row 3: the stated W_sep.* factor of two",
         ),
         (lambda t: t.drop(columns="n_planes"), "row 3: the stated W_sep.* factor of two"),
+        (lambda t: t.drop(columns=["n_planes", "dft_energy_eV"]), "row 3: .* open at 2 more planes"),
+        (lambda t: changed(t.drop(columns="dft_energy_eV"), 1, dft_wsep_jm2=2090.2), "row 3: .* not mJ/m²"),
         (lambda t: changed(t, 1, E_uncleaved=-1.0), "row 3: the stated W_sep.* is not ΔE"),
         (lambda t: changed(legacy(one_plane(t)), 3, area_A2=AREA), "row 5: area_A2.* factor of two"),
         (lambda t: legacy(one_plane(t)).drop(columns="area_A2"), "row 3: .* needs area_A2"),
@@ -196,6 +198,12 @@ def test_unpaired_rows_and_outliers_are_reported_and_labels_stay_text(campaign, 
         pytest.approx(table["dft_wsep_jm2"][1], abs=1e-4),
     ]
     assert campaign.table("wsep_pairs.parquet")["gb"].item() == "=1+1"
+
+
+def test_a_rigid_reference_with_no_plane_to_cut_is_reported(campaign, table, frames):
+    campaign.run_jobs(config_for(table[:2].assign(cleave_z_frac=None, dft_wsep_rigid_jm2=2.2), frames))
+    assert campaign.table("errors.parquet")["exclusion"].tolist() == ["no_cleavage_plane"]
+    assert campaign.table("wsep_pairs.csv")["wsep_jm2"].notna().all()
 
 
 def test_select_narrows_the_built_in_corpus_and_its_exclusions_are_listed(campaign):

@@ -8,7 +8,9 @@ import pytest
 
 from grainbench.campaign.execute import run_job
 from grainbench.campaign.jobs import jobs_of
+from grainbench.campaign.plan import LATEST_PLAN, Plan
 from grainbench.errors import InputError
+from grainbench.potentials.process import ModelProcess
 from grainbench.store.journal import Journal
 from grainbench.store.shards import read_shard
 
@@ -72,6 +74,32 @@ def test_each_change_to_a_potential_recomputes_it_and_no_other(campaign):
     Path("factory.py").write_text(Path("factory.py").read_text().replace("*=", "/="))
     assert rerun() == (pytest.approx(original * 4 / 3, rel=1e-3), {"Cu"})
     assert rerun(kwargs={}) == (pytest.approx(original / 1.5, rel=1e-3), {"Cu"})
+
+
+def test_weights_in_kwargs_and_modules_on_an_added_path_cannot_go_stale(campaign):
+    fingerprints = set()
+    for weights in ("1.0", "2.0"):
+        Path("tuned.pt").write_text(weights)
+        plan = campaign.plan(config_of(campaign.scripted("x", weights="tuned.pt")))
+        fingerprints.add(plan.potentials[0].fingerprint)
+    assert len(fingerprints) == 2
+
+    Path("code").mkdir()
+    Path("code/hidden.py").write_text("from ase.calculators.emt import EMT\n")
+    os.utime("code/hidden.py", (0, 0))
+    Path("factory.py").write_text("import sys\nsys.path.insert(0, 'code')\nfrom hidden import EMT\n")
+    entry = {"name": "x", "adapter": "ase", "factory": "factory:EMT"}
+    for files, expected in (([], "list it, or its folder, in `files`"), (["code"], "loaded")):
+        with ModelProcess(campaign.plan(config_of(entry | {"files": files})).potentials[0]) as model:
+            assert expected in model.load().get("message", "loaded")
+
+
+def test_scoring_an_edited_config_makes_it_the_last_one(campaign):
+    config = config_of("emt") | {"tracks": ["energy"], "protocols": ["zero"]}
+    campaign.run_jobs(config)
+    campaign.write(config | {"method": {"gamma_window": [5, 6]}})
+    campaign.cli("score", "--config", campaign.config)
+    assert Plan.thaw(LATEST_PLAN).method.gamma_window == (5, 6)
 
 
 def test_head_dtype_and_large_weights_are_in_the_fingerprint_and_the_path_is_not(campaign, mace_file):

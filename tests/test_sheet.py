@@ -1,5 +1,7 @@
 """The reader that boundary tables and corpus tables share."""
 
+from zipfile import ZipFile
+
 import pytest
 from openpyxl import Workbook
 
@@ -44,6 +46,15 @@ def test_ways_of_saving_one_table(tmp_path, content):
 def test_refusals(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, content).numbers(["value"])
+
+
+def test_a_damaged_workbook_is_named(tmp_path):
+    Workbook().save(tmp_path / "whole.xlsx")
+    with ZipFile(tmp_path / "whole.xlsx") as whole, ZipFile(tmp_path / "t.xlsx", "w") as damaged:
+        for name in whole.namelist():
+            damaged.writestr(name, whole.read(name)[: -40 if "sheet1" in name else None])
+    with pytest.raises(InputError, match="damaged workbook"):
+        read_sheet(tmp_path / "t.xlsx", ["name", "value"], [], 100)
 
 
 def test_a_workbook_must_have_one_sheet_with_the_columns(tmp_path):

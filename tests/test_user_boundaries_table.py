@@ -165,6 +165,9 @@ REFUSALS = [
     ({"element": "CuZn"}, "unknown element 'CuZn'"),
     ({"element": "Fr"}, "no volume per atom"),
     ({"dft_gb_energy": 687}, "if it is in mJ/m²"),
+    ({"dft_gb_energy (mJ/m²)": 0.687}, "may be in J/m² or hold a thousands separator"),
+    ({"dft_excess_volume": 38}, "which no metal has"),
+    ({"dft_wsep_jm2": -2.3}, "positive when separating costs energy"),
     ({"dft_gb_energy": "high"}, "not a number"),
     ({"gb_id": "first"}, "the id 'first' repeats row 2"),
     ({"gb_id": "__all__"}, "not __all__"),
@@ -183,11 +186,39 @@ def test_a_refusal_names_the_row_and_the_cause(save, change, cause):
         ({"dft_gb_energy (eV/Å²)": 0.04}, "unit in 'dft_gb_energy .* is not understood"),
         ({"rotation_angle_rad": 0.68}, "unit in 'rotation_angle_rad' is not understood"),
         ({"dft_gb_enrgy": 0.7}, "did you mean 'dft_gb_energy'"),
+        ({"dft_gb_energy (mJ/m2) PBE": 700}, "did you mean 'dft_gb_energy'"),
+        ({"DFT γ": 0.7}, "did you mean 'dft_gb_energy'"),
+        ({"Misorientation angle": 141}, "did you mean 'rotation_angle'"),
     ],
 )
 def test_a_column_that_would_be_misread_is_refused(save, change, cause):
     with pytest.raises(InputError, match=cause):
         read(save(change))
+
+
+HEADER = "element,family,sigma,rotation_axis,gb_plane,dft_gb_energy,source\n"
+IN_MILLIJOULES = HEADER.replace(",", ";").replace("energy", "energy (mJ/m²)") + "Cu;fcc;5;100;013;882\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (IN_MILLIJOULES + "W;bcc;5;100;013;2.204\n", "row 3: .* thousands separator"),
+        (IN_MILLIJOULES + "W;bcc;5;100;013;2,204\n", "row 3: .* thousands separator"),
+        (HEADER + "Cu,fcc,5,100,013,0,882,\n", "row 2: more cells than the header"),
+        (HEADER + 'Cu,fcc,5,100,013,0.9,"Zheng\nW,bcc,5,100,013,2.2,\n', "row 2: a quote is not closed"),
+    ],
+)
+def test_a_slip_that_would_change_a_number_or_lose_a_row_is_refused(tmp_path, text, cause):
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path / "t.csv")
+
+
+def test_a_small_energy_a_note_of_two_lines_and_a_trailing_comma_are_no_slips(tmp_path):
+    rows = 'Ag,fcc,3,111,111,7.5,"a twin,\nrelaxed"\nCu,fcc,5,100,013,882,,\n'
+    (tmp_path / "t.csv").write_text(HEADER.replace("energy", "energy_mjm2") + rows)
+    assert [boundary.dft_gb_energy for boundary in read(tmp_path / "t.csv")] == pytest.approx([0.0075, 0.882])
 
 
 def test_a_boundary_that_repeats_needs_an_id(save):

@@ -18,7 +18,7 @@ boundaries: boundaries.csv
 
 # The rest shows the defaults.
 # tracks: [energy, separation]
-# protocols: [zero, shifted, hybrid]   # also dft_start, best
+# protocols: [zero, shifted, hybrid]   # also best; and dft_start, for built-in boundaries
 # method:
 #   grain_thickness: 15     # Å; thinner grains are not scored
 #   grid: 20                # in-plane shifts along each vector

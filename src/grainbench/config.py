@@ -1,5 +1,7 @@
 """The config file: its keys, and the errors in it that need no other file to find."""
 
+import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,7 +18,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
 
 from grainbench.errors import InputError, unknown
 from grainbench.simulate.method import Method
@@ -25,6 +27,7 @@ PROTOCOLS = ("zero", "shifted", "hybrid", "dft_start", "best")
 TRACKS = ("energy", "separation")
 FAMILIES = ("fcc", "bcc", "hcp", "dhcp", "cubic", "hex", "all")
 MAX_CONFIG_BYTES = 1_000_000
+_NAME_KEYS = ("name", "model", "head", "account", "partition", "gpu_partition", "qos", "gpu_type")
 
 
 def _one_of(kind: str, known: tuple[str, ...] | list[str]) -> AfterValidator:
@@ -47,12 +50,22 @@ def _safe_name(name: str) -> str:
     return name
 
 
+def _finite(kwargs: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    try:
+        json.dumps(kwargs, allow_nan=False)
+    except ValueError:
+        raise ValueError(".inf and .nan cannot be passed on; give a large number") from None
+    return kwargs
+
+
 Item = TypeVar("Item")
 # One value may stand without brackets.
 Several = Annotated[
     tuple[Item, ...], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 ]
 Element = Annotated[str, _one_of("element", chemical_symbols[1:])]
+# Unlike `Path.expanduser`, this leaves an unknown user's home as it is, to be refused as a missing file.
+HomePath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
 SlurmName = Annotated[str, Field(pattern=r"^[\w.,@+-]+$")]
 
 
@@ -73,16 +86,16 @@ class PotentialEntry(Section):
     name: Annotated[str, AfterValidator(_safe_name)]
     adapter: str | None = None
     model: str | None = None
-    path: Path | None = None
+    path: HomePath | None = None
     head: str | None = None
     dtype: Annotated[str, _one_of("dtype", ("float32", "float64"))] | None = None
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
-    python: str | None = None
+    python: Annotated[str, AfterValidator(os.path.expanduser)] | None = None
     factory: str | None = None
-    kwargs: dict[str, JsonValue] = {}
+    kwargs: Annotated[dict[str, JsonValue], AfterValidator(_finite)] = {}
     elements: Annotated[Several[Element], Field(min_length=1)] | None = None
-    files: Several[Path] = ()
-    energy_limit_ev: Annotated[float, Field(gt=0)] = 1e4
+    files: Several[HomePath] = ()
+    energy_limit_ev: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1e4
     theory: str | None = None
     citation: str | None = None
 
@@ -103,8 +116,8 @@ class Selection(Section):
 class CorpusEntry(Section):
     """The built-in corpus has neither file."""
 
-    table: Path | None
-    structures: Path | None
+    table: HomePath | None
+    structures: HomePath | None
     relax_normal: bool = False
 
     @model_validator(mode="wrap")
@@ -140,8 +153,8 @@ class Config(Section):
         PROTOCOLS[:3]
     )
     method: Method = Method()
-    boundaries: Path | None = None
-    reference: Path | None = None
+    boundaries: HomePath | None = None
+    reference: HomePath | None = None
     corpora: Annotated[Several[CorpusEntry], Field(min_length=1)] = (CorpusEntry.model_validate("gbdb"),)
     slurm: Slurm = Slurm()
 
@@ -153,8 +166,8 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise InputError(f"{path.name} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config")
     try:
-        content = YAML(typ="safe", pure=True).load(path.read_bytes())
-    except YAMLError as error:
+        content = _load_yaml(path.read_bytes())
+    except (YAMLError, ValueError) as error:  # the latter for a date that does not exist
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         raise InputError(f"{path.name}{f', line {mark.line + 1}' if mark else ''}: {problem}") from None
@@ -164,6 +177,19 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
         return Config.model_validate(content | dict(overrides or {}))
     except ValidationError as error:
         raise InputError(f"{path.name}: {explain(error, Config)}") from None
+
+
+def _load_yaml(text: bytes) -> Any:
+    """Names stay as typed: YAML would read the checkpoint 1.10 as 1.1, and the account 0100 as 100."""
+    yaml = YAML(typ="safe", pure=True)
+    root = yaml.compose(text)
+    for key, section in root.value if isinstance(root, MappingNode) else ():
+        entries = section.value if isinstance(section, SequenceNode) else [section]
+        for entry in entries if key.value in ("potentials", "slurm") else ():
+            for name, node in entry.value if isinstance(entry, MappingNode) else ():
+                if name.value in _NAME_KEYS and node.tag.endswith((":int", ":float", ":timestamp")):
+                    node.tag = "tag:yaml.org,2002:str"
+    return root and yaml.constructor.construct_document(root)
 
 
 def explain(error: ValidationError, model: type[BaseModel]) -> str:

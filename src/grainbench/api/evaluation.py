@@ -1,6 +1,7 @@
 """One boundary and one calculator, through the campaign's own code."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -41,17 +42,20 @@ def make_boundary(
     rotation_axis: str | Sequence[int],
     gb_plane: str | Sequence[int],
     rotation_angle: float | None = None,
+    join_plane: str | Sequence[int] = "",
 ) -> Boundary:
     """A boundary of your own, by the rules of a row in a `boundaries:` table."""
     # Loading results should not pay for importing pymatgen.
     from grainbench.reference.identify import as_boundary, identify
     from grainbench.reference.parents import find_parent
 
-    if rotation_angle is not None and not np.isfinite(rotation_angle):
-        raise InputError(f"rotation_angle is {rotation_angle}; leave it out, or give degrees")
+    if rotation_angle is not None and not (isinstance(rotation_angle, Real) and np.isfinite(rotation_angle)):
+        raise InputError(f"rotation_angle is {rotation_angle!r}; leave it out, or give a number of degrees")
     parent = find_parent(element, family, (boundary.parent for boundary in open_reference(None)))
-    axis, plane = (" ".join(map(str, np.atleast_1d(given))) for given in (rotation_axis, gb_plane))
-    return as_boundary(parent, identify(parent.prototype, str(sigma), axis, plane, rotation_angle))
+    axis, plane, join = (
+        " ".join(map(str, np.atleast_1d(given))) for given in (rotation_axis, gb_plane, join_plane)
+    )
+    return as_boundary(parent, identify(parent.prototype, str(sigma), axis, plane, rotation_angle, "", join))
 
 
 class Evaluation:

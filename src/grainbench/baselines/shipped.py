@@ -3,7 +3,7 @@
 import gzip
 import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,9 +14,11 @@ from grainbench.campaign.plan import Plan
 from grainbench.paths import ROOT
 from grainbench.potentials.model import ModelSpec
 from grainbench.potentials.potential import Potential
+from grainbench.reference.boundary import Boundary
+from grainbench.reference.gbdb import reference_boundaries
 from grainbench.simulate.method import Method
 from grainbench.simulate.records import Record
-from grainbench.simulate.tasks import METHOD_VERSION, Task
+from grainbench.simulate.tasks import CLEAVAGE_KINDS, METHOD_VERSION, Task
 from grainbench.store.files import check_format
 from grainbench.store.shards import SCHEMA, shard_table
 
@@ -57,10 +59,16 @@ class Baseline:
         return differing + ["method version"] * (self.about["method_version"] != METHOD_VERSION)
 
     def record(self, task: Task) -> Record | None:
-        return self._records.get(task.key(self.method))
+        return self._records.get(self._key(task))
 
     def picture(self, task: Task) -> Record | None:
-        return self._pictures.get(task.key(self.method))
+        return self._pictures.get(self._key(task))
+
+    def _key(self, task: Task) -> str:
+        subject = task.subject
+        if isinstance(subject, Boundary) and not subject.cells_file and task.kind not in CLEAVAGE_KINDS:
+            task = Task(task.kind, _as_in_reference(subject))
+        return task.key(self.method)
 
     def results(self, plan: Plan) -> pa.Table:
         """As the shards of this plan would hold them. Tasks with no shipped result are left out."""
@@ -80,6 +88,23 @@ class Baseline:
     @cached_property
     def _pictures(self) -> dict[str, Record]:
         return dict(json.loads(gzip.decompress((self.folder / PICTURES).read_bytes())))
+
+
+@cache
+def _as_in_reference(boundary: Boundary) -> Boundary:
+    """A user's cubic boundary may be a built-in one, described by other indices or another angle."""
+    # Only a user's table pays for importing pymatgen.
+    from grainbench.geometry.coincidence import Coincidence
+
+    def signature(one: Boundary) -> object:
+        return Coincidence(
+            one.prototype, one.sigma, one.rotation_axis, one.rotation_angle, one.gb_plane
+        ).signature
+
+    alike = (b for b in reference_boundaries() if (b.parent, b.sigma) == (boundary.parent, boundary.sigma))
+    return next(
+        (b for b in alike if not b.parent.hexagonal and signature(b) == signature(boundary)), boundary
+    )
 
 
 def all_baselines() -> list[Baseline]:

@@ -31,12 +31,12 @@ def print_leaderboard(results: Path) -> None:
     if len(rollup):
         console.print(_separation_table(rollup))
     errors = pd.read_parquet(
-        results / "errors.parquet", columns=["potential", "error_class", "exclusion", "message"]
+        results / "errors.parquet", columns=["potential", "track", "error_class", "exclusion", "message"]
     )
     errors["cause"] = errors["error_class"].where(errors["error_class"] != NONE, errors["exclusion"])
-    for (potential, cause), rows in errors.groupby(["potential", "cause"], sort=False):
+    for (potential, track, cause), rows in errors.groupby(["potential", "track", "cause"], sort=False):
         example = f": {rows['message'].iloc[0]}" if cause in (DIVERGED, STEP_CAP, ENV_FLAKE) else ""
-        console.print(f"{potential}: {len(rows)} × {cause}{example}", soft_wrap=True)
+        console.print(f"{potential}, {track} track: {len(rows)} × {cause}{example}", soft_wrap=True)
     for warning in summary["warnings"]:
         console.print(f"Warning: {warning}", style="yellow", soft_wrap=True)
     console.print(

@@ -68,7 +68,7 @@ def _source_hash(folder: Path) -> str:
 
 
 def _reference(config: Config, directory: Path) -> tuple[Boundary, ...]:
-    return gbdb.open_reference(config.reference and directory / config.reference.expanduser())
+    return gbdb.open_reference(config.reference and directory / config.reference)
 
 
 def _boundaries(config: Config, directory: Path, reference: tuple[Boundary, ...]) -> dict[Boundary, str]:

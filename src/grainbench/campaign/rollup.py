@@ -47,7 +47,7 @@ def write_results(plan: Plan) -> None:
             add_errors(energy_errors(plan, potential, by_task))
 
             joined = pair_rows(pairs, potential, results)
-            shown = joined.drop(columns=["message", "rigid_error", "rigid_problem"])
+            shown = joined.drop(columns=["message", "rigid_error", "rigid_problem", "rigid_plane_missing"])
             add_pairs(shown.assign(potential=potential.name)[["potential", *shown]])
             add_errors(separation_errors(potential, joined, unpaired))
             rollups.append(roll_up(potential.name, joined))

@@ -59,7 +59,11 @@ def separation_errors(potential: Potential, joined: pd.DataFrame, unpaired: pd.D
     failed = joined[joined["message"] != ""]
     unscored = joined[joined["wsep_jm2"].notna() & joined["dft_wsep_jm2"].isna()]
     rigid = joined[joined["rigid_problem"].notna()]
+    uncut = joined["dft_wsep_rigid_jm2"].notna() & joined["wsep_jm2"].notna() & joined["rigid_plane_missing"]
     parts = [
+        joined[uncut].assign(
+            protocol="rigid", exclusion="no_cleavage_plane", message="its rigid reference needs cleave_z_frac"
+        ),
         unpaired.assign(error=NONE, protocol=""),
         failed.assign(protocol="relaxed"),
         unscored.assign(protocol="", exclusion="no_reference", message="it has no DFT work of separation"),

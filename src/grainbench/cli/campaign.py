@@ -1,6 +1,7 @@
 """Commands that run a campaign and read its results."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,6 +18,11 @@ def run(context: typer.Context, config: ConfigOption = QUICK) -> None:
     """Run a campaign into ./results. Other arguments go to Snakemake: -n, --cores 4, --profile slurm."""
     from grainbench.campaign.launch import launch
 
+    # The quick campaign would replace the tables of the one that was meant.
+    if context.get_parameter_source("config").name == "DEFAULT":  # type: ignore[union-attr]
+        for meant in (*context.args[:1], "config.yaml"):
+            if meant.endswith((".yaml", ".yml", ".json")) and Path(meant).is_file():
+                raise InputError(f"no config was given; did you mean `grainbench run --config {meant}`?")
     raise typer.Exit(launch(config, context.args))
 
 
@@ -44,6 +50,10 @@ def score(config: LastConfigOption = None) -> None:
     from grainbench.report.write import write_report
 
     plan = plan_for(config)
+    if config is None:
+        print("With the settings and DFT values last used here. After editing them, give --config.")
+    else:
+        plan.freeze()
     write_results(plan)
     write_report(plan)
     print_leaderboard(RESULTS)

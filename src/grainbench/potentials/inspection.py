@@ -35,7 +35,7 @@ def inspect(packages: list[str], module: str | None, directory: str) -> dict[str
     installed: set[str] = set()
     if module and (spec := _locate(module, directory)) and spec.origin:
         sources[module] = spec.origin
-        if _is_installed(spec.origin):
+        if is_installed(spec.origin):
             installed.add(module.split(".")[0])
         else:
             _follow_imports(spec, directory, sources, installed)
@@ -66,7 +66,7 @@ def _locate(module: str, directory: str) -> ModuleSpec | None:
     return spec
 
 
-def _is_installed(path: str) -> bool:
+def is_installed(path: str) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
 
 
@@ -78,7 +78,7 @@ def _follow_imports(spec: ModuleSpec, directory: str, sources: dict[str, str], i
         found = _locate(name, directory)
         if found is None or not found.origin or not found.has_location:
             continue
-        if _is_installed(found.origin):
+        if is_installed(found.origin):
             installed.add(top)
         elif not found.origin.startswith(sysconfig.get_path("stdlib")):
             sources[name] = found.origin

@@ -26,6 +26,9 @@ from grainbench.store.files import existing_file, file_hash, remembered
 
 # Polonium to radium are in no training set, though some models answer for them.
 SUPPORTABLE = chemical_symbols[1:84] + chemical_symbols[89:]
+_WEIGHTS_ENDING = re.compile(
+    r"\.(pt2?|pth|ckpt|model|safetensors|pb|pkl|npz|tar|zip|xml|ya?ml|y?ace|mtp|m?eam|alloy|fs|adp)$", re.I
+)
 
 
 def resolve_potentials(entries: Sequence[PotentialEntry], directory: Path) -> tuple[Potential, ...]:
@@ -45,13 +48,13 @@ def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
     adapter, shipped = _identify(entry)
     family = registry().families[adapter]
     _check_keys(entry, adapter, family, shipped)
-    path = Path(os.path.normpath(directory / entry.path.expanduser())) if entry.path else None
+    path = Path(os.path.normpath(directory / entry.path)) if entry.path else None
     if path and adapter != "grace":  # a GRACE model is a folder
         existing_file(directory, path, "path")
     files = _files(directory, path, "path") if path else []
     files += [file for given in entry.files for file in _files(directory, given, "files")]
-    if adapter == "lammps":
-        files += _named_in_commands(entry.kwargs, directory, files)
+    named = (_named_in_commands if adapter == "lammps" else _named_weights)(entry.kwargs, directory)
+    files += sorted({file.resolve() for file in named} - {file.resolve() for file in files})
 
     stated = _describe_file(adapter, path) if path and path.is_file() else {}
     if shipped:
@@ -149,19 +152,27 @@ def _check_keys(entry: PotentialEntry, adapter: str, family: Family, shipped: En
 
 def _files(directory: Path, given: Path, what: str) -> list[Path]:
     """A folder stands for all the files in it."""
-    inside = (directory / given.expanduser()).rglob("*")
+    inside = (directory / given).rglob("*")
     files = sorted(path for path in inside if path.is_file() and "__pycache__" not in path.parts)
     return files or [existing_file(directory, given, what)]
 
 
-def _named_in_commands(kwargs: dict[str, Any], directory: Path, listed: list[Path]) -> list[Path]:
+def _named_in_commands(kwargs: dict[str, Any], directory: Path) -> list[Path]:
     """A file that LAMMPS reads belongs in the fingerprint, even if `files` forgot it."""
     lines = [line for value in kwargs.values() for line in (value if isinstance(value, list) else [value])]
     words = ("".join(word) for line in lines for word in re.findall(r"\"(.*?)\"|'(.*?)'|(\S+)", str(line)))
-    found = {
-        (directory / word).resolve() for word in words if len(word) < 250 and (directory / word).is_file()
-    }
-    return sorted(found - {file.resolve() for file in listed})
+    library = os.environ.get("LAMMPS_POTENTIALS", ".")
+    places = ((directory / word, directory / library / Path(word).name) for word in words if len(word) < 250)
+    return [found for both in places if (found := next(filter(Path.is_file, both), None))]
+
+
+def _named_weights(given: Any, directory: Path) -> list[Path]:
+    """Known by their endings, since an argument may as well name a log that the model writes."""
+    if isinstance(given, dict | list):
+        parts = given.values() if isinstance(given, dict) else given
+        return [file for part in parts for file in _named_weights(part, directory)]
+    named = isinstance(given, str) and len(given) < 250 and _WEIGHTS_ENDING.search(given)
+    return [directory / given] if named and (directory / given).is_file() else []
 
 
 def _describe_file(adapter: str, path: Path) -> dict[str, list[str]]:
@@ -231,7 +242,7 @@ def _software(
 
 def _interpreter(given: str, directory: Path) -> str:
     # Not resolved: a virtual environment's interpreter is a link, and only the link finds its packages.
-    found = shutil.which(directory / Path(given).expanduser()) or ("/" not in given and shutil.which(given))
+    found = shutil.which(directory / given) or ("/" not in given and shutil.which(given))
     if not found:
         raise InputError(f"python: {directory / given} does not exist, or cannot be run")
     return str(found)

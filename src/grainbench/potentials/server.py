@@ -7,13 +7,15 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import threading
 import time
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 
 from grainbench.errors import ENV_FLAKE, NONE
-from grainbench.potentials.inspection import package_version
+from grainbench.potentials.inspection import is_installed, package_version
 from grainbench.potentials.model import ModelSpec, load_model, sha256_of
 from grainbench.simulate.engine import LocalEngine
 from grainbench.simulate.records import Record, Relaxation, as_failure, decode
@@ -44,11 +46,30 @@ def _load(request: Record) -> LocalEngine:
             raise ImportError(
                 f"{package} is {found or 'missing'}, but was {version} when the run was planned"
             )
-    model = load_model(ModelSpec(**request["spec"]))
+    search_path, started = set(sys.path), time.time()
+    model = load_model(spec := ModelSpec(**request["spec"]))
+    if spec.factory:
+        _check_sources(set(sys.path) - search_path - {spec.directory}, request["files"], started)
     for path, sha256 in request["files"].items():
         if sha256_of(Path(path)) != sha256:
             raise OSError(f"{path} has changed since the run was planned")
     return LocalEngine(model)
+
+
+def _check_sources(added_folders: set[str], fingerprinted: Iterable[str], started: float) -> None:
+    """Planning cannot follow an import from a folder that the factory itself puts on the path."""
+    known = {Path(path).resolve() for path in fingerprinted}
+    for name, module in list(sys.modules.items()) if added_folders else ():
+        source = getattr(module, "__dict__", {}).get("__file__")
+        if not isinstance(source, str) or is_installed(source) or (path := Path(source).resolve()) in known:
+            continue
+        tops = (Path(folder, name.split(".")[0]).resolve() for folder in added_folders)
+        # PyTorch writes modules of its own while it loads.
+        if (
+            any(top in (*path.parents, path.with_suffix("")) for top in tops)
+            and path.stat().st_mtime < started - 1
+        ):
+            raise ImportError(f"an edit to {path} would go unnoticed; list it, or its folder, in `files`")
 
 
 def _answer(engine: LocalEngine, request: Record) -> Record:

@@ -20,6 +20,8 @@ from grainbench.reference.sheet import Sheet
 from grainbench.simulate.tasks import Structure
 from grainbench.store.files import FORMAT_VERSION, replacing
 
+_VACUUM = 6.0  # Å; no crystal's layers are this far apart
+
 
 def import_corpus(table: Path, structures: Path, relax_normal: bool, max_atoms: int, folder: Path) -> None:
     """Nothing is written unless the whole corpus is sound."""
@@ -105,12 +107,16 @@ def _frames_by_row(sheet: Sheet, frames: list[Frame], source: str) -> list[Frame
 
 def _describe(frame: Frame) -> dict[str, object]:
     counts = {chemical_symbols[z]: count for z, count in sorted(Counter(frame.numbers.tolist()).items())}
+    area = float(np.linalg.norm(np.cross(frame.cell[0], frame.cell[1])))
+    heights = np.sort(np.linalg.solve(frame.cell.T, frame.positions.T)[2] % 1)
+    spacings = np.diff(heights, append=heights[0] + 1) * abs(np.linalg.det(frame.cell)) / area
     return {
         "formula": "".join(f"{symbol}{count}" for symbol, count in counts.items()),
         "elements": " ".join(counts),
         "main_element": max(counts, key=counts.__getitem__),
         "n_atoms": len(frame.numbers),
-        "area": float(np.linalg.norm(np.cross(frame.cell[0], frame.cell[1]))),
+        "area": area,
+        "gaps": int((spacings > _VACUUM).sum()),
     }
 
 

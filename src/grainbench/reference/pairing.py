@@ -10,6 +10,7 @@ from grainbench.reference.sheet import Sheet, read_sheet
 from grainbench.units import JM2_PER_EV_A2
 
 MAX_ROWS = 1_000_000
+_MAX_WSEP = 50.0  # J/m²; diamond has under 20
 ALL = "__all__"
 BUCKET = ["host", "gb", "partition"]
 _LABELS = ["job_name", "structure_id", "base_job_name", *BUCKET, "solute", "site", "cleave_idx"]
@@ -41,7 +42,7 @@ def read_corpus_table(path: Path) -> Sheet:
 def pair_rows(sheet: Sheet, frames: pd.DataFrame) -> pd.DataFrame:
     """A row per cleaved row, with `precursor` (its row number) or else an `exclusion` and a `message`.
 
-    `frames` gives each row's `formula` and the `area` of its cell's plane.
+    `frames` gives each row's `formula`, the `area` of its cell's plane, and its number of vacuum `gaps`.
     """
     rows = pd.concat([sheet.cells[_LABELS], sheet.numbers(_NUMBERS), frames], axis=1)
     _check_stated_area(sheet, rows)
@@ -64,11 +65,13 @@ def pair_rows(sheet: Sheet, frames: pd.DataFrame) -> pd.DataFrame:
             f"; row {pairs.index[0]}: {pairs['message'].iloc[0]}" if len(pairs) else "; no state is Cleavage"
         )
         raise InputError(f"{sheet.name} holds no pair{first}")
-    paired["n_planes"] = paired["n_planes"].fillna(1)
     precursors = rows.loc[paired["precursor"].astype(int)].set_axis(paired.index)
+    planes_unstated = paired[["n_planes", "area_A2"]].isna().all(axis=1)
+    paired["n_planes"] = paired["n_planes"].fillna(1)
     _check_cells(sheet, paired, precursors)
     paired["dft_wsep_jm2"] = _reference(sheet, paired)
     _check_energies(sheet, paired, precursors)
+    _check_without_energies(sheet, paired, precursors, planes_unstated)
     pairs[["n_planes", "dft_wsep_jm2"]] = paired[["n_planes", "dft_wsep_jm2"]]
     return pairs
 
@@ -155,6 +158,27 @@ def _check_energies(sheet: Sheet, pairs: pd.DataFrame, precursors: pd.DataFrame)
                 f"the stated W_sep, {stated[row]:g} J/m², is {_mismatch(stated[row] / implied[row])} "
                 f"ΔE / (n_planes·A_plane) = {implied[row]:g} J/m² from the DFT energies"
             ),
+        )
+
+
+def _check_without_energies(
+    sheet: Sheet, pairs: pd.DataFrame, precursors: pd.DataFrame, planes_unstated: pd.Series
+) -> None:
+    opened = pairs["gaps"] - precursors["gaps"]
+    energies = (
+        pairs["dft_energy_eV"].notna() & pairs["E_uncleaved"].fillna(precursors["dft_energy_eV"]).notna()
+    )
+    sheet.require(
+        ~planes_unstated | energies | (opened < 2),
+        lambda row: (
+            f"{pairs['job_name'][row]} is open at {opened[row]} more planes than its precursor, and has no "
+            "n_planes; give it, or W_sep may be off by that factor"
+        ),
+    )
+    for column in ("dft_wsep_jm2", "dft_wsep_rigid_jm2"):
+        sheet.require(
+            ~(pairs[column].abs() > _MAX_WSEP),
+            lambda row, c=column: f"{c} is {pairs[c][row]:g}, which no solid has; give J/m², not mJ/m²",  # type: ignore[misc]
         )
 
 

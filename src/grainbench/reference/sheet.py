@@ -6,11 +6,13 @@ import itertools
 import re
 import unicodedata
 import zipfile
+import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pandas as pd
@@ -44,6 +46,7 @@ class Sheet:
     cells: pd.DataFrame
     headers: dict[str, str]  # the known columns that the file has, as it spells them
     separator: str | None
+    ignored: tuple[str, ...]  # its other headers
 
     def refuse(self, row: object, cause: str) -> NoReturn:
         raise InputError(f"{self.name}, row {row}: {cause}")
@@ -111,6 +114,19 @@ def read_sheet(
     simplify: Callable[[str], str] = squeezed,
 ) -> Sheet:
     """Two headers name the same column if `simplify` makes them equal."""
+    try:
+        return _read_sheet(path, required, optional, max_rows, simplify)
+    except (ParseError, zipfile.BadZipFile, zlib.error) as error:  # a workbook is parsed as its rows are read
+        raise InputError(f"{path.name} is a damaged workbook ({error}); save it again") from None
+
+
+def _read_sheet(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str],
+    max_rows: int,
+    simplify: Callable[[str], str],
+) -> Sheet:
     known = {simplify(column): column for column in (*required, *optional)}
     too_long = InputError(f"{path.name} is over the limit of {max_rows:,} rows")
     if path.stat().st_size > max(max_rows * _BYTES_PER_ROW, 50_000_000):
@@ -139,15 +155,20 @@ def read_sheet(
     places = _column_places(path.name, header, known, required, simplify)
 
     numbers, kept = [], []
-    width = len(header) if separator else np.inf
+    optional_places = [place for column, place in places.items() if column not in required]
     for number, cells in body:
         if not any(map(str.strip, cells)) or cells == header:
             continue
-        if len(cells) > width and any(map(str.strip, cells[len(header) :])):
+        if separator and _is_split_wrongly(cells, len(header), separator, optional_places):
             raise InputError(
                 f"{path.name}, row {number}: more cells than the header has; "
                 f"put quotes around a value that holds {separator!r}"
             )
+        if separator and "\n" in (text := "".join(cells)):
+            later_lines = text.splitlines()[1:]
+            if any(line.count(separator) >= len(required) - 1 for line in later_lines):
+                first = number - len(later_lines)
+                raise InputError(f"{path.name}, row {first}: a quote is not closed, and hides the next rows")
         numbers.append(number)
         kept.append([cells[place].strip() if place < len(cells) else "" for place in places.values()])
         if len(kept) > max_rows:
@@ -156,7 +177,16 @@ def read_sheet(
         raise InputError(f"{path.name} has no rows under its header")
     table = pd.DataFrame(kept, index=numbers, columns=list(places), dtype=str)
     headers = {column: header[place] for column, place in places.items()}
-    return Sheet(path.name, table.reindex(columns=list(known.values()), fill_value=""), headers, separator)
+    table = table.reindex(columns=list(known.values()), fill_value="")
+    return Sheet(path.name, table, headers, separator, tuple(c for c in header if simplify(c) not in known))
+
+
+def _is_split_wrongly(cells: list[str], width: int, separator: str, optional_places: list[int]) -> bool:
+    """Empty cells past the header are harmless, unless a decimal comma may have pushed them there."""
+    if len(cells) <= width:
+        return False
+    neighbours = (separator.join(cells[place : place + 2]) for place in optional_places)
+    return any(map(str.strip, cells[width:])) or any(re.fullmatch(r"-?\d+,\d+", two) for two in neighbours)
 
 
 def _column_places(
@@ -211,12 +241,13 @@ def _excel_sheets(path: Path) -> list[tuple[str | None, Iterator[Row]]]:
         workbook = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
     except (KeyError, OSError, ValueError, zipfile.BadZipFile) as error:
         raise InputError(f"{path.name} is no Excel workbook ({error}); save it as .xlsx or CSV") from None
-    for sheet in workbook.worksheets:
+
+    def rows(sheet: Any) -> Iterator[Row]:
         sheet.reset_dimensions()
-    return [
-        (None, enumerate((list(map(_excel_text, cells)) for cells in sheet.iter_rows(values_only=True)), 1))
-        for sheet in workbook.worksheets
-    ]
+        for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+            yield number, list(map(_excel_text, cells))
+
+    return [(None, rows(sheet)) for sheet in workbook.worksheets]
 
 
 def _excel_text(value: object) -> str:

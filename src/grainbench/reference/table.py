@@ -42,11 +42,20 @@ _SYNONYMS = {
 }
 # No metal's γ or W_sep comes near this, and nearly every one in mJ/m² passes it.
 _MAX_ENERGY = 20.0
+_MAX_EXCESS_VOLUME = 5.0  # Å
+# Headers that may mean one of our columns, or may be the user's own.
+_LOOKALIKES = {
+    "rotation_angle": r"(misorientation|(rotation|tilt|twist)?angle)",
+    "dft_gb_energy": r"(dft|pbe)?(gbenergy|(grain)?boundaryenergy|gamma|γ)",
+    "dft_wsep_jm2": r"(dft|pbe)?(wsep|workofsep)",
+    "dft_excess_volume": r"(dft|pbe)?excessvol",
+}
 
 
 def read_boundaries(path: Path, reference: Iterable[Boundary]) -> dict[Boundary, str]:
     """Each boundary, and the file and row that it came from."""
     sheet = read_sheet(path, REQUIRED, (*_OPTIONAL_TEXT, *_UNITS), MAX_ROWS, _column_name)
+    _refuse_lookalikes(sheet)
     numbers = _numbers(sheet)
     parents = list(dict.fromkeys(boundary.parent for boundary in reference))
     places: dict[Boundary, str] = {}
@@ -75,6 +84,29 @@ def _column_name(header: str) -> str:
     return _SYNONYMS.get(name, name)
 
 
+def _refuse_lookalikes(sheet: Sheet) -> None:
+    for column, pattern in _LOOKALIKES.items():
+        for header in sheet.ignored if column not in sheet.headers else ():
+            if re.match(pattern, squeezed(header)):
+                raise InputError(
+                    f"{sheet.name}: unknown column {header!r}; did you mean {column!r}? "
+                    f"If it is something else, add an empty column {column!r}"
+                )
+
+
+def _check_millijoules(sheet: Sheet, column: str, values: pd.Series) -> None:
+    """2.204 mJ/m² is far more likely to be 2204, or to be in J/m²."""
+    small = (values.abs() < _MAX_ENERGY) & (values != 0)
+    doubtful = sheet.cells[column].str.contains(r"[.,]\d{3}$") | (values.abs().max() < _MAX_ENERGY / 4)
+    sheet.require(
+        ~(small & doubtful),
+        lambda row: (
+            f"{column} is {sheet.cells[column][row]!r} mJ/m², which may be in J/m² or hold a thousands "
+            "separator; remove the separator, or give the column in J/m²"
+        ),
+    )
+
+
 def _numbers(sheet: Sheet) -> pd.DataFrame:
     sheet.cells["rotation_angle"] = sheet.cells["rotation_angle"].str.rstrip(" °º")
     numbers = sheet.numbers(list(_UNITS))
@@ -85,6 +117,8 @@ def _numbers(sheet: Sheet) -> pd.DataFrame:
                 f"{sheet.name}: the unit in {sheet.headers[column]!r} is not understood; "
                 "use J/m² or mJ/m², Å, and degrees"
             )
+        if _UNITS[column] is _ENERGY_UNITS and unit not in ("", "jm2"):
+            _check_millijoules(sheet, column, numbers[column])
         numbers[column] *= _UNITS[column].get(unit, 1.0)
     for column in ("dft_gb_energy", "dft_wsep_jm2"):
         sheet.require(
@@ -94,6 +128,17 @@ def _numbers(sheet: Sheet) -> pd.DataFrame:
                 f"if it is in mJ/m², head the column '{column.removesuffix('_jm2')} (mJ/m²)'"
             ),
         )
+    volumes, works = numbers["dft_excess_volume"], numbers["dft_wsep_jm2"]
+    sheet.require(
+        ~(volumes.abs() > _MAX_EXCESS_VOLUME),
+        lambda row: (
+            f"dft_excess_volume is {volumes[row]:g} Å, which no metal has; it is Å³ per Å² of boundary"
+        ),
+    )
+    sheet.require(
+        ~(works < 0),
+        lambda row: f"dft_wsep_jm2 is {works[row]:g}; it is positive when separating costs energy",
+    )
     return numbers
 
 

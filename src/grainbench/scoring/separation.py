@@ -88,6 +88,7 @@ def join_pairs(
         **outcome,
         rigid_error=rigid["error"].where(good),
         rigid_problem=problem.where(good),
+        rigid_plane_missing=pairs["rigid"] == "",
     )
 
 

@@ -61,7 +61,7 @@ def file_hash(path: Path) -> str:
 
 def existing_file(directory: Path, given: Path, what: str) -> Path:
     """A path from a config, which is relative to that config's folder."""
-    path = Path(os.path.normpath(directory / given.expanduser()))
+    path = Path(os.path.normpath(directory / given))
     if not path.is_file():
         raise InputError(f"{what}: {path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}")
     if path.stat().st_size == 0:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,11 @@ from grainbench.potentials.model import Model, ModelSpec
 
 def read_tables(path: Path) -> tuple[list[str], Any, np.ndarray, np.ndarray, np.ndarray]:
     """The elements, the grids, and the embedding, density and pair tables."""
+    with path.open("rb") as stream:
+        if re.fullmatch(
+            rb"\s*\d+\s+\S+\s+\d+(\s+[\d.eE+-]+){3}\s*", [stream.readline() for _ in range(5)][4]
+        ):
+            raise ValueError("it is in the eam/he form, which the lammps adapter reads")
     # Only one kind fits a file's length, so the name just decides whose complaint is shown.
     named = {".eam": "eam", ".fs": "eam/fs"}.get(path.suffix.lower(), "eam/alloy")
     complaints = []
