@@ -49,7 +49,7 @@ def test_a_campaign_writes_its_tables_and_a_second_run_computes_nothing(campaign
     assert campaign.table("wsep_pairs.csv")["wsep_jm2"].dropna().tolist() == pytest.approx([2.098], abs=0.01)
     assert set(campaign.table("errors.parquet")["error_class"]) == {"unsupported_element"}
     for table in campaign.path.glob("results/*.[cp][sa]*"):
-        assert set(campaign.table(table.name)["format_version"]) == {1}
+        assert (campaign.table(table.name)["format_version"] == 1).all()
 
     assert "Nothing to be done" in snakemake("--cores", "1", "--configfile", campaign.config)
     assert "mishin" in campaign.run().stdout
@@ -137,7 +137,8 @@ def test_the_wheel_holds_all_that_a_campaign_needs(campaign):
     environment = os.environ | {"PYTHONPATH": str(campaign.path / "site")}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "site/grainbench/bundled/resources" in (campaign.path / "results/store/latest.json").read_text()
+    root = [sys.executable, "-c", "from grainbench.paths import ROOT; print(ROOT)"]
+    assert subprocess.check_output(root, env=environment, text=True).endswith("site/grainbench/bundled\n")
     assert campaign.table("per_potential_wsep.csv")["n_pairs"].min() == 1
 
 

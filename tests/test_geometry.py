@@ -151,7 +151,8 @@ def test_dft_cells_map_into_the_ideal_plane_without_shear():
             shortest = [np.linalg.norm(upright(cell).cell[:2], axis=1) for cell in (start, ideal)]
             assert shortest[0] == pytest.approx(shortest[1]), boundary.gb_id
             assert height(start) == pytest.approx(1.02 * height(relaxed)), boundary.gb_id
-            # Pairing the wrong vectors would shear the plane by tens of per cent.
-            assert np.linalg.cond(np.linalg.solve(upright(relaxed).cell, start.cell)[:2, :2]) < 1.1, (
-                boundary.gb_id
-            )
+            # The map undoes DFT's own in-plane relaxation. Pairing the wrong vectors would add to that.
+            mapped = np.linalg.cond(np.linalg.solve(upright(relaxed).cell, start.cell)[:2, :2])
+            metrics = [cell.cell[:2] @ cell.cell[:2].T for cell in (relaxed, dft_cell(boundary, "initial"))]
+            stretches = np.sqrt(np.linalg.eigvals(np.linalg.solve(*metrics)).real)
+            assert mapped == pytest.approx(stretches.max() / stretches.min(), abs=2e-3), boundary.gb_id
