@@ -65,6 +65,14 @@ def test_shipped_results_are_restricted_marked_and_kept_out_of_other_tables(camp
         assert campaign.table("baselines.csv").empty
 
 
+def test_a_baseline_has_no_score_under_a_protocol_that_it_was_not_run_with(campaign):
+    ids = [TWIN, "Cu_fcc_S3_tilt_111_1m10"]  # the second has no DFT start
+    config = {"potentials": [campaign.scripted("mine")], "select": {"ids": ids}, "tracks": "energy"}
+    campaign.run_jobs(config | {"protocols": ["zero", "best"]}, report=True)
+    scored = campaign.table("baselines.csv").query("n > 0").groupby("potential")["protocol"].agg(set)
+    assert (scored["chgnet-0.3.0"], scored["emt"]) == ({"zero"}, {"zero", "best"})
+
+
 def test_a_users_description_of_a_built_in_boundary_finds_its_shipped_result(campaign):
     rows = ["Cu,fcc,5,0 0 1,3 1 0,0.9", "Cu,fcc,5,0 1 0,2 0 1,1.0", "Cu,fcc,11,1 1 0,1 -1 3,0.3"]
     header = "element,family,sigma,rotation_axis,gb_plane,dft_gb_energy"

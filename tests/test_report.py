@@ -118,6 +118,14 @@ def test_a_fleet_of_59_fits_and_every_toggle_shows_the_csv_files(fleet, open_rep
             names = ("n", "error", "low", "high", "bias", "correlation")
             assert_shows(page, expected, dict(zip(names, columns, strict=True)))
 
+    # Protocols are compared on the same boundaries, though some have no DFT start.
+    choose(page, quantity="gamma", protocol="hybrid", family="all", basis="paired")
+    rows = fleet.table("boundaries.csv").query("potential == 'model-7'")
+    gammas = rows[["g_zero", "g_shift", "g_hybrid", "g_dft_start", "g_best"]].dropna()
+    errors = gammas.sub(rows["dft_gb_energy"], axis=0).dropna().abs()
+    found = shown(page, "by-protocol").set_index("label").loc["model-7"]
+    assert numbers(found) == pytest.approx([len(errors), *errors.mean()], abs=6e-4)
+
     choose(page, quantity="wsep")
     totals = fleet.table("per_potential_wsep.csv").query("host == '__all__'")
     for partition in choices(page, "partition"):
@@ -133,7 +141,7 @@ def test_a_fleet_of_59_fits_and_every_toggle_shows_the_csv_files(fleet, open_rep
     # The last potential has had the least room, and still has its worst boundary's pictures.
     choose(page, quantity="gamma", protocol="hybrid", family="all", basis="paired")
     page.click("#leaderboard >> text='model-58'")
-    rows = fleet.table("boundaries.csv").query("potential == 'model-58'")
+    rows = fleet.table("boundaries.csv").query("potential == 'model-58' and g_zero >= -1 and g_shift >= -1")
     page.click("#worst tbody button >> nth=0")
     worst = rows.loc[(rows["g_hybrid"] - rows["dft_gb_energy"]).abs().idxmax(), "gb_id"]
     assert worst in page.inner_text("#boundary")
@@ -195,7 +203,7 @@ def test_two_checkpoints_of_one_element_from_the_first_screen_to_a_boundary(
     page.click("#element-boundaries >> text=Σ5 (1 0 0) twist")
     twist = rows.loc[better, "Cu_fcc_S5_twist_100_100"]
     assert numbers(shown(page, "values-A")["gamma"]) == pytest.approx([twist["g_hybrid"]], abs=6e-4)
-    assert f"{twist['n_atoms_shift']} atoms" in page.text_content("#shifted-A")
+    assert f"{twist['n_atoms_shift']:.0f} atoms" in page.text_content("#shifted-A")
 
     def saved(figure):
         with page.expect_download() as download:

@@ -64,6 +64,9 @@ def gather(plan: Plan) -> Evidence:
             continue
         entrants.append(entrant := Entrant(baseline.potential, baseline))
         its_rows = boundary_rows(plan, baseline.potential, energy_results(results))
+        if "best" not in baseline.about["protocols"]:
+            # It would have a `best` on just the few boundaries that have no DFT start.
+            its_rows.loc[:, its_rows.columns.str.contains("^best_|_best$")] = np.nan
         rows.append(its_rows.assign(potential=entrant.label, shipped=True))
         joined = pair_rows(built_in, baseline.potential, results)
         wsep.append(joined["wsep_jm2"].reindex(pairs.index).to_numpy(float)[None])

@@ -91,7 +91,7 @@ function showWhy() {
   const rows = diagnosisRows().filter((row) => row.element === ALL && row.family === state.family);
   const columns = [textColumn("label", "potential"), DIAGNOSIS_COLUMNS, numberColumn("a0_error_percent", "mean |a₀ error|, %", (error) => fixed(error, 2))];
   const protocols = data.protocols.map((protocol) => numberColumn(protocol, protocol));
-  const byProtocol = rows.map((row) => ({ ...row, ...Object.fromEntries(data.protocols.map((protocol) => [protocol, gammaError(row.potential, protocol)])) }));
+  const byProtocol = rows.map((row) => ({ ...row, ...errorsByProtocol(row.potential) }));
   fill(
     document.getElementById("why"),
     html("h2", {}, "Why"),
@@ -101,14 +101,10 @@ function showWhy() {
         "The table has the median scale and the mean ρ; an element's detail has its own."),
       table("diagnosis", columns, rows),
       html("h3", {}, "Is it the search? γ MAE by protocol"),
-      note("dft_start relaxes from DFT's own structure, so an error that stays there is the potential's. ",
+      note("Each row is over the boundaries that count under all of its protocols. ",
+        "dft_start relaxes from DFT's own structure, so an error that stays there is the potential's. ",
         !data.protocols.includes("dft_start") && "Add it to protocols in the config to see that."),
-      table("by-protocol", [textColumn("label", "potential"), protocols], byProtocol),
+      table("by-protocol", [textColumn("label", "potential"), numberColumn("n", "boundaries", whole), protocols], byProtocol),
     ],
   );
-}
-
-function gammaError(potential, protocol) {
-  const wanted = { quantity: "gamma", protocol, family: state.family, basis: state.basis };
-  return data.views.find((view) => Object.entries(wanted).every(([key, value]) => view[key] === value)).scores.error[potential];
 }

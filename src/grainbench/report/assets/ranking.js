@@ -27,6 +27,7 @@ function showRanking(view) {
     note(
       `The grey band is how well DFT's own values are known, ${data.floors[state.quantity]} ${unit}. `,
       `An interval needs ${data.minBoundaries} boundaries. Its sample is the elements, or the boundaries where there is one element. `,
+      rows.some((row) => row.low != null && row.element_count === 2) && "Two elements are a sample of two, so their interval is very wide. ",
       isWsep && "The RMSE is the mean of the buckets' RMSEs, weighted by pairs. ",
       rows.some((row) => row.differs) && `† Scored on other ${isWsep ? "pairs" : "boundaries"} than A, so its ${score} does not rank it: read the last two columns. `,
       rows.some((row) => row.theory_warning) && "‡ Not trained on PBE, as the reference is. ",

@@ -61,8 +61,8 @@ const typeOf = (boundary) => `${boundary.family} Σ${boundary.sigma} (${boundary
 const nameOf = (boundary) => `${boundary.element} ${typeOf(boundary)}`;
 
 /** The scored boundaries of one potential, in every family. */
-function boundaryPoints(potential, measured) {
-  const { values, counted } = data.results[state.protocol][measured];
+function boundaryPoints(potential, measured, protocol = state.protocol) {
+  const { values, counted } = data.results[protocol][measured];
   const bit = 1 << data.bases.indexOf(state.basis);
   return data.boundaries.flatMap((boundary, index) => {
     if (!(counted[potential][index] & bit)) return [];
@@ -85,6 +85,18 @@ function pairPoints(potential) {
 function pointsOf(potential) {
   if (state.quantity === "wsep") return pairPoints(potential);
   return boundaryPoints(potential, state.quantity).filter((point) => data.families[state.family].includes(point.family));
+}
+
+/** The γ MAE under each protocol that a potential has, on the boundaries that count under them all. */
+function errorsByProtocol(potential) {
+  const inFamily = (point) => data.families[state.family].includes(point.family);
+  const scored = data.protocols
+    .map((protocol) => [protocol, boundaryPoints(potential, "gamma", protocol).filter(inFamily)])
+    .filter(([, points]) => points.length);
+  const byBoundary = grouped(scored.flatMap(([, points]) => points), (point) => point.boundary);
+  const shared = [...byBoundary.values()].filter((points) => points.length === scored.length);
+  const errors = scored.map(([protocol], k) => [protocol, mean(shared.map((points) => Math.abs(points[k].error)))]);
+  return { n: shared.length, ...Object.fromEntries(errors) };
 }
 
 /** A potential's W_sep errors by bucket, host, solute or host_solute, the worst first. */
