@@ -93,7 +93,7 @@ def test_a_live_campaign_shows_its_state_refuses_a_second_driver_and_resumes_aft
 
 
 FULL_DISK = """
-mount -t tmpfs -o size=4m tmpfs disk && cd disk
+mount -t tmpfs -o size=16m tmpfs disk && cd disk
 "$@" >../first.log 2>&1 &
 until [ -e ../stalled.txt ] || ! kill -0 $!; do sleep 0.1; done
 cat /dev/zero >filler
