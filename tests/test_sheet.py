@@ -68,3 +68,23 @@ def test_a_workbook_must_have_one_sheet_with_the_columns(tmp_path):
     workbook.save(tmp_path / "t.xlsx")
     with pytest.raises(InputError, match="several sheets"):
         read_sheet(tmp_path / "t.xlsx", ["name", "value"], [], 100)
+
+
+@pytest.mark.parametrize(
+    ("saved", "expected"),
+    [("><f>1+1</f><v>2</v>", 2), (' t="str"><f>""</f><v></v>', 0), ("><f>1+1</f><v/>", None)],
+)
+def test_a_formula_counts_by_its_saved_value_and_is_refused_without_one(tmp_path, saved, expected):
+    workbook = Workbook()
+    for row in (["name", "value"], ["a", 7]):
+        workbook.active.append(row)
+    workbook.save(tmp_path / "plain.xlsx")
+    with ZipFile(tmp_path / "plain.xlsx") as source, ZipFile(tmp_path / "t.xlsx", "w") as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(b' t="n"><v>7</v>', saved.encode()))
+    sheet = read_sheet(tmp_path / "t.xlsx", ["name", "value"], [], 100)
+    if expected is None:
+        with pytest.raises(InputError, match="row 2: value is 'a formula with no saved value'"):
+            sheet.numbers(["value"])
+    else:
+        assert sheet.numbers(["value"])["value"].fillna(0).tolist() == [expected]

@@ -238,19 +238,27 @@ def _excel_sheets(path: Path) -> list[tuple[str | None, Iterator[Row]]]:
     from openpyxl import load_workbook
 
     try:
-        workbook = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+        computed, typed = (
+            load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=values_only).worksheets
+            for values_only in (True, False)
+        )
     except (KeyError, OSError, ValueError, zipfile.BadZipFile) as error:
         raise InputError(f"{path.name} is no Excel workbook ({error}); save it as .xlsx or CSV") from None
 
-    def rows(sheet: Any) -> Iterator[Row]:
-        sheet.reset_dimensions()
-        for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield number, list(map(_excel_text, cells))
+    def rows(*views: Any) -> Iterator[Row]:
+        for view in views:
+            view.reset_dimensions()
+        for number, cells in enumerate(zip(*views, strict=True), 1):
+            yield number, list(map(_excel_text, *cells))
 
-    return [(None, rows(sheet)) for sheet in workbook.worksheets]
+    return [(None, rows(*views)) for views in zip(computed, typed, strict=True)]
 
 
-def _excel_text(value: object) -> str:
+def _excel_text(computed: Any, typed: Any) -> str:
+    value = computed.value
+    if value is None and typed.data_type == "f" and computed.data_type != "str":
+        # A script can save a formula without its value, which must not pass for an empty cell.
+        return "a formula with no saved value"
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value)
