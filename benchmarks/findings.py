@@ -47,6 +47,10 @@ def main():
     diagnosis = diagnose(rows, ["hybrid"], window).query("family in ['cubic', 'fcc', 'bcc']")
     show("Diagnosis", diagnosis.drop(columns=["protocol", "basis", "prototype", "a0", "dft_a0"]))
 
+    signs = rows.assign(below_dft=rows["g_hybrid"] < rows["dft_gb_energy"], negative=rows["g_hybrid"] < 0)
+    show("Signs", signs.groupby("potential", as_index=False)[["below_dft", "negative"]].sum())
+    show("Negative γ", signs.query("negative").groupby(["potential", "element"], as_index=False).size())
+
     cubic = rows[rows["family"] != "hcp"]
     classical = cubic["potential"].str.match("eam|emt")
     for name, part in [*cubic[~classical].groupby("potential"), ("classical", cubic[classical])]:
