@@ -37,6 +37,13 @@ def test_snakemake_shows_the_whole_quick_campaign(campaign, option):
     assert not (campaign.path / "results").exists()
 
 
+def test_scheduling_loads_no_slow_library():
+    """Each Slurm job reads the Snakefile twice before it starts, so these would cost it seconds."""
+    code = "import sys, grainbench.campaign.workflow; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"scipy.sparse", "scipy.spatial", "pandas", "pymatgen", "torch"} & set(loaded)
+
+
 def test_a_campaign_writes_its_tables_and_a_second_run_computes_nothing(campaign, eam_file):
     shutil.copy(eam_file("Cu_mishin1.eam.alloy"), "my copper.eam.alloy")
     potentials = [{"name": "mishin", "adapter": "eam", "path": "my copper.eam.alloy"}]

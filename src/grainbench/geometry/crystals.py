@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from math import sqrt
 
 from ase import Atoms
-from ase.build import bulk
 
 BASAL_STACKING = {
     "hcp": [(1 / 3, 2 / 3), (2 / 3, 1 / 3)],
@@ -41,6 +40,8 @@ class Crystal:
     def atoms(self) -> Atoms:
         """The primitive cell."""
         if self.c is None:
+            from ase.build import bulk  # loads SciPy
+
             return bulk(self.element, self.prototype, a=self.a)
         layers = BASAL_STACKING[self.prototype]
         return Atoms(

@@ -4,7 +4,6 @@ from collections import defaultdict
 
 import numpy as np
 from ase import Atoms
-from matscipy.neighbours import neighbour_list
 
 # Values of the per-atom array `grain`.
 MERGED, LOWER, UPPER = 0, 1, 2
@@ -23,6 +22,8 @@ def merge_close_atoms(atoms: Atoms, distance: float, break_chains: bool = False)
 
     With `break_chains`, an endless chain loses its closest pair first; otherwise it is an error.
     """
+    from matscipy.neighbours import neighbour_list  # loads SciPy
+
     while True:
         first, second, vectors = neighbour_list("ijD", atoms, distance - _ROUNDING)
         if not len(first):

@@ -4,7 +4,6 @@ import json
 from contextlib import suppress
 
 import numpy as np
-from scipy.stats import rankdata
 
 from grainbench.campaign.execute import stored_study
 from grainbench.campaign.jobs import boundary_tasks
@@ -76,5 +75,5 @@ def _ranks(evidence: Evidence) -> np.ndarray:
         failed = evidence.rows[f"error_{SUFFIX[protocol]}"].isin([DIVERGED, STEP_CAP])
         lists += [*signed_errors(evidence, protocol).values(), np.where(evidence.matrix(failed), 1, np.nan)]
     badness = np.abs(np.array(lists, dtype=float))
-    places = rankdata(-np.nan_to_num(badness, nan=-1), method="ordinal", axis=2)
+    places = np.argsort(-np.nan_to_num(badness, nan=-1), kind="stable").argsort() + 1
     return np.asarray(np.where(np.isnan(badness), np.inf, places).min(axis=0))

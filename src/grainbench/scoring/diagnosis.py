@@ -46,7 +46,8 @@ def diagnose(rows: pd.DataFrame, protocols: Sequence[str], window: Window) -> pd
             crystals = _crystals(
                 scored.assign(model=scored[f"g_{SUFFIX[protocol]}"], dft=scored["dft_gb_energy"])
             )
-            totals = [_total(crystals[crystals["family"].isin(FAMILIES[name])], name) for name in FAMILIES]
+            members = {name: crystals[crystals["family"].isin(FAMILIES[name])] for name in FAMILIES}
+            totals = [_total(family, name) for name, family in members.items() if len(family)]
             tables += [table.assign(protocol=protocol, basis=basis) for table in (crystals, *totals)]
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
     return table.reindex(columns=COLUMNS).astype({"magnetic": "boolean"})

@@ -9,7 +9,6 @@ from grainbench.errors import DIVERGED, NONE
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cells import plane_area
 from grainbench.geometry.merge import EndlessChainError
-from grainbench.geometry.symmetry import equivalent_shifts
 from grainbench.simulate.records import Engine, Record
 from grainbench.units import JM2_PER_EV_A2
 
@@ -24,6 +23,8 @@ def boundary_energy(energy: float, n_atoms: int, e0: float, area: float) -> floa
 
 def scan(engine: Engine, bicrystal: Bicrystal, e0: float, grid: int, use_symmetry: bool) -> Record:
     """`surface` holds γ at point i·grid + j, or None where the merge has no answer."""
+    from grainbench.geometry.symmetry import equivalent_shifts  # loads SciPy
+
     stands_for = equivalent_shifts(bicrystal, grid) if use_symmetry else np.arange(grid * grid)
     area = plane_area(bicrystal.atoms)
     gammas = np.full(grid * grid, np.nan)
