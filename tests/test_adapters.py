@@ -253,19 +253,18 @@ def test_conflicting_families_and_a_foreign_interpreter_share_a_campaign(campaig
         },
         "emt",
     ]
-    method = {"grid": 3, "fmax": 0.001}
     campaign.run(
         {
             "potentials": potentials,
             "select": TWIN,
             "tracks": "energy",
-            "protocols": "hybrid",
-            "method": method,
+            "protocols": "zero",
+            "method": {"fmax": 0.001},
         }
     )
     rows = campaign.table("boundaries.csv").set_index("potential")
-    assert rows["error_hybrid"].tolist() == ["none"] * 5
-    assert rows.loc["foreign", "g_hybrid"] == pytest.approx(rows.loc["emt", "g_hybrid"], abs=1e-9)
-    assert rows.loc["chgnet-0.3.0", "g_hybrid"] == pytest.approx(-0.014, abs=0.005)
+    assert rows["error_zero"].tolist() == ["none"] * 5
+    assert rows.loc["foreign", "g_zero"] == pytest.approx(rows.loc["emt", "g_zero"], abs=1e-9)
+    assert rows.loc["chgnet-0.3.0", "g_zero"] == pytest.approx(-0.014, abs=0.005)
     direct = subprocess.check_output([sys.executable, "-c", DIRECT_MACE, mace_file], text=True)
-    assert rows.loc["tuned", "g_hybrid"] == pytest.approx(float(direct.splitlines()[-1]), abs=1e-5)
+    assert rows.loc["tuned", "g_zero"] == pytest.approx(float(direct.splitlines()[-1]), abs=1e-5)

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
@@ -27,7 +28,8 @@ def config_in(folder):
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("undisturbed"))
-    folder.run(config_in(folder))
+    with chdir(folder.path):
+        folder.run_jobs(config_in(folder))
     return folder.table("boundaries.csv"), folder.take_calls()
 
 
