@@ -40,6 +40,8 @@ def test_a_shipped_row_is_what_the_product_computes_today(campaign, name, gb_id,
 def test_every_baseline_has_the_default_settings_and_all_that_it_claims(campaign):
     plan = campaign.plan({"potentials": ["chgnet-0.3.0"]})
     assert Baseline(BASELINES / "chgnet-0.3.0").potential.fingerprint == plan.potentials[0].fingerprint
+    for covered in Baseline(BASELINES / "chgnet-0.3.0").about["coverage"].values():
+        assert set(covered.split()) == {boundary.element for boundary in plan.boundaries}
     for baseline in all_baselines():
         assert not baseline.differing_settings(Method())
         for task in boundary_tasks(plan):
