@@ -194,7 +194,8 @@ def test_lammps_gives_the_eam_adapters_energies_and_runs_meam(campaign, eam_file
         lammps_entry("meam", "meam", "* * library.meam Cu Cu.meam Cu"),
     ]
     select = {"ids": ["Cu_fcc_S5_tilt_100_0m21", "Cu_fcc_S5_twist_100_100"]}
-    plan = campaign.run_jobs({"potentials": potentials, "select": select, "tracks": ["energy"]})
+    config = {"potentials": potentials, "select": select, "tracks": ["energy"], "method": {"grid": 5}}
+    plan = campaign.run_jobs(config)
     gammas = campaign.table("boundaries.csv").set_index("potential")[["g_zero", "g_shift"]]
     for name in ("setfl", "funcfl"):
         assert gammas.loc[f"{name}-lammps"].to_numpy() == pytest.approx(

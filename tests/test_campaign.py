@@ -77,7 +77,7 @@ def test_each_fault_lands_in_its_class_and_costs_no_other_potential(campaign):
         campaign.scripted("bulk", fault="nan", at=[1]),
     ]
     method = {"grid": 2, "max_steps": 15}
-    campaign.run({"potentials": [*potentials, "emt"], "select": {"ids": [TWIN]}, "method": method})
+    campaign.run_jobs({"potentials": [*potentials, "emt"], "select": {"ids": [TWIN]}, "method": method})
     classes = campaign.table("errors.parquet").groupby(["potential", "track"])["error_class"].agg(set)
     expected = {"nan": "diverged", "raise": "diverged", "bulk": "diverged"}
     expected |= {"restless": "step_cap", "lacking": "unsupported_element"}

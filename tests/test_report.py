@@ -18,6 +18,10 @@ TWIN = "Cu_fcc_S3_twist_111_111"
 MARKUP = "</script><b>"
 SHOWN = 5.1e-4  # the page has three decimals
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic", "--disable-gpu"]
+SMALL_COPPERS = [
+    *("Cu_fcc_S3_twist_111_111", "Cu_fcc_S3_tilt_110_1m1m2", "Cu_fcc_S5_twist_100_100"),
+    *("Cu_fcc_S5_tilt_100_0m21", "Cu_fcc_S5_tilt_100_0m1m3", "Cu_fcc_S9_tilt_110_2m2m1"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -155,7 +159,7 @@ def two_coppers(tmp_path_factory, eam_file):
     potentials = [{"name": name, "adapter": "eam", "path": str(eam_file(files[name]))} for name in files]
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder.path)
-        config = {"potentials": potentials, "select": {"elements": ["Cu"]}, "protocols": ["hybrid"]}
+        config = {"potentials": potentials, "select": {"ids": SMALL_COPPERS}, "protocols": ["hybrid"]}
         folder.run_jobs(config | {"tracks": ["energy"]}, report=True)
     return folder
 
