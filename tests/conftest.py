@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
@@ -71,14 +72,15 @@ class Folder:
         from grainbench.campaign.rollup import write_results
         from grainbench.report.write import write_report
 
-        plan = self.plan(config)
-        plan.freeze()
-        for job in sorted(jobs_of(plan), key=lambda job: STAGES.index(job.stage)):
-            if not job.shard.exists():
-                assert run_job(plan, job.shard, RETRIES + 1, 1)
-        write_results(plan)
-        if report:
-            write_report(plan)
+        with chdir(self.path):
+            plan = self.plan(config)
+            plan.freeze()
+            for job in sorted(jobs_of(plan), key=lambda job: STAGES.index(job.stage)):
+                if not job.shard.exists():
+                    assert run_job(plan, job.shard, RETRIES + 1, 1)
+            write_results(plan)
+            if report:
+                write_report(plan)
         return plan
 
     def scripted(self, name, **behaviour):

@@ -29,11 +29,8 @@ def folders(tmp_path_factory):
         "gb_id,element,family,sigma,rotation_axis,gb_plane,dft_wsep_jm2\n"
         "NA,Cu,fcc,3,111,111,2.5\n=1+1,Cu,fcc,3,111,111,2.5\n1e5,Cu,fcc,3,111,111,2.5\n"
     )
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(built_in.path)
-        built_in.run_jobs(config | {"select": {"ids": [TILT]}, "protocols": list(SUFFIXES)}, report=True)
-        patch.chdir(own.path)
-        own.run_jobs(config | {"boundaries": "own.csv"}, report=True)
+    built_in.run_jobs(config | {"select": {"ids": [TILT]}, "protocols": list(SUFFIXES)}, report=True)
+    own.run_jobs(config | {"boundaries": "own.csv"}, report=True)
     return built_in.path / "results", own.path / "results"
 
 

@@ -24,9 +24,7 @@ BASE = {"potentials": ["emt"], "method": {"grid": 2}}
 def finished(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("export"))
     corpus = {"table": str(EXAMPLE / "table.csv"), "structures": str(EXAMPLE / "structures.extxyz")}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder.path)
-        folder.run_jobs(BASE | {"select": {"ids": [TWIN, TILT]}, "corpora": ["gbdb", corpus]})
+    folder.run_jobs(BASE | {"select": {"ids": [TWIN, TILT]}, "corpora": ["gbdb", corpus]})
     return folder
 
 

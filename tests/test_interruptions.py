@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
@@ -28,8 +27,7 @@ def config_in(folder):
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("undisturbed"))
-    with chdir(folder.path):
-        folder.run_jobs(config_in(folder))
+    folder.run_jobs(config_in(folder))
     return folder.table("boundaries.csv"), folder.take_calls()
 
 

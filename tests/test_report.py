@@ -157,10 +157,8 @@ def two_coppers(tmp_path_factory, eam_file):
     folder = Folder(tmp_path_factory.mktemp("coppers"))
     files = {"zhou": "Cu_zhou.eam.alloy", "mishin": "Cu_mishin1.eam.alloy"}
     potentials = [{"name": name, "adapter": "eam", "path": str(eam_file(files[name]))} for name in files]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder.path)
-        config = {"potentials": potentials, "select": {"ids": SMALL_COPPERS}, "protocols": ["hybrid"]}
-        folder.run_jobs(config | {"tracks": ["energy"]}, report=True)
+    config = {"potentials": potentials, "select": {"ids": SMALL_COPPERS}, "protocols": ["hybrid"]}
+    folder.run_jobs(config | {"tracks": ["energy"]}, report=True)
     return folder
 
 

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
@@ -50,8 +49,7 @@ def jobs(in_slurm):
 def assert_equals_a_local_run(campaign, config, tmp_path, tables):
     local = Folder(tmp_path / "local")
     local.scripted("copies the calculators")
-    with chdir(local.path):
-        local.run_jobs(config)
+    local.run_jobs(config)
     for name in tables:
         pd.testing.assert_frame_equal(campaign.table(name), local.table(name), atol=1e-6)
     return local
