@@ -75,5 +75,6 @@ def _ranks(evidence: Evidence) -> np.ndarray:
         failed = evidence.rows[f"error_{SUFFIX[protocol]}"].isin([DIVERGED, STEP_CAP])
         lists += [*signed_errors(evidence, protocol).values(), np.where(evidence.matrix(failed), 1, np.nan)]
     badness = np.abs(np.array(lists, dtype=float))
+    # Ordinal ranks; scipy.stats would add most of a second to each report's start.
     places = np.argsort(-np.nan_to_num(badness, nan=-1), kind="stable").argsort() + 1
     return np.asarray(np.where(np.isnan(badness), np.inf, places).min(axis=0))
