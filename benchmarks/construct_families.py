@@ -24,7 +24,8 @@ from ase import Atoms
 from ase.build import bulk
 from ase.calculators.fd import calculate_numerical_forces, calculate_numerical_stress
 
-from grainbench.potentials.model import ModelSpec, load_model
+from grainbench.core.potential import ModelSpec
+from grainbench.runtime.model import load_model
 
 
 def sample(seed: int = 0) -> Atoms:

@@ -17,7 +17,7 @@ from grainbench.campaign.rollup import write_results
 from grainbench.report.evidence import gather
 from grainbench.scoring.boundaries import SUFFIX, scored_rows
 from grainbench.scoring.diagnosis import diagnose
-from grainbench.scoring.uncertainty import compare_boundaries
+from grainbench.stats.uncertainty import compare_boundaries
 
 
 def show(title, table):

@@ -29,14 +29,14 @@ from ase.optimize import BFGS
 from grainbench.campaign.jobs import jobs_of
 from grainbench.campaign.planning import make_plan
 from grainbench.campaign.rollup import write_results
+from grainbench.core.results import Relaxation
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.csl import csl_cell
 from grainbench.reference.corpus import PAIRS, Corpus, Part
 from grainbench.reference.corpus_import import with_items
 from grainbench.reference.pairing import pair_rows, read_corpus_table
-from grainbench.simulate.records import Relaxation
-from grainbench.simulate.relax import relax
+from grainbench.runtime.relax import relax
 from grainbench.store.shards import SCHEMA, write_shard
 
 FLEET = [

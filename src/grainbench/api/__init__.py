@@ -2,8 +2,8 @@
 
 from grainbench.api.evaluation import CalculationError, Evaluation, evaluate, make_boundary
 from grainbench.api.tables import Results, load_reference, load_results
-from grainbench.errors import InputError
-from grainbench.reference.boundary import Boundary
+from grainbench.core.boundary import Boundary
+from grainbench.core.errors import InputError
 
 __all__ = [
     "Boundary",

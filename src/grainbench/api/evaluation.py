@@ -12,15 +12,15 @@ from ase.calculators.calculator import BaseCalculator
 from ase.calculators.singlepoint import SinglePointCalculator
 from pydantic import ValidationError
 
-from grainbench.config import PROTOCOLS, explain
-from grainbench.errors import NONE, InputError, unknown
-from grainbench.potentials.model import Model
-from grainbench.reference.boundary import Boundary
+from grainbench.core.boundary import Boundary
+from grainbench.core.config import PROTOCOLS, explain
+from grainbench.core.errors import NONE, InputError, unknown
+from grainbench.core.method import Method
+from grainbench.core.results import Record, decode
 from grainbench.reference.gbdb import open_reference
-from grainbench.simulate.engine import LocalEngine
-from grainbench.simulate.method import Method
+from grainbench.runtime.engine import LocalEngine
+from grainbench.runtime.model import Model
 from grainbench.simulate.picks import picked_start, work_of_separation
-from grainbench.simulate.records import Record, decode
 from grainbench.simulate.starts import check_size
 from grainbench.simulate.study import MemoryLedger, Study
 from grainbench.simulate.tasks import Task, stored_cell_is_unusable

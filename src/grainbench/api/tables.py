@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from grainbench.errors import InputError
+from grainbench.core.errors import InputError
+from grainbench.core.files import check_format
 from grainbench.reference.gbdb import open_reference
-from grainbench.store.files import check_format
 from grainbench.store.tables import read_table
 
 

@@ -23,13 +23,13 @@ from grainbench.campaign.execute import stored_study
 from grainbench.campaign.jobs import boundary_tasks
 from grainbench.campaign.plan import Plan
 from grainbench.campaign.planning import make_plan
-from grainbench.errors import ENV_FLAKE
-from grainbench.potentials.potential import Potential
+from grainbench.core.errors import ENV_FLAKE
+from grainbench.core.files import FORMAT_VERSION
+from grainbench.core.potential import Potential
+from grainbench.core.results import Record
 from grainbench.report.pictures import PICTURED, picture_of
-from grainbench.simulate.records import Record
 from grainbench.simulate.study import Study
 from grainbench.simulate.tasks import CLEAVAGE_KINDS, METHOD_VERSION, Task
-from grainbench.store.files import FORMAT_VERSION
 from grainbench.store.ledger import Pending
 from grainbench.store.shards import shard_table
 

@@ -11,15 +11,14 @@ import pyarrow.csv
 
 from grainbench.campaign.jobs import boundary_tasks
 from grainbench.campaign.plan import Plan
-from grainbench.paths import ROOT
-from grainbench.potentials.model import ModelSpec
-from grainbench.potentials.potential import Potential
-from grainbench.reference.boundary import Boundary
+from grainbench.core.boundary import Boundary
+from grainbench.core.files import check_format
+from grainbench.core.method import Method
+from grainbench.core.paths import ROOT
+from grainbench.core.potential import ModelSpec, Potential
+from grainbench.core.results import Record
 from grainbench.reference.gbdb import reference_boundaries
-from grainbench.simulate.method import Method
-from grainbench.simulate.records import Record
 from grainbench.simulate.tasks import CLEAVAGE_KINDS, METHOD_VERSION, Task
-from grainbench.store.files import check_format
 from grainbench.store.shards import SCHEMA, shard_table
 
 BASELINES = ROOT / "resources" / "baselines"

@@ -5,11 +5,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from grainbench.campaign.plan import Plan
-from grainbench.errors import NONE, UNSUPPORTED_ELEMENT
-from grainbench.potentials.potential import Potential
-from grainbench.reference.boundary import DFT_COLUMNS, IDENTITY_COLUMNS, Boundary
+from grainbench.core.boundary import DFT_COLUMNS, IDENTITY_COLUMNS, Boundary
+from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
+from grainbench.core.potential import Potential
+from grainbench.core.results import Record
 from grainbench.scoring.boundaries import SUFFIX, UNDERCONVERGED, with_picks
-from grainbench.simulate.records import Record
 from grainbench.simulate.tasks import STARTS, starts_for
 
 Results = dict[tuple[str, str], Record]  # by kind and item

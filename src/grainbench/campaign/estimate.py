@@ -14,15 +14,15 @@ from ase import Atoms
 from grainbench.campaign.execute import stored_study
 from grainbench.campaign.jobs import Job
 from grainbench.campaign.plan import Plan
-from grainbench.errors import NONE, InputError
+from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.errors import NONE, InputError
+from grainbench.core.potential import Potential
+from grainbench.core.results import Record, Relaxation
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.symmetry import equivalent_shifts
 from grainbench.potentials.environments import make_environment
-from grainbench.potentials.potential import Potential
 from grainbench.potentials.process import ModelProcess
-from grainbench.reference.boundary import Boundary, Parent
-from grainbench.simulate.records import Record, Relaxation
 from grainbench.simulate.starts import unmerged_cell
 from grainbench.simulate.tasks import Structure, Task
 from grainbench.store.ledger import Pending

@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from grainbench.campaign.jobs import STAGES, Job, jobs_of
 from grainbench.campaign.plan import Plan, store_of
-from grainbench.errors import ENV_FLAKE, NONE
-from grainbench.potentials.potential import Potential
+from grainbench.core.errors import ENV_FLAKE, NONE
+from grainbench.core.potential import Potential
+from grainbench.core.results import Record
 from grainbench.potentials.process import ModelProcess
-from grainbench.simulate.records import Record
 from grainbench.simulate.study import Study
 from grainbench.simulate.tasks import Task
 from grainbench.store.ledger import Pending, ReadingLedger, WritingLedger

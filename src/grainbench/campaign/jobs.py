@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from grainbench.campaign.plan import RESULTS, Plan, store_of
-from grainbench.hashing import digest
-from grainbench.potentials.potential import Potential
-from grainbench.reference.boundary import Boundary
+from grainbench.core.boundary import Boundary
+from grainbench.core.files import FORMAT_VERSION
+from grainbench.core.hashing import digest
+from grainbench.core.potential import Potential
 from grainbench.reference.corpus import Corpus, Part
 from grainbench.simulate.tasks import (
     CLEAVAGE_KINDS,
@@ -19,7 +20,6 @@ from grainbench.simulate.tasks import (
     starts_for,
     stored_cell_is_unusable,
 )
-from grainbench.store.files import FORMAT_VERSION
 from grainbench.store.ledger import group_of, stage_of
 
 STAGES = ("bulk", "build", "scan", "relax", "cleavage")

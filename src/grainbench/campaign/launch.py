@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from grainbench.campaign.plan import RESULTS
-from grainbench.config import read_config
-from grainbench.paths import ROOT
+from grainbench.core.config import read_config
+from grainbench.core.paths import ROOT
 
 _INSPECTS = re.compile(r"dryrun|(d3)?dag|(rule|file)graph|(detailed_)?summary|list_.*|lint|unlock|delete_.*")
 _CHATTER = re.compile(r"Select jobs to execute|Execute \d+ jobs")

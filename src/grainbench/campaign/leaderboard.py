@@ -9,7 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from grainbench.errors import DIVERGED, ENV_FLAKE, NONE, STEP_CAP
+from grainbench.core.errors import DIVERGED, ENV_FLAKE, NONE, STEP_CAP
 from grainbench.scoring.boundaries import ALL, bases_for, headline_protocol
 from grainbench.store.tables import read_table
 

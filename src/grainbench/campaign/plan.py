@@ -6,13 +6,13 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from grainbench.config import Slurm
-from grainbench.hashing import digest
-from grainbench.potentials.potential import Potential
-from grainbench.reference.boundary import Boundary, Parent
+from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.config import Slurm
+from grainbench.core.files import FORMAT_VERSION, check_format, replacing
+from grainbench.core.hashing import digest
+from grainbench.core.method import Method
+from grainbench.core.potential import Potential
 from grainbench.reference.corpus import Corpus
-from grainbench.simulate.method import Method
-from grainbench.store.files import FORMAT_VERSION, check_format, replacing
 
 RESULTS = Path("results")
 STORE = RESULTS / "store"

@@ -7,18 +7,17 @@ from typing import Any
 
 from grainbench.campaign.jobs import jobs_of
 from grainbench.campaign.plan import STORE, Plan
-from grainbench.config import PROTOCOLS, Config, CorpusEntry, read_config
-from grainbench.errors import InputError
-from grainbench.hashing import digest
-from grainbench.paths import PACKAGE, ROOT
-from grainbench.potentials.model import sha256_of
+from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.config import PROTOCOLS, Config, CorpusEntry, read_config
+from grainbench.core.errors import InputError
+from grainbench.core.files import existing_file, file_hash
+from grainbench.core.hashing import digest, sha256_of
+from grainbench.core.paths import PACKAGE, ROOT
 from grainbench.potentials.resolve import resolve_potentials
 from grainbench.reference import gbdb
-from grainbench.reference.boundary import Boundary, Parent
 from grainbench.reference.corpus import SUMMARY, Corpus
 from grainbench.reference.selection import select
 from grainbench.simulate.starts import check_size
-from grainbench.store.files import existing_file, file_hash
 from grainbench.store.shards import flake_marker
 
 

@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from grainbench.campaign.execute import FINISHED
 from grainbench.campaign.jobs import Job
-from grainbench.potentials.potential import Potential
+from grainbench.core.potential import Potential
 
 
 class ProgressDisplay:

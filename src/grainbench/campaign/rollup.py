@@ -17,10 +17,10 @@ from grainbench.campaign.separation_rows import (
     planned_pairs,
     separation_errors,
 )
+from grainbench.core.files import FORMAT_VERSION, replacing
 from grainbench.scoring.boundaries import score_boundaries
 from grainbench.scoring.separation import roll_up
 from grainbench.simulate.tasks import METHOD_VERSION
-from grainbench.store.files import FORMAT_VERSION, replacing
 from grainbench.store.tables import table_writer, write_table
 
 

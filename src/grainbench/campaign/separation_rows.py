@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from grainbench.campaign.energy_rows import ERROR_COLUMNS
 from grainbench.campaign.plan import Plan
-from grainbench.errors import NONE
-from grainbench.potentials.potential import Potential
-from grainbench.reference.boundary import Boundary
+from grainbench.core.boundary import Boundary
+from grainbench.core.errors import NONE
+from grainbench.core.potential import Potential
 from grainbench.reference.corpus import PAIR_TYPES, PAIRS
 from grainbench.scoring.separation import join_pairs
 from grainbench.simulate.starts import approximate_atoms

@@ -4,7 +4,7 @@ from math import ceil
 
 from grainbench.campaign.jobs import Job
 from grainbench.campaign.plan import Plan
-from grainbench.reference.boundary import Boundary
+from grainbench.core.boundary import Boundary
 from grainbench.simulate.starts import approximate_atoms
 
 _CALLS_PER_RELAXATION = 150

@@ -8,7 +8,7 @@ from rich.table import Table
 from grainbench.campaign.execute import finished_results
 from grainbench.campaign.jobs import jobs_by_potential, task_count
 from grainbench.campaign.plan import Plan
-from grainbench.errors import FAILURE_CLASSES, NONE, UNSUPPORTED_ELEMENT
+from grainbench.core.errors import FAILURE_CLASSES, NONE, UNSUPPORTED_ELEMENT
 
 
 def tally(plan: Plan) -> dict[str, dict[str, int]]:

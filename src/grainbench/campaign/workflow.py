@@ -15,8 +15,8 @@ from grainbench.campaign.jobs import Job, jobs_by_potential, jobs_of, upstream_o
 from grainbench.campaign.plan import REPORT_FILES, RESULTS, STORE, Plan
 from grainbench.campaign.planning import make_plan
 from grainbench.campaign.progress import ProgressDisplay
-from grainbench.errors import InputError, exit_with
-from grainbench.paths import ROOT
+from grainbench.core.errors import InputError, exit_with
+from grainbench.core.paths import ROOT
 from grainbench.potentials import environments
 
 # Tells a Slurm job, which reads the Snakefile again, to use its driver's plan and not an edited config.

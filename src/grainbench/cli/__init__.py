@@ -6,7 +6,7 @@ import typer
 
 from grainbench import __version__
 from grainbench.cli import campaign, export, potentials, reference, starter
-from grainbench.errors import InputError, exit_with
+from grainbench.core.errors import InputError, exit_with
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for commands in (starter, campaign, export, potentials, reference):

@@ -8,7 +8,7 @@ import typer
 from rich.console import Console
 
 from grainbench.cli.options import QUICK, ConfigOption, LastConfigOption, plan_for
-from grainbench.errors import InputError
+from grainbench.core.errors import InputError
 
 app = typer.Typer()
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from grainbench.cli.options import LastConfigOption, plan_for
-from grainbench.errors import InputError
+from grainbench.core.errors import InputError
 
 app = typer.Typer()
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grainbench.errors import InputError
-from grainbench.paths import ROOT
+from grainbench.core.errors import InputError
+from grainbench.core.paths import ROOT
 
 if TYPE_CHECKING:
     from grainbench.campaign.plan import Plan

@@ -11,11 +11,11 @@ from rich.console import Console
 from rich.table import Table
 
 from grainbench.cli.options import QUICK, ConfigOption
-from grainbench.errors import NONE, InputError, unknown
+from grainbench.core.errors import NONE, InputError, unknown
 
 if TYPE_CHECKING:
-    from grainbench.config import Config
-    from grainbench.potentials.potential import Potential
+    from grainbench.core.config import Config
+    from grainbench.core.potential import Potential
 
 app = typer.Typer()
 
@@ -55,7 +55,7 @@ def prepare(config: ConfigOption = QUICK) -> None:
     """Make the environments and fetch the weights. Run it where there is a network, such as a login node."""
     from dataclasses import replace
 
-    from grainbench.config import read_config
+    from grainbench.core.config import read_config
     from grainbench.potentials.environments import make_environment
     from grainbench.potentials.process import ModelProcess
 
@@ -82,7 +82,7 @@ def prepare(config: ConfigOption = QUICK) -> None:
 def check(config: ConfigOption = QUICK) -> None:
     """Test each potential's environment, weights, head, device, elements, forces and stress."""
     from grainbench.campaign.planning import campaign_parents
-    from grainbench.config import read_config
+    from grainbench.core.config import read_config
     from grainbench.potentials.check import check_potential
 
     settings = read_config(config)

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from grainbench.errors import InputError
-from grainbench.paths import ROOT
+from grainbench.core.errors import InputError
+from grainbench.core.paths import ROOT
 
 app = typer.Typer()
 TEMPLATES = ROOT / "config" / "init"

@@ -8,16 +8,16 @@ from ase import Atoms
 
 from grainbench.campaign.execute import stored_study
 from grainbench.campaign.plan import Plan
-from grainbench.errors import NONE
+from grainbench.core.boundary import Boundary
+from grainbench.core.errors import NONE
+from grainbench.core.potential import Potential
+from grainbench.core.results import Failure, Record, decode
 from grainbench.export.items import Item
 from grainbench.geometry.cells import upright
 from grainbench.geometry.cleave import boundary_planes, slab_indices
 from grainbench.geometry.merge import LOWER, UPPER
-from grainbench.potentials.potential import Potential
-from grainbench.reference.boundary import Boundary
 from grainbench.reference.gbdb import dft_cell
 from grainbench.simulate.picks import picked_start, work_of_separation
-from grainbench.simulate.records import Failure, Record, decode
 from grainbench.simulate.study import Ledger
 from grainbench.simulate.tasks import STARTS, Structure, Task, starts_for
 from grainbench.store.ledger import Pending

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from grainbench.campaign.plan import Plan
-from grainbench.errors import InputError, unknown
+from grainbench.core.errors import InputError, unknown
 from grainbench.export.cells import STATES, Cell, StoredCells, dft_cells
 from grainbench.export.items import Item, items_of
 

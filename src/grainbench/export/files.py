@@ -10,7 +10,7 @@ import ase.io
 import pandas as pd
 from ase.calculators.singlepoint import SinglePointCalculator
 
-from grainbench.errors import InputError, unknown
+from grainbench.core.errors import InputError, unknown
 from grainbench.export.cells import Cell
 from grainbench.store.tables import write_table
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from grainbench.campaign.plan import Plan
-from grainbench.reference.boundary import Boundary
+from grainbench.core.boundary import Boundary
 from grainbench.reference.corpus import PAIRS, Corpus
 from grainbench.simulate.tasks import Task, stored_cell_is_unusable
 

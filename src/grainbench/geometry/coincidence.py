@@ -9,7 +9,7 @@ import numpy as np
 from pymatgen.core.interface import GrainBoundaryGenerator
 from scipy.spatial.transform import Rotation
 
-from grainbench.errors import InputError
+from grainbench.core.errors import InputError
 
 Indices = tuple[int, ...]
 

@@ -1,1 +1,1 @@
-"""From a config entry to a loaded model."""
+"""From a config entry to a fingerprint, and to a model in its own process."""

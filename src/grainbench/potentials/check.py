@@ -8,12 +8,12 @@ import numpy as np
 from ase import Atoms
 from ase.stress import voigt_6_to_full_3x3_stress
 
-from grainbench.errors import NONE, InputError
+from grainbench.core.boundary import Parent
+from grainbench.core.errors import NONE, InputError
+from grainbench.core.potential import Potential
 from grainbench.geometry.crystals import Crystal
 from grainbench.potentials import environments
-from grainbench.potentials.potential import Potential
 from grainbench.potentials.process import ModelProcess
-from grainbench.reference.boundary import Parent
 
 _STEP = 0.01  # Å: large enough for float32 energies, small enough for third derivatives
 _STRAIN = 0.002

@@ -8,9 +8,9 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from grainbench.errors import InputError
-from grainbench.hashing import digest
-from grainbench.paths import ROOT, user_cache
+from grainbench.core.errors import InputError
+from grainbench.core.hashing import digest
+from grainbench.core.paths import ROOT, user_cache
 from grainbench.potentials.registry import registry
 
 

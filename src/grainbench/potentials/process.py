@@ -13,10 +13,10 @@ from typing import IO
 
 from ase import Atoms
 
-from grainbench.errors import DIVERGED, ENV_FLAKE, NONE
-from grainbench.paths import PACKAGE
-from grainbench.potentials.potential import Potential
-from grainbench.simulate.records import Record, Relaxation, encode
+from grainbench.core.errors import DIVERGED, ENV_FLAKE, NONE
+from grainbench.core.paths import PACKAGE
+from grainbench.core.potential import Potential
+from grainbench.core.results import Record, Relaxation, encode
 
 # Makes this one package importable, without the rest of the site-packages that it lies in.
 _BOOTSTRAP = """
@@ -25,7 +25,7 @@ sys.path[:] = filter(None, sys.path)
 spec = importlib.util.spec_from_file_location("grainbench", sys.argv[1])
 sys.modules["grainbench"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["grainbench"])
-from grainbench.potentials.server import serve
+from grainbench.runtime.server import serve
 serve(int(sys.argv[2]), int(sys.argv[3]))
 """
 # These come from outside: the kernel's out-of-memory killer, the scheduler or the user.

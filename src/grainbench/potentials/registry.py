@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 from ruamel.yaml import YAML
 
-from grainbench.paths import ROOT
+from grainbench.core.paths import ROOT
 
 
 class Family(BaseModel):

@@ -15,14 +15,14 @@ from typing import Any
 
 from ase.data import chemical_symbols
 
-from grainbench.config import PotentialEntry
-from grainbench.errors import InputError, unknown
-from grainbench.hashing import digest
-from grainbench.potentials import environments, inspection, mace_file
-from grainbench.potentials.model import ModelSpec
-from grainbench.potentials.potential import Potential
+from grainbench.core.config import PotentialEntry
+from grainbench.core.errors import InputError, unknown
+from grainbench.core.files import existing_file, file_hash, remembered
+from grainbench.core.hashing import digest
+from grainbench.core.potential import ModelSpec, Potential
+from grainbench.potentials import environments, mace_file
 from grainbench.potentials.registry import Entry, Family, registry
-from grainbench.store.files import existing_file, file_hash, remembered
+from grainbench.runtime import inspection
 
 # Polonium to radium are in no training set, though some models answer for them.
 SUPPORTABLE = chemical_symbols[1:84] + chemical_symbols[89:]
@@ -185,7 +185,7 @@ def _describe_file(adapter: str, path: Path) -> dict[str, list[str]]:
 
 
 def _describe_eam(path: Path) -> dict[str, list[str]]:
-    from grainbench.potentials.adapters.eam import read_tables
+    from grainbench.runtime.adapters.eam import read_tables
 
     symbols = read_tables(path)[0]
     if not set(symbols) & set(SUPPORTABLE):

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from ase import Atoms
 
+from grainbench.core.files import check_format
 from grainbench.simulate.tasks import Structure
-from grainbench.store.files import check_format
 
 PAIRS, STRUCTURES, SUMMARY = "pairs.parquet", "structures.parquet", "summary.json"
 # `cleaved`, `uncleaved` and `rigid` name the results that a pair needs.

@@ -11,14 +11,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from ase.data import chemical_symbols
 
+from grainbench.core.files import FORMAT_VERSION, replacing
+from grainbench.core.hashing import digest
 from grainbench.geometry.cells import upright
-from grainbench.hashing import digest
 from grainbench.reference.corpus import PAIR_TYPES, PAIRS, STRUCTURE_SCHEMA, STRUCTURES, SUMMARY, Part
 from grainbench.reference.frames import Frame, atoms_hashes, read_frames
 from grainbench.reference.pairing import pair_rows, read_corpus_table
 from grainbench.reference.sheet import Sheet
 from grainbench.simulate.tasks import Structure
-from grainbench.store.files import FORMAT_VERSION, replacing
 
 _VACUUM = 6.0  # Å; no crystal's layers are this far apart
 

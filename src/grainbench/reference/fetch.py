@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from ase import Atoms
 
-from grainbench.errors import InputError
+from grainbench.core.errors import InputError
 from grainbench.geometry.basal import REFERENCE_LAYERS
 from grainbench.geometry.cells import upright
 from grainbench.geometry.cleave import LAYER_GAP

@@ -16,7 +16,7 @@ from ase.io.extxyz import key_val_str_to_dict, read_xyz
 from ase.io.formats import open_with_compression
 from scipy.spatial import KDTree
 
-from grainbench.errors import InputError
+from grainbench.core.errors import InputError
 
 SAME_WITHIN = 1e-5  # Å
 _NAME = re.compile(r"""(?:^|\s)(job_name|structure_id)\s*=\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(\S+))""", re.I)

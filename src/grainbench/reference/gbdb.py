@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grainbench.errors import InputError
-from grainbench.paths import ROOT
-from grainbench.reference.boundary import INDEX_COLUMNS, Boundary, Parent
-from grainbench.store.files import check_format
+from grainbench.core.boundary import INDEX_COLUMNS, Boundary, Parent
+from grainbench.core.errors import InputError
+from grainbench.core.files import check_format
+from grainbench.core.paths import ROOT
 
 if TYPE_CHECKING:
     from ase import Atoms

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from grainbench.errors import InputError
+from grainbench.core.boundary import Boundary, Indices, Parent, standard_id
+from grainbench.core.errors import InputError
 from grainbench.geometry.coincidence import (
     BASAL,
     Coincidence,
@@ -17,7 +18,6 @@ from grainbench.geometry.coincidence import (
     signed_angles,
 )
 from grainbench.geometry.crystals import BASAL_STACKING
-from grainbench.reference.boundary import Boundary, Indices, Parent, standard_id
 from grainbench.reference.notation import index_readings, read_sigma, spaced
 
 ANGLE_TOLERANCE = 1.0  # degrees

@@ -18,10 +18,10 @@ from ase import Atoms
 from ase.geometry import get_distances
 from scipy.spatial import ConvexHull, Voronoi
 
-from grainbench.errors import InputError
+from grainbench.core.boundary import Boundary, Indices, Parent, standard_id
+from grainbench.core.errors import InputError
+from grainbench.core.hashing import digest
 from grainbench.geometry.cells import plane_area, upright
-from grainbench.hashing import digest
-from grainbench.reference.boundary import Boundary, Indices, Parent, standard_id
 from grainbench.reference.gbdb import CELLS, TABLE
 
 SOURCE_MEMBER = "maml/apps/gbe/data/gb_data.json"

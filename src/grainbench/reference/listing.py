@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.csv
 from pydantic import ValidationError
 
-from grainbench.config import Selection, explain
-from grainbench.errors import InputError
+from grainbench.core.boundary import Boundary, Indices, Parent
+from grainbench.core.config import Selection, explain
+from grainbench.core.errors import InputError
 from grainbench.geometry.coincidence import (
     BASAL,
     Coincidence,
@@ -20,7 +21,6 @@ from grainbench.geometry.coincidence import (
     signed_angles,
     symmetric_tilt_planes,
 )
-from grainbench.reference.boundary import Boundary, Indices, Parent
 from grainbench.reference.identify import as_boundary, distinct
 from grainbench.reference.notation import index_readings, spaced
 from grainbench.reference.parents import element_symbol, find_parent

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from grainbench.errors import InputError
-from grainbench.reference.boundary import Indices
+from grainbench.core.boundary import Indices
+from grainbench.core.errors import InputError
 from grainbench.reference.sheet import plain
 
 _BRACKETED = re.compile(r"\[(.*)\]|\((.*)\)|\{(.*)\}|[<⟨〈](.*)[>⟩〉]")

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from grainbench.errors import InputError
+from grainbench.core.errors import InputError
+from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.reference.sheet import Sheet, read_sheet
-from grainbench.units import JM2_PER_EV_A2
 
 MAX_ROWS = 1_000_000
 _MAX_WSEP = 50.0  # J/m²; diamond has under 20

@@ -10,9 +10,9 @@ from ase.data import chemical_symbols
 from pymatgen.core import Element
 from scipy.constants import Avogadro
 
-from grainbench.errors import InputError
+from grainbench.core.boundary import Parent, Prototype
+from grainbench.core.errors import InputError
 from grainbench.geometry.crystals import BASAL_STACKING, Crystal
-from grainbench.reference.boundary import Parent, Prototype
 from grainbench.reference.sheet import plain
 
 _IDEAL_LAYER_SPACING = sqrt(2 / 3)  # in units of a

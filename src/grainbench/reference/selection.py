@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from grainbench.config import Selection
-from grainbench.errors import InputError, unknown
-from grainbench.reference.boundary import Boundary
+from grainbench.core.boundary import Boundary
+from grainbench.core.config import Selection
+from grainbench.core.errors import InputError, unknown
 
 _VALUES: dict[str, Callable[[Boundary], set[object]]] = {
     "elements": lambda boundary: {boundary.element},

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from bs4.dammit import UnicodeDammit
 
-from grainbench.errors import InputError
+from grainbench.core.errors import InputError
 
 _ROWS_ABOVE_HEADER = 50
 _BYTES_PER_ROW = 2000

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from grainbench.errors import InputError
-from grainbench.reference.boundary import Boundary, Parent
+from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.errors import InputError
 from grainbench.reference.identify import as_boundary, identify
 from grainbench.reference.parents import find_parent
 from grainbench.reference.sheet import Sheet, plain, read_sheet, squeezed

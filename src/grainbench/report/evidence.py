@@ -10,10 +10,10 @@ from grainbench.baselines.shipped import Baseline, all_baselines
 from grainbench.campaign.energy_rows import boundary_rows, energy_results
 from grainbench.campaign.plan import RESULTS, Plan
 from grainbench.campaign.separation_rows import pair_rows, planned_pairs
-from grainbench.potentials.potential import Potential
+from grainbench.core.potential import Potential
+from grainbench.core.results import Record
 from grainbench.scoring.boundaries import ALL, score_boundaries
 from grainbench.scoring.separation import roll_up
-from grainbench.simulate.records import Record
 from grainbench.store.tables import read_table
 
 

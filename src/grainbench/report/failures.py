@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 import pyarrow.parquet as pq
 
 from grainbench.campaign.plan import RESULTS
-from grainbench.errors import NONE
-from grainbench.simulate.records import Record
+from grainbench.core.errors import NONE
+from grainbench.core.results import Record
 
 _EXAMPLES = 10
 _KEYS = ["potential", "track", "cause"]

@@ -7,12 +7,12 @@ import numpy as np
 
 from grainbench.campaign.execute import stored_study
 from grainbench.campaign.jobs import boundary_tasks
-from grainbench.errors import DIVERGED, STEP_CAP
+from grainbench.core.errors import DIVERGED, STEP_CAP
+from grainbench.core.results import Record
 from grainbench.report.evidence import Entrant, Evidence
 from grainbench.report.pictures import PICTURED, picture_of
 from grainbench.report.views import signed_errors, wsep_errors
 from grainbench.scoring.boundaries import SUFFIX
-from grainbench.simulate.records import Record
 from grainbench.simulate.tasks import Task
 from grainbench.store.ledger import Pending
 

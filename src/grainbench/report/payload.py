@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from ase.data import chemical_symbols
 
+from grainbench.core.results import Record
 from grainbench.report.evidence import Entrant, Evidence
 from grainbench.report.failures import read_failures
 from grainbench.report.gallery import gallery_of
 from grainbench.report.views import View, signed_errors, wsep_errors
 from grainbench.scoring.boundaries import ALL, FAMILIES, SUFFIX, bases_for, headline_protocol, scored_rows
 from grainbench.scoring.diagnosis import MAGNETIC
-from grainbench.scoring.uncertainty import DFT_FLOOR, MIN_BOUNDARIES
-from grainbench.simulate.records import Record
+from grainbench.stats.uncertainty import DFT_FLOOR, MIN_BOUNDARIES
 
 # These keep a large corpus from outgrowing the page: values in all, for the parity plot and for
 # each breakdown. The scores always use every pair.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grainbench.simulate.records import Record, decode
+from grainbench.core.results import Record, decode
 from grainbench.simulate.tasks import STARTS
 
 PICTURED = ("scan", *STARTS, "uncleaved", "cleaved")

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from grainbench.hashing import digest
+from grainbench.core.hashing import digest
 from grainbench.report.evidence import Evidence
 from grainbench.scoring.boundaries import ALL, FAMILIES, SUFFIX, bases_for, scored_rows, volume_errors
 from grainbench.scoring.separation import BUCKET
-from grainbench.scoring.uncertainty import compare_boundaries, compare_buckets
+from grainbench.stats.uncertainty import compare_boundaries, compare_buckets
 
 VIEW_KEYS = ("quantity", "protocol", "family", "basis", "partition")
 # The report's names for the columns of the score tables.

@@ -11,12 +11,12 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from grainbench.campaign.plan import RESULTS, Plan
+from grainbench.core.files import FORMAT_VERSION, replacing
 from grainbench.report.evidence import Evidence, gather
 from grainbench.report.payload import payload_of
 from grainbench.report.views import VIEW_KEYS, View, views_of
 from grainbench.scoring.diagnosis import diagnose
-from grainbench.scoring.uncertainty import COMPARISON_COLUMNS
-from grainbench.store.files import FORMAT_VERSION, replacing
+from grainbench.stats.uncertainty import COMPARISON_COLUMNS
 from grainbench.store.tables import write_table
 
 ASSETS = Path(__file__).with_name("assets")

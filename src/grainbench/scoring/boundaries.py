@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from grainbench.errors import NONE, UNSUPPORTED_ELEMENT
-from grainbench.hashing import digest
-from grainbench.scoring.uncertainty import error_interval
+from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
+from grainbench.core.hashing import digest
+from grainbench.stats.uncertainty import error_interval
 
 ALL = "__all__"
 SUFFIX = {"zero": "zero", "shifted": "shift", "hybrid": "hybrid", "dft_start": "dft_start", "best": "best"}

@@ -5,10 +5,10 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from grainbench.errors import NONE, UNSUPPORTED_ELEMENT
+from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
+from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.scoring.boundaries import ALL, UNDERCONVERGED
-from grainbench.scoring.uncertainty import error_interval
-from grainbench.units import JM2_PER_EV_A2
+from grainbench.stats.uncertainty import error_interval
 
 BUCKET = ["host", "gb", "partition"]
 LABELS = ["job_name", "structure_id", "base_job_name", *BUCKET, "solute", "site", "cleave_idx"]

@@ -1,11 +1,11 @@
 """One boundary's answers, from its records. `scoring` does the same for whole tables."""
 
-from grainbench.errors import NONE
-from grainbench.reference.boundary import Boundary
-from grainbench.simulate.records import Record
+from grainbench.core.boundary import Boundary
+from grainbench.core.errors import NONE
+from grainbench.core.results import Record
+from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.simulate.study import Study
 from grainbench.simulate.tasks import Task, starts_for
-from grainbench.units import JM2_PER_EV_A2
 
 
 def picked_start(study: Study, boundary: Boundary, protocol: str) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from ase import Atoms
 
-from grainbench.errors import DIVERGED, NONE
+from grainbench.core.errors import DIVERGED, NONE
+from grainbench.core.results import Engine, Record
+from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cells import plane_area
 from grainbench.geometry.merge import EndlessChainError
-from grainbench.simulate.records import Engine, Record
-from grainbench.units import JM2_PER_EV_A2
 
 TIE = 1e-4  # J/m²
 _ATOMS_PER_REQUEST = 50_000

@@ -5,16 +5,16 @@ from math import ceil
 import numpy as np
 from ase import Atoms
 
-from grainbench.errors import InputError
+from grainbench.core.boundary import Boundary
+from grainbench.core.errors import InputError
+from grainbench.core.method import Method
 from grainbench.geometry.basal import basal_cell
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cells import stretched, upright, with_plane_of
 from grainbench.geometry.cleave import boundary_planes, opened
 from grainbench.geometry.crystals import BASAL_STACKING, Crystal
 from grainbench.geometry.merge import LOWER, UPPER
-from grainbench.reference.boundary import Boundary
 from grainbench.reference.gbdb import dft_cell
-from grainbench.simulate.method import Method
 
 
 def unmerged_cell(boundary: Boundary, crystal: Crystal, thickness: float) -> Atoms:

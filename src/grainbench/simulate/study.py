@@ -8,16 +8,16 @@ from typing import Protocol
 
 from ase import Atoms
 
-from grainbench.errors import DIVERGED, NONE, STEP_CAP
+from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.errors import DIVERGED, NONE, STEP_CAP
+from grainbench.core.method import Method
+from grainbench.core.results import Engine, Failure, Record, Relaxation, decode, encode
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cells import plane_area
 from grainbench.geometry.cleave import opened
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.merge import EndlessChainError
-from grainbench.reference.boundary import Boundary, Parent
 from grainbench.simulate import starts
-from grainbench.simulate.method import Method
-from grainbench.simulate.records import Engine, Failure, Record, Relaxation, decode, encode
 from grainbench.simulate.scan import boundary_energy, scan
 from grainbench.simulate.tasks import STARTS, Structure, Task
 

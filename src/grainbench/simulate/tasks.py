@@ -7,9 +7,9 @@ each potential has a store of its own.
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from grainbench.hashing import digest
-from grainbench.reference.boundary import Boundary, Parent
-from grainbench.simulate.method import Method
+from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.hashing import digest
+from grainbench.core.method import Method
 
 if TYPE_CHECKING:
     from ase import Atoms

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from grainbench.simulate.records import Record
-from grainbench.store.files import FORMAT_VERSION, check_format
+from grainbench.core.files import FORMAT_VERSION, check_format
+from grainbench.core.results import Record
 
 
 class Journal:

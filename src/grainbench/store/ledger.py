@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from grainbench.errors import ENV_FLAKE
-from grainbench.reference.boundary import Boundary
-from grainbench.simulate.records import Record
+from grainbench.core.boundary import Boundary
+from grainbench.core.errors import ENV_FLAKE
+from grainbench.core.results import Record
 from grainbench.simulate.tasks import CLEAVAGE_KINDS, STARTS, Structure, Task
 from grainbench.store.journal import Journal
 

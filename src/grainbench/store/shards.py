@@ -6,9 +6,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from grainbench.simulate.records import Record
+from grainbench.core.files import FORMAT_VERSION, check_format, replacing
+from grainbench.core.results import Record
 from grainbench.simulate.tasks import Task
-from grainbench.store.files import FORMAT_VERSION, check_format, replacing
 
 _TEXT = ("item", "kind", "error", "exclusion", "message", "algo", "build_variant")
 _COUNTS = ("steps", "n_atoms", "atom_calls")

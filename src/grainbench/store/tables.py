@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from grainbench.reference.boundary import INDEX_COLUMNS
-from grainbench.store.files import FORMAT_VERSION, check_format, replacing
+from grainbench.core.boundary import INDEX_COLUMNS
+from grainbench.core.files import FORMAT_VERSION, check_format, replacing
 
 _FORMULA = r"^([=+\-@\t\r])"
 # A name such as 007, 1e5 or NA must not be read as a number, or as a gap.

@@ -1,0 +1,1 @@
+"""What every layer shares: settings, subjects, typed results, and what a stage and a track are."""

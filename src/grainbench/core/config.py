@@ -1,0 +1,220 @@
+"""The config file: its keys, and the errors in it that need no other file to find."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args
+
+from ase.data import chemical_symbols
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+    model_validator,
+)
+from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
+
+from grainbench.core.errors import InputError, unknown
+from grainbench.core.method import Method
+
+PROTOCOLS = ("zero", "shifted", "hybrid", "dft_start", "best")
+TRACKS = ("energy", "separation")
+FAMILIES = ("fcc", "bcc", "hcp", "dhcp", "cubic", "hex", "all")
+MAX_CONFIG_BYTES = 1_000_000
+_NAME_KEYS = ("name", "model", "head", "account", "partition", "gpu_partition", "qos", "gpu_type")
+
+
+def _one_of(kind: str, known: tuple[str, ...] | list[str]) -> AfterValidator:
+    spellings = {name.lower(): name for name in known}
+
+    def check(given: str) -> str:
+        if given.strip().lower() not in spellings:
+            raise ValueError(unknown(kind, given, known))
+        return spellings[given.strip().lower()]
+
+    return AfterValidator(check)
+
+
+def _safe_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,79}", name) or ".." in name:
+        raise ValueError(
+            f"{name!r} is not safe in a path or a shell: use up to 80 letters, digits and . _ + -, "
+            "and start with a letter or digit"
+        )
+    return name
+
+
+def _finite(kwargs: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    try:
+        json.dumps(kwargs, allow_nan=False)
+    except ValueError:
+        raise ValueError(".inf and .nan cannot be passed on; give a large number") from None
+    return kwargs
+
+
+Item = TypeVar("Item")
+# One value may stand without brackets.
+Several = Annotated[
+    tuple[Item, ...], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+]
+Element = Annotated[str, _one_of("element", chemical_symbols[1:])]
+# Unlike `Path.expanduser`, this leaves an unknown user's home as it is, to be refused as a missing file.
+HomePath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
+SlurmName = Annotated[str, Field(pattern=r"^[\w.,@+-]+$")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_keys_are_unset(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {
+            key: value for key, value in given.items() if value is not None or key not in cls.model_fields
+        }
+
+
+class PotentialEntry(Section):
+    name: Annotated[str, AfterValidator(_safe_name)]
+    adapter: str | None = None
+    model: str | None = None
+    path: HomePath | None = None
+    head: str | None = None
+    dtype: Annotated[str, _one_of("dtype", ("float32", "float64"))] | None = None
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
+    python: Annotated[str, AfterValidator(os.path.expanduser)] | None = None
+    factory: str | None = None
+    kwargs: Annotated[dict[str, JsonValue], AfterValidator(_finite)] = {}
+    elements: Annotated[Several[Element], Field(min_length=1)] | None = None
+    files: Several[HomePath] = ()
+    energy_limit_ev: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1e4
+    theory: str | None = None
+    citation: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+
+class Selection(Section):
+    elements: Several[Element] | None = None
+    sigma: Several[int] | None = None
+    type: Several[Annotated[str, _one_of("type", ("tilt", "twist"))]] | None = None
+    ids: Several[str] | None = None
+    family: Several[Annotated[str, _one_of("family", FAMILIES)]] | None = None
+
+
+class CorpusEntry(Section):
+    """The built-in corpus has neither file."""
+
+    table: HomePath | None
+    structures: HomePath | None
+    relax_normal: bool = False
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_name(cls, given: Any, validate: Any) -> Any:
+        if not isinstance(given, str):
+            return validate(given)
+        if given.lower() != "gbdb":
+            raise ValueError(
+                f"{unknown('corpus', given, ['gbdb'])} (your own is {{table: …, structures: …}})"
+            )
+        return cls.model_construct(table=None, structures=None)
+
+
+class Slurm(Section):
+    account: SlurmName | None = None
+    partition: SlurmName | None = None
+    gpu_partition: SlurmName | None = None
+    qos: SlurmName | None = None
+    gpu_type: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
+    use_gpus: bool = True
+    max_jobs: Annotated[int, Field(ge=1)] = 100
+    setup: str | None = None
+    max_minutes: Annotated[int, Field(ge=1)] = 1440
+    max_mem_mb: Annotated[int, Field(ge=100)] = 64_000
+
+
+class Config(Section):
+    potentials: Annotated[Several[PotentialEntry], Field(min_length=1)]
+    select: Selection = Selection()
+    tracks: Annotated[Several[Annotated[str, _one_of("track", TRACKS)]], Field(min_length=1)] = TRACKS
+    protocols: Annotated[Several[Annotated[str, _one_of("protocol", PROTOCOLS)]], Field(min_length=1)] = (
+        PROTOCOLS[:3]
+    )
+    method: Method = Method()
+    boundaries: HomePath | None = None
+    reference: HomePath | None = None
+    corpora: Annotated[Several[CorpusEntry], Field(min_length=1)] = (CorpusEntry.model_validate("gbdb"),)
+    slurm: Slurm = Slurm()
+
+
+def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
+    """`overrides` replace whole top-level keys."""
+    if not path.is_file():
+        raise InputError(f"the config file {path} does not exist")
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise InputError(f"{path.name} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config")
+    try:
+        content = _load_yaml(path.read_bytes())
+    except (YAMLError, ValueError) as error:  # the latter for a date that does not exist
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise InputError(f"{path.name}{f', line {mark.line + 1}' if mark else ''}: {problem}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path.name} must hold keys and values, such as `potentials: [chgnet-0.3.0]`")
+    try:
+        return Config.model_validate(content | dict(overrides or {}))
+    except ValidationError as error:
+        raise InputError(f"{path.name}: {explain(error, Config)}") from None
+
+
+def _load_yaml(text: bytes) -> Any:
+    """Names stay as typed: YAML would read the checkpoint 1.10 as 1.1, and the account 0100 as 100."""
+    yaml = YAML(typ="safe", pure=True)
+    root = yaml.compose(text)
+    for key, section in root.value if isinstance(root, MappingNode) else ():
+        entries = section.value if isinstance(section, SequenceNode) else [section]
+        for entry in entries if key.value in ("potentials", "slurm") else ():
+            for name, node in entry.value if isinstance(entry, MappingNode) else ():
+                if name.value in _NAME_KEYS and node.tag.endswith((":int", ":float", ":timestamp")):
+                    node.tag = "tag:yaml.org,2002:str"
+    return root and yaml.constructor.construct_document(root)
+
+
+def explain(error: ValidationError, model: type[BaseModel]) -> str:
+    """The first problem, in a line. A misspelt key comes first, since it also shows up as a missing one."""
+    problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    place, kind = problem["loc"], problem["type"]
+    if kind == "extra_forbidden":
+        place, message = place[:-1], unknown("key", place[-1], _section_at(model, place[:-1]).model_fields)
+    elif kind == "missing" and isinstance(place[-1], str):
+        place, message = place[:-1], f"the key {place[-1]!r} is missing"
+    elif kind == "value_error":
+        message = str(problem["ctx"]["error"])
+    elif kind == "model_type":
+        message = f"expected keys and values, not {problem['input']!r:.60}"
+    else:
+        message = f"{problem['msg'].replace('Tuple', 'List')}, not {problem['input']!r:.60}"
+    where = " ".join(f"entry {part + 1}" if isinstance(part, int) else part for part in place)
+    return f"in {where}: {message}" if where else message
+
+
+def _section_at(model: type[BaseModel], place: tuple[int | str, ...]) -> type[BaseModel]:
+    for key in place:
+        if isinstance(key, str):
+            inner: Any = model.model_fields[key].annotation
+            while not (isinstance(inner, type) and issubclass(inner, BaseModel)):
+                inner = get_args(inner)[0]
+            model = inner
+    return model

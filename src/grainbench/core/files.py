@@ -1,0 +1,68 @@
+"""Write files whole or not at all, and remember what was learnt from large ones."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from grainbench import __version__
+from grainbench.core.errors import InputError
+from grainbench.core.hashing import digest, sha256_of
+from grainbench.core.paths import user_cache
+
+FORMAT_VERSION = 1
+_WORTH_REMEMBERING = 200_000  # bytes
+
+
+def check_format(version: int, source: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(f"{source} has format {version}, from a newer grainbench; upgrade to read it")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch file that takes the place of `path` once the block has ended well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{uuid4().hex[:8]}")
+    try:
+        yield scratch
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def remembered(path: Path, read: Callable[[Path], Any]) -> Any:
+    """`read(path)`, from the user's cache while the file is unchanged, so that planning stays quick."""
+    stat = path.stat()
+    if stat.st_size < _WORTH_REMEMBERING:
+        return read(path)
+    # A copy that preserves size and modification time still changes ctime.
+    stamp = [__version__, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
+    note = user_cache() / "files" / f"{digest(str(path.resolve()), read.__module__, read.__name__)}.json"
+    with suppress(OSError, ValueError):
+        known_stamp, value = json.loads(note.read_text())
+        if known_stamp == stamp:
+            return value
+    value = read(path)
+    with suppress(OSError), replacing(note) as scratch:
+        scratch.write_text(json.dumps([stamp, value]))
+    return value
+
+
+def file_hash(path: Path) -> str:
+    return str(remembered(path, sha256_of))
+
+
+def existing_file(directory: Path, given: Path, what: str) -> Path:
+    """A path from a config, which is relative to that config's folder."""
+    path = Path(os.path.normpath(directory / given))
+    if not path.is_file():
+        raise InputError(f"{what}: {path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}")
+    if path.stat().st_size == 0:
+        raise InputError(f"{what}: {path} is empty")
+    return path

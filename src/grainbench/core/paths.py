@@ -1,0 +1,14 @@
+"""Where the workflow, the registry and the reference data are: in the wheel, or in a clone."""
+
+import os
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
+
+
+def user_cache() -> Path:
+    """Where environments and file hashes are kept, once per user."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("GRAINBENCH_CACHE") or user_cache_path("grainbench")).absolute()

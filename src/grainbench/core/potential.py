@@ -1,0 +1,50 @@
+"""A potential as a campaign holds it, once its config entry has been checked."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """All that an adapter needs to load a model. It crosses to the model's process as JSON."""
+
+    adapter: str
+    checkpoint: str | None = None  # a name that the family's package knows
+    path: str | None = None  # or a file of the user's
+    head: str | None = None
+    dtype: str | None = None
+    device: str = "auto"
+    factory: str | None = None
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    elements: list[str] | None = None
+    directory: str = "."  # the config's folder
+    weights_sha256: str | None = None  # of a registry checkpoint
+
+
+@dataclass(frozen=True)
+class Potential:
+    name: str
+    fingerprint: str
+    spec: ModelSpec
+    elements: tuple[str, ...]
+    files: dict[str, str]  # path -> SHA-256, of all that the fingerprint read
+    versions: dict[str, str]  # package -> version, likewise
+    python: str | None  # None is the running interpreter
+    environment: str | None  # the pinned environment that `python` belongs to, if grainbench makes it
+    neural: bool
+    energy_limit_ev: float
+    theory: str | None = None  # of its training data, where that is known
+    citation: str | None = None
+
+    @property
+    def theory_warning(self) -> str | None:
+        if self.theory is None or self.theory.upper().replace("GGA", "").strip(" -/") == "PBE":
+            return None
+        return (
+            f"{self.name} is not trained on PBE ({self.theory}), and the reference set is PBE: "
+            "part of its error may be a difference of theory."
+        )
+
+    @property
+    def wants_gpu(self) -> bool:
+        return self.spec.device.startswith("cuda") or (self.neural and self.spec.device == "auto")

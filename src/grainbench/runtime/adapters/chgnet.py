@@ -1,0 +1,77 @@
+"""CHGNet."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import chgnet
+import torch
+from ase import Atoms
+from ase.calculators.calculator import Calculator, all_changes
+from ase.stress import full_3x3_to_voigt_6_stress
+from chgnet.model.model import CHGNet
+
+from grainbench.core.potential import ModelSpec
+from grainbench.runtime.batching import BatchedModel
+from grainbench.runtime.chgnet_forward import Graph, graph_of, site_energies
+from grainbench.runtime.model import Model, torch_device
+
+
+def load(spec: ModelSpec) -> Model:
+    device = torch_device(spec.device)
+    if spec.path:
+        network, weights = CHGNet.from_file(spec.path, **spec.kwargs), Path(spec.path)
+    else:
+        network = CHGNet.load(model_name=spec.checkpoint, use_device=device, verbose=False)
+        (weights,) = (Path(chgnet.__file__).parent / "pretrained" / str(spec.checkpoint)).glob("*.pth.tar")
+    network.to(device).eval().requires_grad_(False)
+    if not network.mlp_first:
+        raise ValueError("this CHGNet has no energy per atom (mlp_first is off); use the ase adapter")
+    return _Chgnet(_Calculator(network, device), device, weights)
+
+
+class _Chgnet(BatchedModel):
+    def batch_energies(self, structures: Sequence[Atoms]) -> list[float]:
+        with torch.inference_mode():
+            energies: list[float] = self.calculator.forward(structures)[0].tolist()
+        return energies
+
+
+class _Calculator(Calculator):
+    """Gives CHGNetCalculator's numbers, with forces and stress from one backward pass."""
+
+    implemented_properties = ["energy", "free_energy", "forces", "stress"]  # noqa: RUF012
+
+    def __init__(self, network: Any, device: str) -> None:
+        super().__init__()
+        self.network, self.device = network, device
+
+    def forward(self, structures: Sequence[Atoms]) -> tuple[Any, Graph]:
+        graph = graph_of(structures, self.network, self.device)
+        graph.vectors.requires_grad_(torch.is_grad_enabled())
+        # The sum is taken in float64, where it loses nothing.
+        energies = site_energies(self.network, graph).double()
+        if self.network.composition_model is not None:
+            energies = energies + self.network.composition_model.fc.weight[0, graph.numbers - 1]
+        return energies.new_zeros(len(structures)).index_add_(0, graph.cell_of_atom, energies), graph
+
+    def calculate(self, atoms: Any = None, properties: Any = None, system_changes: Any = all_changes) -> None:
+        super().calculate(atoms, properties, system_changes)
+        energy, graph = self.forward([atoms])
+        # Saturated gates give gradients under 1e-38, on which some CPUs are very slow.
+        torch.set_flush_denormal(True)
+        try:
+            pulls = torch.autograd.grad(energy.sum(), graph.vectors)[0]
+        finally:
+            torch.set_flush_denormal(False)
+        forces = pulls.new_zeros(len(atoms), 3).index_add_(0, graph.ends[0], pulls)
+        forces.index_add_(0, graph.ends[1], -pulls)
+        virial = graph.vectors.detach().T @ pulls
+        self.results = {
+            "energy": energy.item(),
+            "free_energy": energy.item(),
+            "forces": forces.cpu().numpy(),
+            "stress": full_3x3_to_voigt_6_stress(virial.cpu().numpy()) / atoms.get_volume(),
+        }

@@ -1,0 +1,53 @@
+"""MACE, from a file or a foundation model's name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from ase import Atoms
+from ase.data import chemical_symbols
+from mace.calculators import MACECalculator
+from mace.calculators.foundations_models import download_mace_mp_checkpoint
+from mace.data import AtomicData, config_from_atoms
+from mace.tools.torch_geometric import Batch
+
+from grainbench.core.errors import unknown
+from grainbench.core.potential import ModelSpec
+from grainbench.runtime.batching import BatchedModel
+from grainbench.runtime.model import Model, torch_device
+
+
+def load(spec: ModelSpec) -> Model:
+    device, dtype = torch_device(spec.device), spec.dtype or "float64"
+    weights = Path(spec.path or download_mace_mp_checkpoint(spec.checkpoint))
+    network = torch.load(weights, map_location=device, weights_only=False)
+    heads = getattr(network, "heads", ["Default"])
+    # MACE itself would only log a warning, and answer with its last head.
+    if spec.head is not None and spec.head not in heads:
+        raise ValueError(unknown("head", spec.head, heads))
+    if device.startswith("cuda:"):
+        torch.cuda.set_device(device)
+    calculator = MACECalculator(
+        models=[network], device=device.split(":")[0], default_dtype=dtype, head=spec.head, **spec.kwargs
+    )
+    torch.set_default_dtype(getattr(torch, dtype))
+    return _Mace(calculator, device, weights, [chemical_symbols[z] for z in calculator.z_table.zs])
+
+
+class _Mace(BatchedModel):
+    def batch_energies(self, structures: Sequence[Atoms]) -> list[float]:
+        mace = self.calculator
+        if mace.model_type != "MACE" or mace.use_compile:
+            return Model.energies(self, structures)
+        graphs = [
+            AtomicData.from_config(
+                config_from_atoms(atoms, head_name=mace.head), mace.z_table, mace.r_max, mace.available_heads
+            )
+            for atoms in structures
+        ]
+        batch = Batch.from_data_list(graphs).to(self.device)
+        with torch.no_grad():
+            energies = mace.models[0](batch.to_dict(), compute_force=False)["energy"]
+        return [energy * mace.energy_units_to_eV for energy in energies.tolist()]

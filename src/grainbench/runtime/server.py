@@ -1,0 +1,89 @@
+"""The model's own process: load once, then answer requests, one JSON line each.
+
+Whatever the model does here, even a segfault, the job that asked lives on to record it.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+
+from grainbench.core.errors import ENV_FLAKE, NONE
+from grainbench.core.hashing import sha256_of
+from grainbench.core.potential import ModelSpec
+from grainbench.core.results import Record, Relaxation, as_failure, decode
+from grainbench.runtime.engine import LocalEngine
+from grainbench.runtime.inspection import is_installed, package_version
+from grainbench.runtime.model import load_model
+
+
+def serve(requests_fd: int, answers_fd: int) -> None:
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    with os.fdopen(requests_fd) as requests, os.fdopen(answers_fd, "w", buffering=1) as answers:
+        try:
+            engine = _load(json.loads(requests.readline()))
+        except Exception as exception:
+            traceback.print_exc()
+            # Nothing was computed, so nothing is held against the model: the next run tries again.
+            message = f"the model did not load: {as_failure(exception)}"
+            print(json.dumps({"error": ENV_FLAKE, "message": message}), file=answers)
+            return
+        model = engine.model
+        elements = None if model.elements is None else list(model.elements)
+        print(json.dumps({"error": NONE, "device": str(model.device), "elements": elements}), file=answers)
+        for line in requests:
+            print(json.dumps(_answer(engine, json.loads(line))), file=answers)
+
+
+def _load(request: Record) -> LocalEngine:
+    # Results are filed under the fingerprint taken at planning, so what is loaded must still match it.
+    for package, version in request["versions"].items():
+        if (found := package_version(package)) != version:
+            raise ImportError(
+                f"{package} is {found or 'missing'}, but was {version} when the run was planned"
+            )
+    search_path, started = set(sys.path), time.time()
+    model = load_model(spec := ModelSpec(**request["spec"]))
+    if spec.factory:
+        _check_sources(set(sys.path) - search_path - {spec.directory}, request["files"], started)
+    for path, sha256 in request["files"].items():
+        if sha256_of(Path(path)) != sha256:
+            raise OSError(f"{path} has changed since the run was planned")
+    return LocalEngine(model)
+
+
+def _check_sources(added_folders: set[str], fingerprinted: Iterable[str], started: float) -> None:
+    """Planning cannot follow an import from a folder that the factory itself puts on the path."""
+    known = {Path(path).resolve() for path in fingerprinted}
+    for name, module in list(sys.modules.items()) if added_folders else ():
+        source = getattr(module, "__dict__", {}).get("__file__")
+        if not isinstance(source, str) or is_installed(source) or (path := Path(source).resolve()) in known:
+            continue
+        tops = (Path(folder, name.split(".")[0]).resolve() for folder in added_folders)
+        # PyTorch writes modules of its own while it loads.
+        if (
+            any(top in (*path.parents, path.with_suffix("")) for top in tops)
+            and path.stat().st_mtime < started - 1
+        ):
+            raise ImportError(f"an edit to {path} would go unnoticed; list it, or its folder, in `files`")
+
+
+def _answer(engine: LocalEngine, request: Record) -> Record:
+    structures = [decode(structure) for structure in request["structures"]]
+    if request["call"] == "relax":
+        return engine.relax(structures[0], Relaxation(**request["how"]))
+    if request["call"] == "derivatives":
+        return engine.derivatives(structures[0])
+    return engine.energies(structures)
+
+
+def _exit_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)

@@ -1,0 +1,1 @@
+"""Tables in, tables out: scores, intervals and comparisons, for every track alike."""

@@ -1,0 +1,74 @@
+"""The registry, the pinned environments and the adapters agree. No model is loaded here."""
+
+import re
+from importlib.util import find_spec
+
+import pytest
+from ase.data import atomic_numbers
+
+from grainbench.core.paths import ROOT
+from grainbench.potentials.registry import registry
+
+FAMILIES = registry().families
+POTENTIALS = registry().potentials
+PINNED = [name for name, family in FAMILIES.items() if family.environment]
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_family_has_an_adapter(name):
+    assert find_spec(f"grainbench.runtime.adapters.{name}")
+
+
+def test_environment_files_are_those_of_the_families():
+    files = {path.stem for path in (ROOT / "envs").glob("*.txt")}
+    assert files == {FAMILIES[name].environment for name in PINNED}
+    assert {name for name, family in FAMILIES.items() if family.neural} <= set(PINNED)
+
+
+@pytest.mark.parametrize("name", PINNED)
+def test_pins_are_plain_and_cover_what_runs(name):
+    family = FAMILIES[name]
+    lines = (ROOT / "envs" / f"{family.environment}.txt").read_text().splitlines()
+    for line in lines:
+        assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*==\d+(\.\d+)*", line)
+    packages = [line.split("==")[0] for line in lines]
+    assert len(packages) == len(set(packages))
+    assert {family.package, "ase", "numpy", "scipy"} <= set(packages)
+
+
+@pytest.mark.parametrize("name", POTENTIALS)
+def test_entry_is_consistent(name):
+    entry = POTENTIALS[name]
+    family = FAMILIES[entry.adapter]
+    assert re.fullmatch(r"[a-z0-9._-]+", name)
+    assert entry.checkpoint or not family.neural
+    assert entry.head in (entry.heads or [None])
+    assert family.heads or not entry.heads
+    # An anchor hands down every key, so look for those that should have been overridden.
+    assert (entry.theory == "r2SCAN") == ("r2scan" in f"{entry.checkpoint} {entry.head}".lower())
+    if family.neural and entry.tested == "run":
+        assert re.fullmatch(r"[0-9a-f]{64}", entry.weights_sha256 or "")
+
+    for span in entry.elements.split():
+        numbers = [atomic_numbers[symbol] for symbol in span.split("-")]
+        assert len(numbers) <= 2 and numbers == sorted(numbers)
+    assert len(entry.symbols) == len(set(entry.symbols)) > 0
+
+
+def test_no_two_entries_are_one_model():
+    models = [(entry.adapter, entry.checkpoint, entry.head) for entry in POTENTIALS.values()]
+    assert len(models) == len(set(models))
+
+
+def test_a_hash_belongs_to_one_checkpoint():
+    pairs = {
+        (entry.weights_sha256, entry.checkpoint) for entry in POTENTIALS.values() if entry.weights_sha256
+    }
+    assert len(pairs) == len(dict(pairs))
+
+
+def test_ranges_expand_by_atomic_number():
+    symbols = POTENTIALS["sevennet-0"].symbols
+    assert len(symbols) == 89
+    assert {"H", "Bi", "Ac", "Pu"} <= set(symbols)
+    assert not {"Po", "Ra", "Am"} & set(symbols)

@@ -1,0 +1,277 @@
+"""The report, in a real browser with no network."""
+
+import itertools
+import re
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+
+from grainbench.core.paths import ROOT
+
+from support.folder import Folder
+from support.synthetic import write_made_up_results
+
+TWIN = "Cu_fcc_S3_twist_111_111"
+MARKUP = "</script><b>"
+SHOWN = 5.1e-4  # the page has three decimals
+OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic", "--disable-gpu"]
+SMALL_COPPERS = [
+    *("Cu_fcc_S3_twist_111_111", "Cu_fcc_S3_tilt_110_1m1m2", "Cu_fcc_S5_twist_100_100"),
+    *("Cu_fcc_S5_tilt_100_0m21", "Cu_fcc_S5_tilt_100_0m1m3", "Cu_fcc_S9_tilt_110_2m2m1"),
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+
+
+@pytest.fixture
+def open_report(browser):
+    """The test fails if the page logs an error or asks for anything."""
+    context = browser.new_context(offline=True, viewport={"width": 1366, "height": 768})
+    page, problems = context.new_page(), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
+    page.on(
+        "request", lambda request: request.url.startswith(("http", "ws")) and problems.append(request.url)
+    )
+
+    def opened(folder):
+        page.goto((folder.path / "results" / "report.html").as_uri())
+        page.wait_for_selector("#potentials")
+        return page
+
+    yield opened
+    context.close()
+    assert not problems
+
+
+def shown(page, table):
+    script = """rows => rows.map(row => Object.fromEntries(
+        [...row.cells].map(cell => [cell.dataset.column, cell.textContent])))"""
+    return pd.DataFrame(page.eval_on_selector_all(f"#{table} tbody tr", script))
+
+
+def numbers(texts):
+    return [np.nan if text == "–" else float(text.replace("−", "-")) for text in texts]
+
+
+def leaderboard(page):
+    rows = shown(page, "leaderboard")
+    ends = [text.split(" to ") * 2 for text in rows["low"]]
+    return rows.assign(
+        **{column: numbers(rows[column]) for column in ("error", "bias", "correlation", "difference")},
+        low=numbers(end[0] for end in ends),
+        high=numbers(end[1] for end in ends),
+        n=[int(text.split("/")[0]) for text in rows["n"]],
+    ).set_index(rows["label"].str.rstrip(" †‡"))
+
+
+def choices(page, toggle):
+    return page.eval_on_selector_all(f"fieldset[name={toggle}] button", "all => all.map(one => one.value)")
+
+
+def choose(page, **toggles):
+    for toggle, value in toggles.items():
+        page.dispatch_event(f"fieldset[name={toggle}] button[value='{value}']", "click")
+
+
+def assert_shows(page, expected, columns):
+    found = leaderboard(page).loc[expected.index, list(columns)].to_numpy(float)
+    np.testing.assert_allclose(found, expected[list(columns.values())].to_numpy(float), 0, SHOWN)
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    """59 potentials on all boundaries, both tracks and every protocol."""
+    folder = Folder(tmp_path_factory.mktemp("fleet"))
+    elements = pd.read_csv(ROOT / "resources/gbdb/boundaries.csv")["element"].unique().tolist()
+    potentials = [folder.scripted(f"model-{k}", offset=k) | {"elements": elements} for k in range(59)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder.path)
+        protocols = ["zero", "shifted", "hybrid", "dft_start", "best"]
+        write_made_up_results(folder.plan({"potentials": potentials, "protocols": protocols}), patch)
+    return folder
+
+
+def test_a_fleet_of_59_fits_and_every_toggle_shows_the_csv_files(fleet, open_report):
+    assert (fleet.path / "results/report.html").stat().st_size < 15e6
+    page = open_report(fleet)
+    assert "model-0 is" in page.inner_text("#verdict") or "model-0 and" in page.inner_text("#verdict")
+    shipped = fleet.table("baselines.csv").assign(potential=lambda rows: rows["potential"] + " (shipped)")
+    scores = pd.concat([fleet.table("per_potential_gb.csv"), shipped]).query("potential != '__all__'")
+    scores = scores.set_index(["protocol", "family", "basis", "potential"]).sort_index()
+    quantities = {
+        "gamma": ("n", "mae_jm2", "mae_low_jm2", "mae_high_jm2", "bias_jm2", "pearson_r"),
+        "excess_volume": ("ev_n", "ev_mae_a", "ev_mae_low_a", "ev_mae_high_a", "ev_bias_a", "ev_pearson_r"),
+    }
+    toggles = {name: choices(page, name) for name in ("protocol", "family", "basis")}
+    assert [len(values) for values in toggles.values()] == [5, 5, 3]
+    for quantity, columns in quantities.items():
+        for view in itertools.islice(zip(*map(itertools.cycle, toggles.values()), strict=False), 5):
+            choose(page, quantity=quantity, **dict(zip(toggles, view, strict=True)))
+            expected = scores.loc[view].query(f"{columns[0]} > 0")
+            assert len(expected) == len(leaderboard(page)) >= 59
+            names = ("n", "error", "low", "high", "bias", "correlation")
+            assert_shows(page, expected, dict(zip(names, columns, strict=True)))
+
+    # Protocols are compared on the same boundaries, though some have no DFT start.
+    choose(page, quantity="gamma", protocol="hybrid", family="all", basis="paired")
+    rows = fleet.table("boundaries.csv").query("potential == 'model-7'")
+    gammas = rows[["g_zero", "g_shift", "g_hybrid", "g_dft_start", "g_best"]].dropna()
+    errors = gammas.sub(rows["dft_gb_energy"], axis=0).dropna().abs()
+    found = shown(page, "by-protocol").set_index("label").loc["model-7"]
+    assert numbers(found) == pytest.approx([len(errors), *errors.mean()], abs=6e-4)
+
+    choose(page, quantity="wsep")
+    totals = fleet.table("per_potential_wsep.csv").query("host == '__all__'")
+    for partition in choices(page, "partition"):
+        choose(page, partition=partition)
+        columns = {"n": "n_pairs", "error": "wsep_rmse_jm2", "low": "wsep_rmse_low_jm2"}
+        columns |= {"high": "wsep_rmse_high_jm2", "bias": "wsep_rmse_pooled_jm2"}
+        assert_shows(page, totals[totals["partition"] == partition].set_index("potential"), columns)
+
+    for order in (1, -1):
+        page.click("#leaderboard th[data-column=bias] button")
+        assert (order * leaderboard(page)["bias"]).is_monotonic_increasing
+
+    # The last potential has had the least room, and still has its worst boundary's pictures.
+    choose(page, quantity="gamma", protocol="hybrid", family="all", basis="paired")
+    page.click("#leaderboard >> text='model-58'")
+    rows = fleet.table("boundaries.csv").query("potential == 'model-58' and g_zero >= -1 and g_shift >= -1")
+    page.click("#worst tbody button >> nth=0")
+    worst = rows.loc[(rows["g_hybrid"] - rows["dft_gb_energy"]).abs().idxmax(), "gb_id"]
+    assert worst in page.inner_text("#boundary")
+    assert page.locator("#surface-A .heatmaplayer image").count() == 1
+
+
+@pytest.fixture(scope="module")
+def two_coppers(tmp_path_factory, eam_file):
+    folder = Folder(tmp_path_factory.mktemp("coppers"))
+    files = {"zhou": "Cu_zhou.eam.alloy", "mishin": "Cu_mishin1.eam.alloy"}
+    potentials = [{"name": name, "adapter": "eam", "path": str(eam_file(files[name]))} for name in files]
+    config = {"potentials": potentials, "select": {"ids": SMALL_COPPERS}, "protocols": ["hybrid"]}
+    folder.run_jobs(config | {"tracks": ["energy"]}, report=True)
+    return folder
+
+
+def test_two_checkpoints_of_one_element_from_the_first_screen_to_a_boundary(
+    two_coppers, open_report, tmp_path
+):
+    from scipy.stats import ttest_rel
+
+    page = open_report(two_coppers)
+    rows = two_coppers.table("boundaries.csv").set_index(["potential", "gb_id"])
+    errors = (rows["g_hybrid"] - rows["dft_gb_energy"]).abs().unstack(0)
+    better, worse = errors.mean().sort_values().index
+    test = ttest_rel(errors[worse], errors[better])
+    verdict = page.inner_text("#verdict .headline")
+    assert verdict.startswith(
+        f"{better} is better than {worse}" if test.pvalue < 0.05 else f"{better} and {worse} are tied"
+    )
+    expected = [(errors[worse] - errors[better]).mean(), *test.confidence_interval()]
+    assert numbers(re.findall(r"−?\d+\.\d+", verdict)) == pytest.approx(expected, abs=SHOWN)
+    assert "the boundaries are the sample" in page.inner_text("#verdict")
+    box = page.locator("#verdict").bounding_box()
+    assert box["y"] + box["height"] < 400
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1366
+    assert choices(page, "quantity") == ["gamma", "excess_volume"]
+    stored = two_coppers.table("comparisons.csv").query("quantity == 'gamma' and family == 'cubic'")
+    assert stored["difference"].abs().tolist() == pytest.approx(expected[:1])
+
+    # A shipped result is marked, and one of the same file agrees with this run's.
+    board = leaderboard(page)
+    assert board.loc["eam-Cu_mishin1 (shipped)", "error"] == board.loc["mishin", "error"]
+    page.select_option("#choose-b", label="eam-Cu_u3 (shipped)")
+    assert "eam-Cu_u3 (shipped)" in page.inner_text("#verdict .headline")
+
+    page.locator("#parity .scatterlayer .point").first.scroll_into_view_if_needed()
+    page.locator("#parity .scatterlayer .point").first.hover(force=True)
+    assert "Cu_fcc_S" in page.locator("#parity .hoverlayer .hovertext").text_content()
+
+    assert f"{errors[better].mean():.3f}" in page.text_content("[data-element=Cu]")
+    page.click("[data-element=Cu]")
+    diagnosis = two_coppers.table("diagnosis.csv").query("element == 'Cu'").set_index("potential")
+    found = shown(page, "element-diagnosis").set_index("label").loc[diagnosis.index]
+    for column in ("scale", "residual_mae_jm2", "spearman", "a0_error_percent"):
+        assert numbers(found[column]) == pytest.approx(diagnosis[column].tolist(), abs=0.006)
+    page.click("#element-boundaries >> text=Σ5 (1 0 0) twist")
+    twist = rows.loc[better, "Cu_fcc_S5_twist_100_100"]
+    assert numbers(shown(page, "values-A")["gamma"]) == pytest.approx([twist["g_hybrid"]], abs=6e-4)
+    assert f"{twist['n_atoms_shift']:.0f} atoms" in page.text_content("#shifted-A")
+
+    def saved(figure):
+        with page.expect_download() as download:
+            page.dispatch_event(f"#{figure} .save", "click")
+        drawing = ElementTree.parse(download.value.path()).getroot()
+        assert drawing.tag == "{http://www.w3.org/2000/svg}svg"
+        return " ".join(drawing.itertext())
+
+    assert "shift along" in saved("surface-A")
+    assert "5 Å" in saved("shifted-A")
+    assert all(better in saved(figure) for figure in ("scores", "parity", "by-type", "periodic-table"))
+
+
+def test_one_potential_on_one_boundary_gets_no_interval_and_no_verdict(campaign, open_report):
+    campaign.run_jobs({"potentials": ["emt"], "select": {"ids": [TWIN]}}, report=True)
+    page = open_report(campaign)
+    for quantity in ("gamma", "wsep"):
+        choose(page, quantity=quantity)
+        assert page.inner_text("#verdict .headline").startswith("No verdict")
+        assert leaderboard(page)[["low", "high"]].isna().all(axis=None)
+        assert set(leaderboard(page)["n"]) == {1}
+    assert "emt is not trained on PBE" in page.inner_text("#verdict")
+
+
+def test_a_potential_that_failed_everywhere_has_no_score(campaign, open_report):
+    potentials = [campaign.scripted("broken", fault="nan")]
+    config = {"potentials": potentials, "select": {"ids": [TWIN]}, "method": {"grid": 2}}
+    campaign.run_jobs(config, report=True)
+    page = open_report(campaign)
+    for quantity in choices(page, "quantity"):
+        choose(page, quantity=quantity)
+        assert "broken has no score" in page.inner_text("#verdict")
+        assert shown(page, "leaderboard")[["n", "error"]].to_numpy().tolist() == [["0/1", "–"]]
+    assert "differ from this run in grid" in page.inner_text("#ranking")
+    failures = shown(page, "failures")
+    assert set(failures["cause"]) == {"diverged"}
+    assert failures["n"].astype(int).sum() == len(campaign.table("errors.parquet"))
+    page.click("#failures summary >> nth=0")
+    page.click(f"#failures >> text={TWIN} >> nth=0")
+    assert set(shown(page, "values-A")["outcome"]) == {"diverged"}
+
+
+def test_a_corpus_alone_with_markup_for_labels(campaign, open_report):
+    table = pd.read_csv(ROOT / "examples/corpus/table.csv").assign(gb=MARKUP, partition=MARKUP)
+    table["solute"] = table["solute"].replace("Ag", MARKUP)
+    table["dft_wsep_jm2"] += [0, 0.1, 0, 0.2, 0, 0.3]
+    table.drop(columns="dft_energy_eV").to_csv("table.csv", index=False)
+    corpus = {"table": "table.csv", "structures": str(ROOT / "examples/corpus/structures.extxyz")}
+    potential = {"name": "mine", "adapter": "emt", "citation": MARKUP}
+    campaign.run_jobs({"potentials": [potential], "tracks": ["separation"], "corpora": [corpus]}, report=True)
+    page = open_report(campaign)
+    assert choices(page, "quantity") == ["wsep"]
+    assert choices(page, "partition") == ["__all__", MARKUP]
+    choose(page, partition=MARKUP)
+    assert leaderboard(page).loc["mine", "error"] == pytest.approx(np.sqrt(0.14 / 3), abs=0.002)
+    page.click("[data-element=Cu]")
+    places = (
+        "toggles",
+        "by-bucket",
+        "by-solute",
+        "worst",
+        "potentials",
+        "element-buckets",
+        "element-solutes",
+    )
+    assert all(MARKUP in page.text_content(f"#{place}") for place in places)
+    bars = page.evaluate("document.querySelector('#element-solutes .js-plotly-plot').data[0].x")
+    assert bars == pytest.approx([0.3, 0.2], abs=0.002)

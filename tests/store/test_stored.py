@@ -1,0 +1,57 @@
+"""Results that a release has stored must open, whole, in every later one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import grainbench
+from grainbench.campaign.plan import store_of
+from grainbench.core.files import FORMAT_VERSION
+from grainbench.store.journal import Journal
+from grainbench.store.shards import read_shard
+
+STORED = Path(__file__).parents[1] / "stored"
+FORMATS = [STORED / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+def test_every_table_journal_and_shard_opens_whole(folder):
+    results = grainbench.load_results(folder)
+    for path in folder.glob("*.[cp][sa]*"):
+        raw = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
+        opened = getattr(results, path.stem)
+        assert len(opened) == len(raw) and set(opened) >= set(raw)
+    assert results.boundaries["g_zero"].notna().any() and results.wsep_pairs["wsep_jm2"].notna().any()
+    journals, shards = (list(folder.glob(f"store/*/{kind}/*")) for kind in ("journals", "shards"))
+    assert journals and shards
+    for path in journals:
+        written = [line for line in map(json.loads, path.read_text().splitlines()) if "key" in line]
+        assert sum(map(len, Journal(path).records.values())) == len(written)
+    assert all(read_shard(path).num_rows == len(pd.read_parquet(path)) for path in shards)
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+def test_a_folder_from_another_machine_is_scored_and_exported(campaign, folder):
+    shutil.copytree(folder / "store", "results/store")
+    campaign.cli("score")
+    stored = pd.read_parquet(folder / "boundaries.parquet").drop(columns="format_version")
+    pd.testing.assert_frame_equal(campaign.table("boundaries.parquet")[list(stored)], stored)
+    campaign.cli("export", "--state", "relaxed,cleaved,dft")
+    assert set(pd.read_csv("exported/index.csv")["kind"]) == {"shifted", "uncleaved", "cleaved", "dft"}
+
+
+def test_the_stored_config_runs_on_the_stored_journals_and_computes_nothing(campaign):
+    folder = FORMATS[0]
+    config = json.loads((folder / "config.json").read_text())
+    # EMT's fingerprint follows ASE's version.
+    store = store_of(campaign.plan(config).potentials[0])
+    shutil.copytree(next(folder.glob("store/*/journals")), store / "journals")
+    before = {path: path.read_bytes() for path in store.glob("journals/*")}
+    campaign.run_jobs(config)
+    assert {path: path.read_bytes() for path in store.glob("journals/*")} == before
+    for name in ("boundaries.parquet", "wsep_pairs.parquet"):
+        stored = pd.read_parquet(folder / name).drop(columns="format_version")
+        pd.testing.assert_frame_equal(campaign.table(name)[list(stored)], stored)
