@@ -9,28 +9,31 @@
 
 from snakemake.utils import min_version
 
-from grainbench.campaign.workflow import Campaign
+from grainbench.workflow.campaign import Campaign
 
 min_version("9.27")
 campaign = Campaign(workflow)
+files = campaign.files
 shell.prefix(campaign.shell_prefix)
 
 
 wildcard_constraints:
     potential=r"[a-z]+-[0-9a-f]+",
-    group=r"[A-Za-z0-9]+",
+    group=r"\w+",
     hash=r"[0-9a-f]+",
 
 
 rule all:
     input:
-        campaign.tables,
-        campaign.plan.scored_stamp,
-        campaign.report_files,
+        files.tables,
+        files.stamp,
+        files.report,
 
 
+include: "workflow/rules/shared.smk"
 include: "workflow/rules/energy.smk"
 include: "workflow/rules/separation.smk"
+include: "workflow/rules/outside.smk"
 include: "workflow/rules/scoring.smk"
 
 

@@ -11,55 +11,65 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from grainbench.baselines.shipped import all_baselines
 from grainbench.campaign.planning import make_plan
-from grainbench.campaign.rollup import write_results
+from grainbench.campaign.publish import write_results
 from grainbench.report.evidence import gather
-from grainbench.scoring.boundaries import SUFFIX, scored_rows
-from grainbench.scoring.diagnosis import diagnose
-from grainbench.stats.uncertainty import compare_boundaries
+from grainbench.stats.scores import score
+from grainbench.stats.uncertainty import compare_buckets
+from grainbench.tracks.energy.diagnosis import diagnose_entrants
+from grainbench.tracks.energy.protocols import PROTOCOLS
+from grainbench.tracks.energy.views import GAMMA, view_of
 
 
 def show(title, table):
     print(f"\n{title}\n{table.to_string(float_format='{:.3f}'.format, index=False)}")
 
 
-def protocols_compared(rows, window, protocols):
-    """The first protocol against each other one, where all of them count."""
-    rows = rows[np.all([scored_rows(rows, protocol, window)["paired"] for protocol in protocols], axis=0)]
-    errors = np.array([rows[f"g_{SUFFIX[protocol]}"] - rows["dft_gb_energy"] for protocol in protocols])
-    table = compare_boundaries(errors, rows["element"].to_numpy()).query("a == 0")
+def protocols_compared(values, entrants, protocols):
+    """The first protocol against each other one, on the cubic boundaries where all of them count."""
+    grids = [values.grid(view_of(GAMMA, name, "cubic", "paired")).of_entrants(entrants) for name in protocols]
+    errors = np.array([grid.errors.ravel() for grid in grids])
+    kept = np.flatnonzero(~np.isnan(errors).any(axis=0))
+    elements = np.tile(grids[0].items["element"], len(entrants))[kept]
+    table = compare_buckets(errors[:, kept], kept, kept, elements).query("a == 0")
     return table.assign(a=protocols[0], b=[protocols[index] for index in table["b"]])
 
 
 def main():
-    Path("config.yaml").write_text(json.dumps({"potentials": ["emt"], "protocols": list(SUFFIX)}))
+    Path("config.yaml").write_text(json.dumps({"potentials": ["emt"], "protocols": PROTOCOLS}))
     plan = make_plan(Path("config.yaml"))
     write_results(plan)
-    evidence, window = gather(plan), plan.method.gamma_window
-    rows = evidence.rows[evidence.rows["shipped"]]
+    evidence, (energy, separation) = gather(plan), plan.tracks
+    values, entrants = evidence.values, evidence.entrants
+    shipped = {number: entrant for number, entrant in enumerate(entrants) if entrant.shipped}
 
-    scores = evidence.scores.query("protocol == 'hybrid' and basis == 'paired' and n > 0")
+    scores = energy.findings(entrants, values).tables["baselines.csv"]
+    scores = scores.query("protocol == 'hybrid' and basis == 'paired' and n > 0")
     columns = ["potential", "family", "n", "mae_jm2", "mae_low_jm2", "mae_high_jm2", "bias_jm2"]
     show("γ and excess volume", scores.query("family in ['cubic', 'hex']")[[*columns, "ev_n", "ev_mae_a"]])
-    totals = evidence.wsep_totals.query("partition == '__all__' and n_pairs > 0")
-    show("W_sep", totals.filter(regex="^(potential|n_pairs|wsep_rmse.*)$"))
-    diagnosis = diagnose(rows, ["hybrid"], window).query("family in ['cubic', 'fcc', 'bcc']")
+    (view,) = separation.headlines()
+    totals = score(values.grid(view), view.quantity).assign(potential=values.entrants).query("n > 0")
+    show("W_sep", totals[["potential", "n", "error", "error_low", "error_high", "rmse"]])
+    diagnosis = diagnose_entrants(plan.boundaries, energy.protocols, entrants, values)
+    diagnosis = diagnosis.query(
+        "protocol == 'hybrid' and basis == 'own' and family in ['cubic', 'fcc', 'bcc']"
+    )
     show("Diagnosis", diagnosis.drop(columns=["protocol", "basis", "prototype", "a0", "dft_a0"]))
 
+    rows = pd.concat(energy.rows(entrant).assign(potential=entrant.label) for entrant in shipped.values())
     signs = rows.assign(below_dft=rows["g_hybrid"] < rows["dft_gb_energy"], negative=rows["g_hybrid"] < 0)
     show("Signs", signs.groupby("potential", as_index=False)[["below_dft", "negative"]].sum())
     show("Negative γ", signs.query("negative").groupby(["potential", "element"], as_index=False).size())
 
-    cubic = rows[rows["family"] != "hcp"]
-    classical = cubic["potential"].str.match("eam|emt")
-    for name, part in [*cubic[~classical].groupby("potential"), ("classical", cubic[classical])]:
-        show(f"Protocols, {name}", protocols_compared(part, window, ["hybrid", "zero", "shifted"]))
-    show("From DFT's cell", protocols_compared(cubic[classical], window, ["hybrid", "dft_start", "best"]))
+    classical = [number for number, entrant in shipped.items() if entrant.label.startswith(("eam", "emt"))]
+    groups = {entrant.label: [number] for number, entrant in shipped.items() if number not in classical}
+    for name, members in (groups | {"classical": classical}).items():
+        show(f"Protocols, {name}", protocols_compared(values, members, ["hybrid", "zero", "shifted"]))
+    show("From DFT's cell", protocols_compared(values, classical, ["hybrid", "dft_start", "best"]))
 
     records = pd.concat(
-        baseline.results(plan).to_pandas().assign(potential=baseline.potential.name)
-        for baseline in all_baselines()
+        pd.DataFrame(entrant.baseline.records.values()).assign(potential=entrant.label)
+        for entrant in shipped.values()
     )
     troubled = records.query("error != 'none' or algo == 'fire'")
     show("Failed, or needed FIRE", troubled[["potential", "item", "kind", "error", "steps", "message"]])

@@ -1,7 +1,7 @@
 """How grainbench's own work grows.
 
 python benchmarks/scale.py rollup PAIRS    pair a synthetic corpus, and score it for 59 potentials
-python benchmarks/scale.py dry-run         plan 59 potentials on both whole tracks
+python benchmarks/scale.py dry-run         plan 59 potentials on both whole tracks, beside a bare Snakemake
 python benchmarks/scale.py steps           a relaxation step and a scan point, from 100 to 1,000 atoms
 """
 
@@ -27,9 +27,10 @@ from ase.filters import FrechetCellFilter
 from ase.optimize import BFGS
 
 from grainbench.campaign.jobs import jobs_of
+from grainbench.campaign.plan import decisions_of
 from grainbench.campaign.planning import make_plan
-from grainbench.campaign.rollup import write_results
-from grainbench.core.results import Relaxation
+from grainbench.campaign.publish import write_results
+from grainbench.core.engine import Relaxation
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.csl import csl_cell
@@ -37,7 +38,7 @@ from grainbench.reference.corpus import PAIRS, Corpus, Part
 from grainbench.reference.corpus_import import with_items
 from grainbench.reference.pairing import pair_rows, read_corpus_table
 from grainbench.runtime.relax import relax
-from grainbench.store.shards import SCHEMA, write_shard
+from grainbench.store.shards import schema_of, write_shard
 
 FLEET = [
     {
@@ -82,15 +83,18 @@ def rollup(count):
         ".", {prefix: Part(prefix, {"Cu": len(part)}, {}, 100) for prefix, part in parts.items()}, ()
     )
     Path("config.yaml").write_text(json.dumps({"potentials": FLEET, "tracks": ["separation"]}))
-    plan = replace(make_plan(Path("config.yaml")), boundaries=(), cleaves_boundaries=False, corpora=(corpus,))
+    plan = make_plan(Path("config.yaml"))
+    track = replace(plan.tracks[0], cleaves_boundaries=False, corpora=(corpus,))
+    plan = replace(plan, boundaries=(), decisions={track.name: decisions_of(track)})
     for job in jobs_of(plan):
-        members = parts[job.prefix]
-        same = {"kind": "structure", "error": "none", "algo": "bfgs", "area": 50.0}
-        columns = {name: [same.get(name)] * len(members) for name in SCHEMA.names}
-        write_shard(
-            pa.table(columns | {"item": members, "energy": random.normal(-300, 5, len(members))}, SCHEMA),
-            job.shard,
+        members, schema = (
+            [item for prefix in parts if prefix.startswith(job.group) for item in parts[prefix]],
+            schema_of(job.stage),
         )
+        same = {"kind": "structure", "error": "none", "algo": "bfgs", "area": 50.0}
+        columns = {name: [same.get(name)] * len(members) for name in schema.names}
+        energies = random.normal(-300, 5, len(members))
+        write_shard(pa.table(columns | {"item": members, "energy": energies}, schema), job.shard)
 
     started = time.process_time()
     write_results(plan)
@@ -100,24 +104,24 @@ def rollup(count):
     print(f"{count:,} pairs: pairing {pairing:.1f} s, rollup {scoring:.1f} s of CPU, peak {peak:.0f} MB")
 
 
+def timed(*arguments):
+    """The quickest of three runs, and its output."""
+    runs = []
+    for _ in range(3):
+        started = time.perf_counter()
+        done = subprocess.run([sys.executable, "-m", *arguments], capture_output=True, text=True, check=True)
+        runs.append((time.perf_counter() - started, done.stdout + done.stderr))
+    return min(runs)
+
+
 def dry_run():
     Path("config.yaml").write_text(json.dumps({"potentials": FLEET}))
-    command = [
-        sys.executable,
-        "-m",
-        "grainbench",
-        "run",
-        "--config",
-        "config.yaml",
-        "--profile",
-        "slurm",
-        "-n",
-    ]
-    started = time.perf_counter()
-    output = subprocess.run(command, capture_output=True, text=True, check=True)
-    seconds, usage = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    jobs = re.findall(r"^total +(\d+)", output.stdout + output.stderr, re.M)[-1]
-    print(f"{jobs} jobs in {seconds:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU)")
+    Path("bare.smk").write_text("rule all:\n    shell: 'true'\n")
+    bare, _ = timed("snakemake", "--snakefile", "bare.smk", "--cores", "1", "-n")
+    seconds, output = timed("grainbench", "run", "--config", "config.yaml", "--profile", "slurm", "-n")
+    assert not Path("results").exists()
+    jobs = re.findall(r"^total +(\d+)", output, re.M)[-1]
+    print(f"{jobs} jobs in {seconds:.1f} s: {seconds / bare:.1f} times a one-rule workflow's {bare:.2f} s")
 
 
 class Springs(Calculator):

@@ -1,13 +1,16 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from support.folder import Folder
 
 LAMMPS_DATA = Path("/usr/share/lammps/potentials")
+OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic", "--disable-gpu"]
 
 
 def pytest_sessionfinish(session):
@@ -41,3 +44,32 @@ def mace_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("mace") / "small [1].model"
     subprocess.run([sys.executable, Path(__file__).parent / "support/fit_mace.py", path], check=True)
     return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+
+
+@pytest.fixture
+def open_report(browser):
+    """The test fails if the page logs an error or asks for anything."""
+    context = browser.new_context(offline=True, viewport={"width": 1366, "height": 768})
+    page, problems = context.new_page(), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
+    page.on(
+        "request", lambda request: request.url.startswith(("http", "ws")) and problems.append(request.url)
+    )
+
+    def opened(folder):
+        page.goto((folder.path / "results" / "report.html").as_uri())
+        page.wait_for_selector("#potentials")
+        return page
+
+    yield opened
+    context.close()
+    assert not problems

@@ -5,6 +5,8 @@ This file is also imported inside models' environments, so the interface loads o
 
 from typing import TYPE_CHECKING
 
+from grainbench.core.version import VERSION
+
 if TYPE_CHECKING:
     from grainbench.api import (
         Boundary,
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
         make_boundary,
     )
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Boundary",
     "CalculationError",

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from grainbench.baselines.pack import pack
-from grainbench.baselines.shipped import BASELINES, Baseline, all_baselines
-from grainbench.campaign.execute import stored_study
-from grainbench.campaign.jobs import boundary_tasks
+from grainbench.baselines.shipped import BASELINES, Baseline, Shipped, all_baselines
+from grainbench.campaign.computed import stored_study
+from grainbench.core.errors import InputError
 from grainbench.core.method import Method
-from grainbench.simulate.tasks import CLEAVAGE_KINDS
+from grainbench.tracks.energy.relax import RELAX
 
 TWIN = "Cu_fcc_S3_twist_111_111"
 
@@ -27,8 +27,8 @@ def test_a_shipped_row_is_what_the_product_computes_today(campaign, name, gb_id,
     plan = campaign.run_jobs(config)
     baseline, study = Baseline(BASELINES / name), stored_study(plan, plan.potentials[0])
     compared = set()
-    for task in boundary_tasks(plan):
-        shipped, fresh = baseline.record(task), study.result(task)
+    for task in plan.tasks:
+        shipped, fresh = vars(baseline.outcome(task)), vars(study.result(task))
         for field in {"a0", "gamma", "excess_volume", "n_atoms", "shift_a", "shift_b"} & set(fresh):
             assert shipped[field] == pytest.approx(
                 fresh[field], abs=0.005 if field == "excess_volume" else 0.002
@@ -44,10 +44,10 @@ def test_every_baseline_has_the_default_settings_and_all_that_it_claims(campaign
         assert set(covered.split()) == {boundary.element for boundary in plan.boundaries}
     for baseline in all_baselines():
         assert not baseline.differing_settings(Method())
-        for task in boundary_tasks(plan):
-            track = "separation" if task.kind in CLEAVAGE_KINDS else "energy"
-            if task.element in baseline.about["coverage"][track].split():
-                assert baseline.record(task), (baseline.folder.name, task.kind, task.item)
+        for track in plan.tracks:
+            for task in track.tasks():
+                if task.subject.element in baseline.about["coverage"][track.name].split():
+                    assert baseline.outcome(task), (baseline.folder.name, task.kind, task.item)
 
 
 def test_shipped_results_are_restricted_marked_and_kept_out_of_other_tables(campaign):
@@ -81,7 +81,7 @@ def test_a_users_description_of_a_built_in_boundary_finds_its_shipped_result(cam
     (campaign.path / "mine.csv").write_text("\n".join([header, *rows]))
     config = {"potentials": ["emt"], "boundaries": "mine.csv", "protocols": "zero", "tracks": "energy"}
     plan = campaign.run_jobs(config)
-    shipped = Baseline(BASELINES / "emt").results(plan).to_pandas().query("kind == 'zero'")
+    shipped = Shipped(Baseline(BASELINES / "emt"), plan).table(RELAX).to_pandas()
     own = campaign.table("boundaries.csv").query("sigma == 5")
     assert shipped["item"].tolist() == own["gb_id"].tolist()
     assert shipped["gamma"].tolist() == pytest.approx(own["g_zero"].tolist(), abs=0.002)
@@ -98,8 +98,21 @@ def test_whole_elements_are_packed_and_those_of_an_earlier_run_stay(campaign):
         gammas |= campaign.table("boundaries.parquet").set_index("gb_id")["g_zero"].to_dict()
         assert pack(plan, plan.potentials[0], "my.yaml", folder) == {"energy": covered, "separation": ""}
     packed = Baseline(folder)
-    assert (
-        packed.results(plan).to_pandas().query("kind == 'zero'").set_index("item")["gamma"].to_dict()
-        == gammas
-    )
-    assert all(packed.picture(task) for task in boundary_tasks(plan) if task.kind == "zero")
+    assert Shipped(packed, plan).table(RELAX).to_pandas().set_index("item")["gamma"].to_dict() == gammas
+    assert all(packed.picture(task) for task in plan.tasks if task.kind == "zero")
+
+
+def test_packing_a_narrower_campaign_loses_no_shipped_result(campaign):
+    shutil.copytree(BASELINES / "emt", "packed")
+    before = Baseline(campaign.path / "packed")
+    records, pictures, coverage = before.records, before.pictures, before.about["coverage"]
+    config = {"potentials": ["emt"], "select": {"ids": [TWIN]}, "tracks": "energy"}
+    plan = campaign.run_jobs(config | {"protocols": before.about["protocols"]})
+    assert pack(plan, plan.potentials[0], "my.yaml", before.folder) == coverage
+    after = Baseline(before.folder)
+    assert (set(after.records), set(after.pictures)) == (set(records), set(pictures))
+    assert after.about["protocols"] == before.about["protocols"]
+    others = [key for key, record in records.items() if not record["item"].startswith("Cu")]
+    assert all(records[key].items() <= after.records[key].items() for key in others)
+    with pytest.raises(InputError, match="packed with another protocols"):
+        pack(campaign.plan(config), plan.potentials[0], "my.yaml", before.folder)

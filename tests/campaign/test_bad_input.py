@@ -131,9 +131,10 @@ def test_the_full_campaign_plans_everything_and_imports_no_model(campaign):
     assert YAML(typ="safe").load(full)["potentials"] == neural
     code = """
 import sys, pathlib
-from grainbench.campaign.workflow import make_plan, jobs_of
+from grainbench.campaign.jobs import jobs_of
+from grainbench.workflow.campaign import make_plan
 plan = make_plan(pathlib.Path(sys.argv[1]))
-kinds = [task.kind for job in jobs_of(plan, plan.potentials[:1]) for task in job.listed_tasks]
+kinds = [task.kind for job in jobs_of(plan, plan.potentials[:1]) for task in job.tasks()]
 models = {"torch", "chgnet", "mace", "pymatgen"} & set(sys.modules)
 print(kinds.count("shifted"), kinds.count("cleaved"), models)
 """

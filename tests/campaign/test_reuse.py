@@ -91,14 +91,14 @@ def test_weights_in_kwargs_and_modules_on_an_added_path_cannot_go_stale(campaign
     entry = {"name": "x", "adapter": "ase", "factory": "factory:EMT"}
     for files, expected in (([], "list it, or its folder, in `files`"), (["code"], "loaded")):
         with ModelProcess(campaign.plan(config_of(entry | {"files": files})).potentials[0]) as model:
-            assert expected in model.load().get("message", "loaded")
+            assert expected in getattr(model.load(), "message", "loaded")
 
 
 def test_scoring_an_edited_config_makes_it_the_last_one(campaign):
     config = config_of("emt") | {"tracks": ["energy"], "protocols": ["zero"]}
     campaign.run_jobs(config)
     campaign.write(config | {"method": {"gamma_window": [5, 6]}})
-    campaign.cli("score", "--config", campaign.config)
+    campaign.invoke("score", "--config", campaign.config)
     assert Plan.thaw(LATEST_PLAN).method.gamma_window == (5, 6)
 
 
@@ -162,8 +162,9 @@ def test_weights_replaced_after_planning_are_not_filed_under_the_old_fingerprint
     )
     Path("weights.txt").write_text("2.0")
     job = jobs_of(plan)[0]
-    assert not run_job(plan, job.shard, 1, 1)
-    assert run_job(plan, job.shard, 3, 1)
+    for attempt, is_last in ((1, False), (3, True)):
+        with ModelProcess(job.potential) as engine:
+            assert run_job(plan, job, [], engine, attempt) == is_last
     (row,) = read_shard(job.shard).to_pylist()
     assert row["error"] == "env_flake"
     assert "has changed since the run was planned" in row["message"]

@@ -18,8 +18,8 @@ from grainbench.core.method import Method
 from grainbench.geometry.crystals import Crystal
 from grainbench.reference import fetch
 from grainbench.reference.gbdb import dft_cell, reference_boundaries
-from grainbench.simulate.starts import unmerged_cell
-from grainbench.simulate.tasks import Task
+from grainbench.tracks.build import unmerged_cell
+from grainbench.tracks.separation.stages import CLEAVAGE
 
 KEY = "0123456789abcdefghijklmnopqrstuv"
 
@@ -125,7 +125,7 @@ def test_paged_replies_complete_the_set(service, campaign, caplog):
     for shipped in reference_boundaries():
         kept = fetched.pop(shipped.gb_id)
         assert kept.row() == shipped.row()
-        assert Task("cleaved", kept).key(Method()) == Task("cleaved", shipped).key(Method())
+        assert CLEAVAGE.task(kept, "cleaved").key(Method()) == CLEAVAGE.task(shipped, "cleaved").key(Method())
         assert dft_cell(kept, "initial") == dft_cell(shipped, "initial")
     assert len(fetched) == 11
     for gb_id, n_atoms in (("Eu_bcc_S5_twist_100_100", 60), ("Lu_hcp_S7_twist_0001_0001", 112)):

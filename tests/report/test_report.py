@@ -2,91 +2,24 @@
 
 import itertools
 import re
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from grainbench.core.paths import ROOT
 
 from support.folder import Folder
+from support.page import SHOWN, assert_shows, choices, choose, leaderboard, numbers, shown
 from support.synthetic import write_made_up_results
 
 TWIN = "Cu_fcc_S3_twist_111_111"
 MARKUP = "</script><b>"
-SHOWN = 5.1e-4  # the page has three decimals
-OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic", "--disable-gpu"]
 SMALL_COPPERS = [
     *("Cu_fcc_S3_twist_111_111", "Cu_fcc_S3_tilt_110_1m1m2", "Cu_fcc_S5_twist_100_100"),
     *("Cu_fcc_S5_tilt_100_0m21", "Cu_fcc_S5_tilt_100_0m1m3", "Cu_fcc_S9_tilt_110_2m2m1"),
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
-
-
-@pytest.fixture
-def open_report(browser):
-    """The test fails if the page logs an error or asks for anything."""
-    context = browser.new_context(offline=True, viewport={"width": 1366, "height": 768})
-    page, problems = context.new_page(), []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
-    page.on(
-        "request", lambda request: request.url.startswith(("http", "ws")) and problems.append(request.url)
-    )
-
-    def opened(folder):
-        page.goto((folder.path / "results" / "report.html").as_uri())
-        page.wait_for_selector("#potentials")
-        return page
-
-    yield opened
-    context.close()
-    assert not problems
-
-
-def shown(page, table):
-    script = """rows => rows.map(row => Object.fromEntries(
-        [...row.cells].map(cell => [cell.dataset.column, cell.textContent])))"""
-    return pd.DataFrame(page.eval_on_selector_all(f"#{table} tbody tr", script))
-
-
-def numbers(texts):
-    return [np.nan if text == "–" else float(text.replace("−", "-")) for text in texts]
-
-
-def leaderboard(page):
-    rows = shown(page, "leaderboard")
-    ends = [text.split(" to ") * 2 for text in rows["low"]]
-    return rows.assign(
-        **{column: numbers(rows[column]) for column in ("error", "bias", "correlation", "difference")},
-        low=numbers(end[0] for end in ends),
-        high=numbers(end[1] for end in ends),
-        n=[int(text.split("/")[0]) for text in rows["n"]],
-    ).set_index(rows["label"].str.rstrip(" †‡"))
-
-
-def choices(page, toggle):
-    return page.eval_on_selector_all(f"fieldset[name={toggle}] button", "all => all.map(one => one.value)")
-
-
-def choose(page, **toggles):
-    for toggle, value in toggles.items():
-        page.dispatch_event(f"fieldset[name={toggle}] button[value='{value}']", "click")
-
-
-def assert_shows(page, expected, columns):
-    found = leaderboard(page).loc[expected.index, list(columns)].to_numpy(float)
-    np.testing.assert_allclose(found, expected[list(columns.values())].to_numpy(float), 0, SHOWN)
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +53,7 @@ def test_a_fleet_of_59_fits_and_every_toggle_shows_the_csv_files(fleet, open_rep
             choose(page, quantity=quantity, **dict(zip(toggles, view, strict=True)))
             expected = scores.loc[view].query(f"{columns[0]} > 0")
             assert len(expected) == len(leaderboard(page)) >= 59
-            names = ("n", "error", "low", "high", "bias", "correlation")
+            names = ("n", "error", "low", "high", "bias", "pearson")
             assert_shows(page, expected, dict(zip(names, columns, strict=True)))
 
     # Protocols are compared on the same boundaries, though some have no DFT start.
@@ -136,12 +69,12 @@ def test_a_fleet_of_59_fits_and_every_toggle_shows_the_csv_files(fleet, open_rep
     for partition in choices(page, "partition"):
         choose(page, partition=partition)
         columns = {"n": "n_pairs", "error": "wsep_rmse_jm2", "low": "wsep_rmse_low_jm2"}
-        columns |= {"high": "wsep_rmse_high_jm2", "bias": "wsep_rmse_pooled_jm2"}
+        columns |= {"high": "wsep_rmse_high_jm2", "rmse": "wsep_rmse_pooled_jm2"}
         assert_shows(page, totals[totals["partition"] == partition].set_index("potential"), columns)
 
     for order in (1, -1):
-        page.click("#leaderboard th[data-column=bias] button")
-        assert (order * leaderboard(page)["bias"]).is_monotonic_increasing
+        page.click("#leaderboard th[data-column=rmse] button")
+        assert (order * leaderboard(page)["rmse"]).is_monotonic_increasing
 
     # The last potential has had the least room, and still has its worst boundary's pictures.
     choose(page, quantity="gamma", protocol="hybrid", family="all", basis="paired")
@@ -203,7 +136,7 @@ def test_two_checkpoints_of_one_element_from_the_first_screen_to_a_boundary(
     found = shown(page, "element-diagnosis").set_index("label").loc[diagnosis.index]
     for column in ("scale", "residual_mae_jm2", "spearman", "a0_error_percent"):
         assert numbers(found[column]) == pytest.approx(diagnosis[column].tolist(), abs=0.006)
-    page.click("#element-boundaries >> text=Σ5 (1 0 0) twist")
+    page.click("#element-gamma-items >> text=Σ5 (1 0 0) twist")
     twist = rows.loc[better, "Cu_fcc_S5_twist_100_100"]
     assert numbers(shown(page, "values-A")["gamma"]) == pytest.approx([twist["g_hybrid"]], abs=6e-4)
     assert f"{twist['n_atoms_shift']:.0f} atoms" in page.text_content("#shifted-A")
@@ -269,9 +202,9 @@ def test_a_corpus_alone_with_markup_for_labels(campaign, open_report):
         "by-solute",
         "worst",
         "potentials",
-        "element-buckets",
-        "element-solutes",
+        "element-wsep-bucket",
+        "element-wsep-solute",
     )
     assert all(MARKUP in page.text_content(f"#{place}") for place in places)
-    bars = page.evaluate("document.querySelector('#element-solutes .js-plotly-plot').data[0].x")
+    bars = page.evaluate("document.querySelector('#element-wsep-solute .js-plotly-plot').data[0].x")
     assert bars == pytest.approx([0.3, 0.2], abs=0.002)

@@ -2,9 +2,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from grainbench.stats.uncertainty import compare_boundaries, compare_buckets, error_interval
+from grainbench.stats.uncertainty import compare_buckets, error_interval
 
 TRIALS = 500
+
+
+def compare_boundaries(errors, elements):
+    each_alone = np.arange(errors.shape[1])
+    return compare_buckets(errors, each_alone, each_alone, elements)
 
 
 def simulated(random, n_elements, offset=0.1, noise=0.1, uneven=False):

@@ -36,10 +36,10 @@ def test_every_table_journal_and_shard_opens_whole(folder):
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
 def test_a_folder_from_another_machine_is_scored_and_exported(campaign, folder):
     shutil.copytree(folder / "store", "results/store")
-    campaign.cli("score")
+    campaign.invoke("score")
     stored = pd.read_parquet(folder / "boundaries.parquet").drop(columns="format_version")
     pd.testing.assert_frame_equal(campaign.table("boundaries.parquet")[list(stored)], stored)
-    campaign.cli("export", "--state", "relaxed,cleaved,dft")
+    campaign.invoke("export", "--state", "relaxed,cleaved,dft")
     assert set(pd.read_csv("exported/index.csv")["kind"]) == {"shifted", "uncleaved", "cleaved", "dft"}
 
 

@@ -3,11 +3,23 @@
 import subprocess
 import sys
 import time
-from contextlib import chdir
+from contextlib import chdir, nullcontext
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pandas as pd
 from ruamel.yaml import YAML
+from typer.testing import CliRunner
+
+from grainbench.campaign.execute import RETRIES, run_job
+from grainbench.campaign.jobs import jobs_by_potential
+from grainbench.campaign.planning import make_plan
+from grainbench.campaign.publish import write_results
+from grainbench.cli import app
+from grainbench.potentials.process import ModelProcess
+from grainbench.report.write import write_report
+from grainbench.runtime.engine import LocalEngine
+from grainbench.runtime.model import load_model
 
 CALCULATORS = Path(__file__).with_name("calculators.py")
 
@@ -31,6 +43,11 @@ class Folder:
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
+    def invoke(self, *arguments):
+        """What a command prints, run in this process. An InputError is raised as it is."""
+        with chdir(self.path):
+            return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
     def run(self, config=None, *arguments, status=0):
         """`grainbench run`, on this config or else the last one."""
         if config is not None:
@@ -42,24 +59,20 @@ class Folder:
         return pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
 
     def plan(self, config):
-        from grainbench.campaign.planning import make_plan
-
         self.write(config)
         return make_plan(self.config)
 
     def run_jobs(self, config, report=False):
         """The campaign's own jobs and scoring, in order, without Snakemake's start-up time."""
-        from grainbench.campaign.execute import RETRIES, run_job
-        from grainbench.campaign.jobs import STAGES, jobs_of
-        from grainbench.campaign.rollup import write_results
-        from grainbench.report.write import write_report
 
         with chdir(self.path):
             plan = self.plan(config)
             plan.freeze()
-            for job in sorted(jobs_of(plan), key=lambda job: STAGES.index(job.stage)):
-                if not job.shard.exists():
-                    assert run_job(plan, job.shard, RETRIES + 1, 1)
+            for potential, jobs in jobs_by_potential(plan):
+                order = TopologicalSorter({job.hash: [j.hash for j in job.upstream(jobs)] for job in jobs})
+                with engine_for(potential) as engine:
+                    for job in map({job.hash: job for job in jobs}.get, order.static_order()):
+                        assert job.shard.exists() or run_job(plan, job, jobs, engine, RETRIES + 1)
             write_results(plan)
             if report:
                 write_report(plan)
@@ -83,6 +96,13 @@ class Folder:
         calls = log.read_text().split() if log.exists() else []
         log.unlink(missing_ok=True)
         return calls
+
+
+def engine_for(potential):
+    """One for all of a potential's jobs. Those that cannot crash or leave any state need no process."""
+    if potential.spec.adapter in ("emt", "eam"):
+        return nullcontext(LocalEngine(load_model(potential.spec)))
+    return ModelProcess(potential)
 
 
 def stalled_worker(folder, driver):

@@ -22,8 +22,9 @@ from grainbench.reference.gbdb import reference_boundaries
 from grainbench.reference.listing import as_csv, symmetric_boundaries
 from grainbench.reference.table import read_boundaries
 from grainbench.runtime.model import load_model
-from grainbench.simulate.starts import approximate_atoms, unmerged_cell
-from grainbench.simulate.tasks import Task
+from grainbench.tracks.build import approximate_atoms, unmerged_cell
+from grainbench.tracks.bulk import crystal_of
+from grainbench.tracks.energy.relax import RELAX
 
 CUBIC = Rotation.create_group("O")
 
@@ -31,11 +32,6 @@ CUBIC = Rotation.create_group("O")
 @pytest.fixture(scope="module")
 def eam(eam_file):
     return lambda name: load_model(ModelSpec("eam", path=str(eam_file(name)))).calculator
-
-
-def starting_crystal(boundary):
-    parent = boundary.parent
-    return Crystal(parent.element, parent.prototype, parent.a, parent.c)
 
 
 def surface_energy(calculator, crystal, plane):
@@ -78,7 +74,7 @@ def test_mishin_copper_with_no_angle_given(eam, sigma, axis, plane, gamma):
 def test_wsep_is_the_two_surface_energies_less_gamma(eam, potential, definition):
     calculator, boundary = eam(potential), grainbench.make_boundary(*definition)
     result = grainbench.evaluate(boundary, calculator, protocol="zero")
-    crystal = result._study.crystal(boundary.parent)
+    crystal = crystal_of(boundary.parent, result._study)
     faces = sum(surface_energy(calculator, crystal, p) for p in (boundary.gb_plane, boundary.join_plane))
     assert result.wsep == pytest.approx(faces - result.gamma, abs=0.003)
 
@@ -157,7 +153,7 @@ def cube_axes(atoms, centre, a):
 
 
 def check_build(boundary, angle):
-    crystal = starting_crystal(boundary)
+    crystal = Crystal.of(boundary.parent)
     bicrystal = Bicrystal(unmerged_cell(boundary, crystal, 15), 0.7 * crystal.bond_length)
     assert len(bicrystal.atoms) == approximate_atoms(boundary, 15)
     assert plane_area(bicrystal.atoms) == pytest.approx(boundary.area, rel=1e-6)
@@ -220,7 +216,7 @@ def test_the_built_in_set_reads_back_from_its_listing(tmp_path, with_angles):
         if with_angles and not stored.parent.hexagonal:
             # One key means one result: the same cell, at the same lattice, relaxed in the same way.
             for start in ("zero", "shifted"):
-                assert Task(start, own).key(Method()) == Task(start, stored).key(Method())
+                assert RELAX.task(own, start).key(Method()) == RELAX.task(stored, start).key(Method())
 
 
 def test_the_enumeration_finds_the_known_boundaries_once_each(tmp_path):

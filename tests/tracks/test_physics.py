@@ -10,19 +10,24 @@ from ase.filters import FrechetCellFilter
 from ase.optimize import BFGS
 from scipy.optimize import minimize
 
+from grainbench.core.engine import Relaxation
 from grainbench.core.method import Method
 from grainbench.core.potential import ModelSpec
-from grainbench.core.results import Relaxation, decode
+from grainbench.core.results import decode
+from grainbench.core.study import MemoryLedger, Study
 from grainbench.geometry.cells import upright
 from grainbench.geometry.cleave import opened
 from grainbench.geometry.symmetry import equivalent_shifts
+from grainbench.reference.corpus import Structure
 from grainbench.reference.gbdb import reference_boundaries
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model, load_model
 from grainbench.runtime.relax import relax
-from grainbench.simulate.scan import scan
-from grainbench.simulate.study import MemoryLedger, Study
-from grainbench.simulate.tasks import Structure, Task
+from grainbench.tracks.build import bicrystal_of
+from grainbench.tracks.bulk import BULK
+from grainbench.tracks.energy.relax import RELAX
+from grainbench.tracks.energy.scan import SCAN, scan
+from grainbench.tracks.separation.stages import CLEAVAGE, CORPUS
 
 from support.calculators import Scripted
 
@@ -43,8 +48,8 @@ def study_of(eam_file):
 
 
 def separation(study, boundary, kind="cleaved"):
-    cleaved, whole = (study.result(Task(state, boundary)) for state in (kind, "uncleaved"))
-    return (cleaved["energy"] - whole["energy"]) / (2 * whole["area"]) * JM2
+    cleaved, whole = (study.result(CLEAVAGE.task(boundary, state)) for state in (kind, "uncleaved"))
+    return (cleaved.energy - whole.energy) / (2 * whole.area) * JM2
 
 
 @pytest.mark.parametrize(
@@ -64,9 +69,9 @@ def separation(study, boundary, kind="cleaved"):
 def test_boundary_energy_check_values(study_of, gb_id, zero, shifted, excess_volume):
     boundary = BY_ID[gb_id]
     study = study_of(boundary.element)
-    assert study.result(Task("zero", boundary))["gamma"] == pytest.approx(zero, abs=0.005)
-    assert study.result(Task("shifted", boundary))["gamma"] == pytest.approx(shifted, abs=0.005)
-    assert study.result(Task("zero", boundary))["excess_volume"] == pytest.approx(excess_volume, abs=0.02)
+    assert study.result(RELAX.task(boundary, "zero")).gamma == pytest.approx(zero, abs=0.005)
+    assert study.result(RELAX.task(boundary, "shifted")).gamma == pytest.approx(shifted, abs=0.005)
+    assert study.result(RELAX.task(boundary, "zero")).excess_volume == pytest.approx(excess_volume, abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -103,11 +108,11 @@ def surface_energy(slab, calculator, e0, relaxed=True):
 def test_separation_is_two_surfaces_less_the_boundary(study_of, gb_id, builder):
     boundary = BY_ID[gb_id]
     study = study_of(boundary.element)
-    crystal = study.result(Task("bulk", boundary.parent))
-    lattice = {"a": crystal["a0"]} | ({"c": crystal["c0"]} if crystal["c0"] else {})
+    crystal = study.result(BULK.task(boundary.parent))
+    lattice = {"a": crystal.a0} | ({"c": crystal.c0} if crystal.c0 else {})
     slab = builder(boundary.element, (1, 1, 12), vacuum=10, **lattice)
-    surface = surface_energy(slab, study.engine.model.calculator, crystal["e0"])
-    gamma = study.result(Task("zero", boundary))["gamma"]
+    surface = surface_energy(slab, study.engine.model.calculator, crystal.e0)
+    gamma = study.result(RELAX.task(boundary, "zero")).gamma
     assert separation(study, boundary) == pytest.approx(2 * surface - gamma, abs=0.005)
 
 
@@ -117,7 +122,7 @@ def test_cleaving_a_perfect_crystal_gives_twice_its_surface_energy():
     whole = upright(fcc111("Cu", (1, 1, 12), a=3.59, periodic=True))
     study = Study(LocalEngine(Model(EMT())), MemoryLedger(), Method(fmax=0.002))
     energies = [
-        study.result(Task("structure", Structure(name, False, planes, atoms)))["energy"]
+        study.result(CORPUS.task(Structure(name, False, planes, atoms))).energy
         for name, planes, atoms in [
             ("whole", (), whole),
             ("cut", (), opened(whole, [0.3])),
@@ -135,7 +140,7 @@ def test_a_constant_energy_per_atom_changes_nothing(tmp_path, monkeypatch):
     boundary, values = BY_ID["Cu_fcc_S5_tilt_100_0m21"], []
     for offset in (0, -37.5):
         study = Study(LocalEngine(Model(Scripted(offset=offset))), MemoryLedger(), Method(grid=4))
-        gamma = study.result(Task("shifted", boundary))["gamma"]
+        gamma = study.result(RELAX.task(boundary, "shifted")).gamma
         values.append([separation(study, boundary), separation(study, boundary, "rigid"), gamma])
     assert values[1] == pytest.approx(values[0], abs=1e-6)
 
@@ -151,30 +156,32 @@ def test_the_bulk_is_the_minimum_of_the_energy(study_of, gb_id):
 
     start = [parent.a, parent.c] if parent.c else [parent.a]
     lowest = minimize(energy, start, method="Nelder-Mead", options={"xatol": 1e-6, "fatol": 1e-12})
-    crystal = study.result(Task("bulk", parent))
-    assert [crystal["a0"], crystal["c0"]][: len(start)] == pytest.approx(lowest.x, abs=2e-4)
-    assert crystal["e0"] == pytest.approx(lowest.fun, abs=1e-7)
+    crystal = study.result(BULK.task(parent))
+    assert [crystal.a0, crystal.c0][: len(start)] == pytest.approx(lowest.x, abs=2e-4)
+    assert crystal.e0 == pytest.approx(lowest.fun, abs=1e-7)
 
 
 @pytest.mark.parametrize("gb_id", [gb_id for gb_id, boundary in BY_ID.items() if boundary.element in FILES])
 def test_the_reduced_scan_is_the_brute_force_one(study_of, gb_id):
     boundary = BY_ID[gb_id]
     study = study_of(boundary.element)
-    reduced = study.result(Task("scan", boundary))
-    e0 = study.result(Task("bulk", boundary.parent))["e0"]
-    brute = scan(study.engine, study.bicrystal(boundary), e0, 20, use_symmetry=False)
+    reduced = study.result(SCAN.task(boundary))
+    e0 = study.result(BULK.task(boundary.parent)).e0
+    brute = scan(study.engine, bicrystal_of(boundary, study), e0, 20, use_symmetry=False)
     # A skipped point is NaN, and must be so in both.
-    np.testing.assert_allclose(*(np.array(one["surface"], float) for one in (reduced, brute)), 0, 1e-4)
-    assert (reduced["shift_a"], reduced["shift_b"]) == (brute["shift_a"], brute["shift_b"])
+    np.testing.assert_allclose(*(np.array(one.surface, float) for one in (reduced, brute)), 0, 1e-4)
+    assert (reduced.shift_a, reduced.shift_b) == (brute.shift_a, brute.shift_b)
 
 
 def test_a_sigma_5_twist_has_six_distinct_shifts(study_of):
-    assert len(set(equivalent_shifts(study_of("Cu").bicrystal(BY_ID["Cu_fcc_S5_twist_100_100"]), 20))) == 6
+    assert (
+        len(set(equivalent_shifts(bicrystal_of(BY_ID["Cu_fcc_S5_twist_100_100"], study_of("Cu")), 20))) == 6
+    )
 
 
 def test_dft_start_reaches_the_zero_value(study_of):
-    result = study_of("Cu").result(Task("dft_start", BY_ID["Cu_fcc_S5_tilt_100_0m1m3"]))
-    assert result["gamma"] == pytest.approx(0.905, abs=0.01)
+    result = study_of("Cu").result(RELAX.task(BY_ID["Cu_fcc_S5_tilt_100_0m1m3"], "dft_start"))
+    assert result.gamma == pytest.approx(0.905, abs=0.01)
 
 
 @pytest.mark.parametrize(("cell", "repeats"), [("normal", 6), ("fixed", 6), ("normal", 1)])
@@ -188,9 +195,9 @@ def test_the_optimiser_takes_the_steps_of_plain_ase(cell, repeats):
         FrechetCellFilter(start, mask=[0, 0, 1, 0, 0, 0]) if cell == "normal" else start, logfile=None
     )
     assert plain.run(1e-3, 600)
-    assert ours["steps"] == plain.nsteps
-    assert decode(ours["structure"]).positions == pytest.approx(start.positions, abs=1e-6)
-    assert decode(ours["structure"]).cell.array == pytest.approx(start.cell.array, abs=1e-6)
+    assert ours.steps == plain.nsteps
+    assert decode(ours.structure).positions == pytest.approx(start.positions, abs=1e-6)
+    assert decode(ours.structure).cell.array == pytest.approx(start.cell.array, abs=1e-6)
 
 
 @pytest.mark.parametrize(("a", "shift", "cause"), [(3.6, 2.3, "within 0.5 Å"), (2.6, 0, "halved or doubled")])
@@ -198,5 +205,5 @@ def test_a_collision_or_a_runaway_cell_is_divergence(a, shift, cause):
     start = bulk("Cu", a=a, cubic=True)
     start.positions[1] += shift * np.array([0, 1, 1]) / 2**0.5  # towards an image of the first atom
     result = relax(start, EMT(), Relaxation("bfgs", "cubic", 1e-3, 600))
-    assert result["error"] == "diverged"
-    assert cause in result["message"]
+    assert result.error == "diverged"
+    assert cause in result.message

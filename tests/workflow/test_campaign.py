@@ -13,14 +13,18 @@ import pytest
 from grainbench.core.paths import ROOT
 
 TWIN, TILT = "Cu_fcc_S3_twist_111_111", "Cu_fcc_S5_tilt_100_0m21"
-RULES = {
-    "relax_bulk",
-    "build_boundaries",
-    "scan_shifts",
-    "relax_boundaries",
-    "relax_cleavage",
-    "score_campaign",
-    "build_report",
+EDGES = {
+    "relax_bulk": {"build_boundaries", "scan_shifts", "relax_boundaries", "relax_cleavage"}
+    | {"join_pairs", "score_energy", "score_campaign"},
+    "build_boundaries": {"scan_shifts", "relax_boundaries", "score_energy"},
+    "scan_shifts": {"relax_boundaries", "score_energy"},
+    "relax_boundaries": {"score_energy"},
+    "relax_cleavage": {"join_pairs"},
+    "join_pairs": {"score_separation", "score_campaign"},
+    "score_separation": {"score_campaign"},
+    "score_energy": {"score_campaign"},
+    "score_campaign": {"build_report", "all"},
+    "build_report": {"all"},
 }
 
 
@@ -31,15 +35,35 @@ def snakemake(*arguments):
     return done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("option", ["-n", "--dag", "--rulegraph"])
+@pytest.mark.parametrize("option", ["-n", "--dag"])
 def test_snakemake_shows_the_whole_quick_campaign(campaign, option):
-    assert set(re.findall(r"\w+", snakemake(option, "--cores", "1"))) >= RULES
+    assert set(re.findall(r"\w+", snakemake(option, "--cores", "1"))) >= set(EDGES)
     assert not (campaign.path / "results").exists()
+
+
+def rule_graph(*arguments):
+    drawn = snakemake("--rulegraph", "--cores", "1", *arguments)
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', drawn))
+    edges = {}
+    for first, then in re.findall(r"(\d+) -> (\d+)", drawn):
+        edges.setdefault(names[first], set()).add(names[then])
+    return edges
+
+
+def test_the_rule_graph_is_the_workflow(campaign):
+    assert rule_graph() == EDGES
+    assert not (campaign.path / "results").exists()
+
+
+def test_a_users_boundary_is_cleaved_after_its_build_and_its_relaxation(campaign):
+    campaign.write({"potentials": ["emt"], "boundaries": str(ROOT / "config/init/boundaries.csv")})
+    waits = {rule: EDGES[rule] | {"relax_cleavage"} for rule in ("build_boundaries", "relax_boundaries")}
+    assert rule_graph("--configfile", campaign.config) == EDGES | waits
 
 
 def test_scheduling_loads_no_slow_library():
     """Each Slurm job reads the Snakefile twice before it starts, so these would cost it seconds."""
-    code = "import sys, grainbench.campaign.workflow; print(*sys.modules)"
+    code = "import sys, grainbench.workflow.campaign; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy.sparse", "scipy.spatial", "pandas", "pymatgen", "torch"} & set(loaded)
 
@@ -152,11 +176,8 @@ def test_the_wheel_holds_all_that_a_campaign_needs(campaign):
 def test_estimate_counts_only_the_work_that_remains(campaign):
     def minutes(ids):
         campaign.write({"potentials": ["emt"], "select": {"ids": ids}, "method": {"grid": 2}})
-        return (
-            float(
-                re.search(r"Total: (\S+) h", campaign.cli("estimate", "--config", campaign.config).stdout)[1]
-            )
-            * 60
+        return 60 * float(
+            re.search(r"Total: (\S+) h", campaign.invoke("estimate", "--config", campaign.config))[1]
         )
 
     assert minutes([TWIN]) > 0

@@ -87,7 +87,7 @@ def test_both_tracks_equal_the_local_run_and_only_model_jobs_ask_for_a_gpu(campa
     assert done.returncode == 0, done.stdout + done.stderr
 
     submitted = jobs(in_slurm)
-    assert len(submitted) == 12
+    assert len(submitted) == 15
     assert set(Path("setup.txt").read_text().split()) == {job["JobId"] for job in submitted}
     for job in submitted:
         evaluates_chgnet = "chgnet" in job["Comment"] and "build" not in job["Comment"]

@@ -1,38 +1,33 @@
-# A shard's name says what it holds, so a newer input never outdates it: inputs only set the order.
-
-
-rule relax_bulk:
-    input:
-        ancient(campaign.upstream),
-    output:
-        campaign.shard("bulk"),
-    log:
-        campaign.log("bulk"),
-    retries: campaign.retries
-    threads: 1
-    resources:
-        **campaign.job_resources(),
-    shell:
-        campaign.command
-        + " --shard {output:q} --attempt {resources.attempt} --threads {threads} >{log:q} 2>&1"
-
-
-use rule relax_bulk as build_boundaries with:
-    output:
-        campaign.shard("build"),
-    log:
-        campaign.log("build"),
-
-
 use rule relax_bulk as scan_shifts with:
+    input:
+        lattices=files.needed("bulk"),
+        bicrystals=files.needed("build"),
     output:
-        campaign.shard("scan"),
-    log:
-        campaign.log("scan"),
+        shifts=files.shard("scan"),
 
 
 use rule relax_bulk as relax_boundaries with:
+    input:
+        lattices=files.needed("bulk"),
+        bicrystals=files.needed("build"),
+        shifts=files.needed("scan"),
     output:
-        campaign.shard("relax"),
+        boundaries=files.shard("relax"),
+
+
+rule score_energy:
+    input:
+        lattices=files.all_shards("bulk"),
+        bicrystals=files.all_shards("build"),
+        shifts=files.all_shards("scan"),
+        boundaries=files.all_shards("relax"),
+    output:
+        rows=temp(files.rows("energy")),
+        scores=temp(files.scores("energy")),
     log:
-        campaign.log("relax"),
+        "results/logs/score_energy.log",
+    retries: campaign.retries
+    resources:
+        **campaign.site_resources(),
+    shell:
+        campaign.command + " --tabulate energy --score energy >{log:q} 2>&1"

@@ -1,27 +1,26 @@
-# One job joins the pairs and scores both tracks, so the tables always describe the same campaign.
+# One job publishes every track's tables, so they always describe the same campaign.
 rule score_campaign:
     input:
-        campaign.all_shards(),
+        lattices=files.all_shards("bulk"),
+        drafts=files.every_tracks_drafts,
     output:
-        campaign.tables,
-        campaign.plan.scored_stamp,
+        tables=files.tables,
+        stamp=files.stamp,
     log:
         "results/logs/score.log",
     retries: campaign.retries
     resources:
         **campaign.site_resources(),
-    params:
-        plan=campaign.plan.digest,
     shell:
-        campaign.command + " >{log:q} 2>&1"
+        campaign.command + " --publish >{log:q} 2>&1"
 
 
 rule build_report:
     input:
-        campaign.tables,
-        campaign.plan.scored_stamp,
+        tables=files.tables,
+        stamp=files.stamp,
     output:
-        campaign.report_files,
+        report=files.report,
     log:
         "results/logs/report.log",
     retries: campaign.retries

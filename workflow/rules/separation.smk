@@ -1,5 +1,37 @@
 use rule relax_bulk as relax_cleavage with:
+    input:
+        lattices=files.needed("bulk"),
+        # A user's boundary is cleaved from its build, and its relaxation serves as the uncleaved cell.
+        bicrystals=files.needed("build"),
+        boundaries=files.needed("relax"),
     output:
-        campaign.shard("cleavage"),
+        cells=files.shard("cleavage", "corpus"),
+
+
+rule join_pairs:
+    input:
+        lattices=files.all_shards("bulk"),
+        cells=files.all_shards("cleavage", "corpus"),
+    output:
+        pairs=temp(files.rows("separation")),
     log:
-        campaign.log("cleavage"),
+        "results/logs/join_pairs.log",
+    retries: campaign.retries
+    resources:
+        **campaign.site_resources(),
+    shell:
+        campaign.command + " --tabulate separation >{log:q} 2>&1"
+
+
+rule score_separation:
+    input:
+        pairs=files.rows("separation"),
+    output:
+        scores=temp(files.scores("separation")),
+    log:
+        "results/logs/score_separation.log",
+    retries: campaign.retries
+    resources:
+        **campaign.site_resources(),
+    shell:
+        campaign.command + " --score separation >{log:q} 2>&1"

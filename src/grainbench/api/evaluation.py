@@ -13,17 +13,21 @@ from ase.calculators.singlepoint import SinglePointCalculator
 from pydantic import ValidationError
 
 from grainbench.core.boundary import Boundary
-from grainbench.core.config import PROTOCOLS, explain
-from grainbench.core.errors import NONE, InputError, unknown
+from grainbench.core.config import explain
+from grainbench.core.errors import InputError, unknown
 from grainbench.core.method import Method
-from grainbench.core.results import Record, decode
+from grainbench.core.results import Excluded, Failure, R, decode
+from grainbench.core.stage import Task
+from grainbench.core.study import MemoryLedger, Study
 from grainbench.reference.gbdb import open_reference
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model
-from grainbench.simulate.picks import picked_start, work_of_separation
-from grainbench.simulate.starts import check_size
-from grainbench.simulate.study import MemoryLedger, Study
-from grainbench.simulate.tasks import Task, stored_cell_is_unusable
+from grainbench.tracks.build import BUILD, Built, check_size
+from grainbench.tracks.energy.protocols import PROTOCOLS, picked_start, starts_for
+from grainbench.tracks.energy.relax import RELAX
+from grainbench.tracks.energy.scan import SCAN
+from grainbench.tracks.separation.cells import stored_cell_is_unusable
+from grainbench.tracks.separation.stages import BOUNDARY_PLANES, CLEAVAGE, SIDES, work_of_separation
 
 
 class CalculationError(RuntimeError):
@@ -64,35 +68,42 @@ class Evaluation:
     def __init__(self, boundary: Boundary, study: Study, protocol: str) -> None:
         self._study = study
         self.boundary: Boundary = boundary
-        self.start: str = picked_start(study, boundary, protocol)
-        record = self._sound(self.start)
-        self.gamma: float = record["gamma"]  # J/m²
-        self.excess_volume: float = record["excess_volume"]  # Å
-        self.build_variant: str = self._sound("build")["build_variant"]
-        self.atoms: Atoms = decode(record["structure"])
-        self.atoms.calc = SinglePointCalculator(self.atoms, energy=record["energy"])
+        built = study.result(BUILD.task(boundary))
+        outcomes = {
+            start: study.result(RELAX.task(boundary, start)) for start in starts_for(boundary, [protocol])
+        }
+        variant = built.build_variant if isinstance(built, Built) else None
+        self.start: str = str(picked_start(boundary, protocol, outcomes, variant, study.method))
+        relaxed = self._sound(RELAX.task(boundary, self.start))
+        self.gamma: float = relaxed.gamma  # J/m²
+        self.excess_volume: float = relaxed.excess_volume  # Å
+        self.build_variant: str = self._sound(BUILD.task(boundary)).build_variant
+        self.atoms: Atoms = decode(relaxed.structure)
+        self.atoms.calc = SinglePointCalculator(self.atoms, energy=relaxed.energy)
 
     @property
     def wsep(self) -> float | None:
         """In J/m². None for a boundary that the separation track excludes."""
-        if stored_cell_is_unusable(self.boundary):
+        sides = [CLEAVAGE.task(self.boundary, side) for side in SIDES]
+        if stored_cell_is_unusable(self.boundary) or isinstance(self._study.result(sides[0]), Excluded):
             return None
-        return work_of_separation(self._sound("uncleaved"), self._sound("cleaved"), n_planes=2)
+        uncleaved, cleaved = map(self._sound, sides)
+        return float(work_of_separation(uncleaved.energy, cleaved.energy, BOUNDARY_PLANES, uncleaved.area))
 
     @property
     def gamma_surface(self) -> np.ndarray:
         """Static γ in J/m²: [i, j] is the shift (i·A + j·B) / grid, and NaN one that the scan skips."""
-        return np.array(self._sound("scan")["surface"], dtype=float).reshape(self._study.method.grid, -1)
+        surface = self._sound(SCAN.task(self.boundary)).surface
+        return np.array(surface, dtype=float).reshape(self._study.method.grid, -1)
 
-    def _sound(self, kind: str) -> Record:
-        record = self._study.result(Task(kind, self.boundary))
-        if record["error"] != NONE:
+    def _sound(self, task: Task[Boundary, R]) -> R:
+        if isinstance(outcome := self._study.result(task), Failure):
             raise CalculationError(
-                f"{self.boundary.gb_id}, {kind}: {record['error']}: {record['message']}",
-                record["error"],
-                decode(record["structure"]) if "structure" in record else None,
+                f"{task.item}, {task.kind}: {outcome.error}: {outcome.message}",
+                outcome.error,
+                decode(outcome.structure) if outcome.structure else None,
             )
-        return record
+        return self._study.need(task)
 
     def __repr__(self) -> str:
         return (

@@ -1,7 +1,7 @@
 """The reference set and a folder of results, as data frames."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
@@ -9,8 +9,8 @@ import pandas as pd
 
 from grainbench.core.errors import InputError
 from grainbench.core.files import check_format
+from grainbench.core.tables import read_table
 from grainbench.reference.gbdb import open_reference
-from grainbench.store.tables import read_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +27,9 @@ class Results:
     comparisons: pd.DataFrame
     diagnosis: pd.DataFrame
     partial: bool  # whether some of the campaign was unfinished when they were written
+    # These are empty for a folder that has neither file, until `grainbench score` writes them.
+    scores: pd.DataFrame = field(default_factory=pd.DataFrame)
+    values: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def load_reference(folder: str | PathLike[str] | None = None) -> pd.DataFrame:
@@ -57,6 +60,11 @@ def load_results(folder: str | PathLike[str] = "results") -> Results:
                 "comparisons",
                 "diagnosis",
             )
+        },
+        **{
+            Path(name).stem: read_table(_existing(Path(folder) / name))
+            for name in ("scores.csv", "values.parquet")
+            if name in summary.get("files", ())
         },
         partial=summary["partial"],
     )

@@ -2,82 +2,68 @@
 
     python -m grainbench.baselines.pack CONFIG      # in the folder that holds its results/
 
-Elements that are shipped already stay, so a baseline can be built up over several runs and machines.
+What is shipped already stays, so a baseline can be built up over several runs and machines.
 """
 
 import gzip
 import json
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.csv
 
-from grainbench import __version__
 from grainbench.baselines.shipped import ABOUT, BASELINES, PICTURES, RECORDS, Baseline
-from grainbench.campaign.execute import stored_study
-from grainbench.campaign.jobs import boundary_tasks
+from grainbench.campaign.computed import stored_outcome, stored_study
 from grainbench.campaign.plan import Plan
 from grainbench.campaign.planning import make_plan
-from grainbench.core.errors import ENV_FLAKE
-from grainbench.core.files import FORMAT_VERSION
+from grainbench.campaign.publish import method_facts
+from grainbench.core.errors import InputError, exit_with
 from grainbench.core.potential import Potential
-from grainbench.core.results import Record
-from grainbench.report.pictures import PICTURED, picture_of
-from grainbench.simulate.study import Study
-from grainbench.simulate.tasks import CLEAVAGE_KINDS, METHOD_VERSION, Task
-from grainbench.store.ledger import Pending
-from grainbench.store.shards import shard_table
+from grainbench.core.results import Excluded, Json, Result, to_json
+from grainbench.core.stage import AnyTask, with_needs
+from grainbench.store.ledger import is_flake
+from grainbench.store.shards import schema_of
 
-
-class Result(NamedTuple):
-    task: Task
-    record: Record
-    picture: Record | None
+_OF_THIS_MACHINE = ("seconds", "model_seconds")
 
 
 def pack(plan: Plan, potential: Potential, config_name: str, folder: Path) -> dict[str, str]:
     """Returns the elements that each track covers. Nothing is written if there are none."""
-    study, earlier = stored_study(plan, potential), _still_valid(plan, potential, folder)
-    finished = {
-        part: found
-        for part, tasks in _parts(plan, potential).items()
-        if (found := _computed(study, tasks) or (earlier and _shipped(earlier, tasks)))
-    }
-    coverage = {
-        track: " ".join(sorted(element for part, element in finished if part == track))
-        for track in ("energy", "separation")
-    }
-    if not any(coverage.values()):
+    earlier = _still_valid(plan, potential, folder)
+    records, pictures = (dict(earlier.records), dict(earlier.pictures)) if earlier else ({}, {})
+    covered = {track.name: set[str]() for track in plan.tracks_with_files}
+    covered |= (
+        {track: set(found.split()) for track, found in earlier.about["coverage"].items()} if earlier else {}
+    )
+    for track, element, outcomes in _whole_parts(plan, potential):
+        covered[track].add(element)
+        for task, outcome in outcomes.items():
+            key = task.key(plan.method)
+            records[key] = _record(task, outcome) | {"key": key}
+            drawn = task.kind in task.stage.pictured and not isinstance(outcome, Excluded)
+            if picture := drawn and task.stage.picture(outcome):
+                pictures[key] = picture
+    coverage = {track: " ".join(sorted(elements)) for track, elements in covered.items()}
+    if not records:
         return coverage
-    results = [result for part in finished.values() for result in part]
-    keys = [result.task.key(plan.method) for result in results]
-    about = {
-        "format_version": FORMAT_VERSION,
-        "grainbench_version": __version__,
-        "method_version": METHOD_VERSION,
+
+    about = method_facts(plan) | {
         "command": f"grainbench run --config resources/baselines/{config_name}",
-        "method": plan.method.model_dump(),
-        "protocols": plan.protocols,
         "coverage": coverage,
         "adapter": potential.spec.adapter,
         "elements": " ".join(potential.elements),
         "files": {Path(path).name: sha256 for path, sha256 in potential.files.items()},
-    } | {
-        key: getattr(potential, key)
-        for key in ("name", "fingerprint", "versions", "theory", "citation", "energy_limit_ev")
     }
-    table = shard_table(result[:2] for result in results).drop_columns(
-        ["surface", "seconds", "model_seconds"]
-    )
-    pictures = {key: result.picture for key, result in zip(keys, results, strict=True) if result.picture}
+    for name in ("name", "fingerprint", "versions", "theory", "citation", "energy_limit_ev"):
+        about[name] = getattr(potential, name)
+    names = dict.fromkeys(name for record in records.values() for name in record)
+    table = pa.table({name: [record.get(name) for record in records.values()] for name in names})
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ABOUT).write_text(json.dumps(about, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
-    pyarrow.csv.write_csv(table.append_column("key", pa.array(keys)), folder / RECORDS)
+    pyarrow.csv.write_csv(table, folder / RECORDS)
     (folder / PICTURES).write_bytes(
         gzip.compress(json.dumps(pictures, separators=(",", ":")).encode(), mtime=0)
     )
@@ -85,43 +71,49 @@ def pack(plan: Plan, potential: Potential, config_name: str, folder: Path) -> di
 
 
 def _still_valid(plan: Plan, potential: Potential, folder: Path) -> Baseline | None:
+    """That of another model, or another version of the method, is replaced."""
     if not (folder / ABOUT).exists():
         return None
     earlier = Baseline(folder)
-    same = earlier.potential.fingerprint == potential.fingerprint
-    return earlier if same and not earlier.differing_settings(plan.method) else None
+    versions = earlier.about.get("stage_versions", {})
+    if earlier.potential.fingerprint != potential.fingerprint or any(
+        versions.get(task.stage.name, 1) != task.stage.version for task in plan.tasks
+    ):
+        return None
+    facts = json.loads(
+        json.dumps({key: fact for track in plan.tracks for key, fact in track.facts().items()})
+    )
+    differing = [key for key, fact in facts.items() if earlier.about.get(key, fact) != fact]
+    if differing := differing + earlier.differing_settings(plan.method):
+        raise InputError(f"{folder} was packed with another {differing[0]}; use the same, or delete it first")
+    return earlier
 
 
-def _parts(plan: Plan, potential: Potential) -> dict[tuple[str, str], list[Task]]:
-    """By track and element. The bulk crystals are a part of their own."""
-    parts: defaultdict[tuple[str, str], list[Task]] = defaultdict(list)
-    for task in boundary_tasks(plan):
-        track = "bulk" if task.kind == "bulk" else "separation" if task.kind in CLEAVAGE_KINDS else "energy"
-        if task.element in potential.elements:
-            parts[track, task.element].append(task)
-    return parts
+def _whole_parts(plan: Plan, potential: Potential) -> Iterator[tuple[str, str, dict[AnyTask, Result]]]:
+    """Each track and element that has finished without a flake, with its outcomes."""
+    study = stored_study(plan, potential)
+    for track in plan.tracks:
+        by_element = defaultdict(list)
+        for task in with_needs(track.tasks()):
+            if not potential.lacks(task.subject.elements):
+                by_element[task.subject.elements[0]].append(task)
+        for element, tasks in by_element.items():
+            outcomes = {task: outcome for task in tasks if (outcome := stored_outcome(study, task))}
+            if len(outcomes) == len(tasks) and not any(map(is_flake, outcomes.values())):
+                yield track.name, element, outcomes
 
 
-def _computed(study: Study, tasks: Sequence[Task]) -> list[Result]:
-    with suppress(Pending):
-        records = {task: study.result(task) for task in tasks}
-        if all(record["error"] != ENV_FLAKE for record in records.values()):
-            return [
-                Result(task, record, picture_of(record) if task.kind in PICTURED else None)
-                for task, record in records.items()
-            ]
-    return []
-
-
-def _shipped(baseline: Baseline, tasks: Sequence[Task]) -> list[Result]:
-    found = [
-        Result(task, record, baseline.picture(task)) for task in tasks if (record := baseline.record(task))
-    ]
-    return found if len(found) == len(tasks) else []
+def _record(task: AnyTask, outcome: Result) -> Json:
+    values = to_json(outcome) | {"item": task.item, "kind": task.kind}
+    columns = (column.name for column in schema_of(task.stage) if not pa.types.is_list(column.type))
+    return {name: values.get(name) for name in columns if name not in _OF_THIS_MACHINE}
 
 
 if __name__ == "__main__":
     config = Path(sys.argv[1])
-    campaign = make_plan(config)
-    for member in campaign.potentials:
-        print(member.name, pack(campaign, member, config.name, BASELINES / member.name))
+    try:
+        campaign = make_plan(config)
+        for member in campaign.potentials:
+            print(member.name, pack(campaign, member, config.name, BASELINES / member.name))
+    except InputError as error:
+        exit_with(error)

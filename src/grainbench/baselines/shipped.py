@@ -2,24 +2,25 @@
 
 import gzip
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
 
-from grainbench.campaign.jobs import boundary_tasks
 from grainbench.campaign.plan import Plan
-from grainbench.core.boundary import Boundary
+from grainbench.core.entrant import Entrant
 from grainbench.core.files import check_format
 from grainbench.core.method import Method
 from grainbench.core.paths import ROOT
 from grainbench.core.potential import ModelSpec, Potential
-from grainbench.core.results import Record
-from grainbench.reference.gbdb import reference_boundaries
-from grainbench.simulate.tasks import CLEAVAGE_KINDS, METHOD_VERSION, Task
-from grainbench.store.shards import SCHEMA, shard_table
+from grainbench.core.results import Json, Result, from_json
+from grainbench.core.stage import AnyTask, Stage
+from grainbench.store.shards import shard_table
+from grainbench.tracks.bulk import BULK
 
 BASELINES = ROOT / "resources" / "baselines"
 ABOUT, RECORDS, PICTURES = "about.json", "records.csv", "pictures.json.gz"
@@ -31,8 +32,8 @@ class Baseline:
     folder: Path
 
     @cached_property
-    def about(self) -> Record:
-        about: Record = json.loads((self.folder / ABOUT).read_bytes())
+    def about(self) -> Json:
+        about: Json = json.loads((self.folder / ABOUT).read_bytes())
         check_format(about["format_version"], self.folder / ABOUT)
         return about
 
@@ -54,56 +55,51 @@ class Baseline:
         return Method(**self.about["method"])
 
     def differing_settings(self, method: Method) -> list[str]:
-        differing = [name for name in SETTINGS if getattr(method, name) != getattr(self.method, name)]
-        return differing + ["method version"] * (self.about["method_version"] != METHOD_VERSION)
+        return [name for name in SETTINGS if getattr(method, name) != getattr(self.method, name)]
 
-    def record(self, task: Task) -> Record | None:
-        return self._records.get(self._key(task))
+    def outcome(self, task: AnyTask) -> Result | None:
+        row = self.records.get(self._key(task))
+        return from_json(task.stage.result, row) if row else None
 
-    def picture(self, task: Task) -> Record | None:
-        return self._pictures.get(self._key(task))
+    def picture(self, task: AnyTask) -> Json | None:
+        return self.pictures.get(self._key(task))
 
-    def _key(self, task: Task) -> str:
-        subject = task.subject
-        if isinstance(subject, Boundary) and not subject.cells_file and task.kind not in CLEAVAGE_KINDS:
-            task = Task(task.kind, _as_in_reference(subject))
-        return task.key(self.method)
-
-    def results(self, plan: Plan) -> pa.Table:
-        """As the shards of this plan would hold them. Tasks with no shipped result are left out."""
-        tasks = [task for task in boundary_tasks(plan) if task.element in self.potential.elements]
-        return shard_table((task, record) for task in tasks if (record := self.record(task)))
+    def _key(self, task: AnyTask) -> str:
+        return task.stage.as_shipped(task).key(self.method)
 
     @cached_property
-    def _records(self) -> dict[str, Record]:
-        types = pyarrow.csv.ConvertOptions(
-            column_types=SCHEMA.append(pa.field("key", pa.string())), strings_can_be_null=True
-        )
+    def records(self) -> dict[str, Json]:
+        text = dict.fromkeys(("key", "item", "message"), pa.string())
+        types = pyarrow.csv.ConvertOptions(column_types=text, strings_can_be_null=True)
         return {
             row["key"]: row
             for row in pyarrow.csv.read_csv(self.folder / RECORDS, convert_options=types).to_pylist()
         }
 
     @cached_property
-    def _pictures(self) -> dict[str, Record]:
+    def pictures(self) -> dict[str, Json]:
         return dict(json.loads(gzip.decompress((self.folder / PICTURES).read_bytes())))
 
 
-@cache
-def _as_in_reference(boundary: Boundary) -> Boundary:
-    """A user's cubic boundary may be a built-in one, described by other indices or another angle."""
-    # Only a user's table pays for importing pymatgen.
-    from grainbench.geometry.coincidence import Coincidence
+class Shipped(Entrant):
+    """A baseline's answers to one plan's tasks."""
 
-    def signature(one: Boundary) -> object:
-        return Coincidence(
-            one.prototype, one.sigma, one.rotation_axis, one.rotation_angle, one.gb_plane
-        ).signature
+    def __init__(self, baseline: Baseline, plan: Plan) -> None:
+        super().__init__(baseline.potential, baseline.about)
+        self.baseline = baseline
+        tasks = (task for task in plan.tasks if not self.potential.lacks(task.subject.elements))
+        self._outcomes = [(task, outcome) for task in tasks if (outcome := baseline.outcome(task))]
 
-    alike = (b for b in reference_boundaries() if (b.parent, b.sigma) == (boundary.parent, boundary.sigma))
-    return next(
-        (b for b in alike if not b.parent.hexagonal and signature(b) == signature(boundary)), boundary
-    )
+    @property
+    def is_a_rival(self) -> bool:
+        """Every campaign has crystals, so they alone do not make it one."""
+        return any(task.stage is not BULK for task, _ in self._outcomes)
+
+    def table(self, stage: Stage[Any, Any]) -> pa.Table:
+        return shard_table(stage, (found for found in self._outcomes if found[0].stage is stage))
+
+    def pictures(self) -> Callable[[AnyTask], Json | None]:
+        return self.baseline.picture
 
 
 def all_baselines() -> list[Baseline]:

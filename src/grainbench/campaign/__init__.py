@@ -1,1 +1,1 @@
-"""What the Snakemake rules call: the plan, its jobs and its result tables."""
+"""Plan, run and score any track, naming none."""

@@ -1,156 +1,135 @@
 """Cut a plan into jobs: one per potential, stage and group, each with one shard."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from grainbench.campaign.plan import RESULTS, Plan, store_of
-from grainbench.core.boundary import Boundary
+from ase.data import atomic_numbers
+
+from grainbench.campaign.plan import Plan, store_of
 from grainbench.core.files import FORMAT_VERSION
 from grainbench.core.hashing import digest
+from grainbench.core.paths import RESULTS
 from grainbench.core.potential import Potential
-from grainbench.reference.corpus import Corpus, Part
-from grainbench.simulate.tasks import (
-    CLEAVAGE_KINDS,
-    METHOD_VERSION,
-    Structure,
-    Task,
-    starts_for,
-    stored_cell_is_unusable,
-)
-from grainbench.store.ledger import group_of, stage_of
+from grainbench.core.stage import AnyTask, Bundle, Stage
 
-STAGES = ("bulk", "build", "scan", "relax", "cleavage")
-# Corpora with more tasks than these are cut into 16 jobs, and into 256.
-_CORPUS_SPLITS = (12, 4000)
+# A group runs from its first element to the next group's. They are fixed, so that a wider selection
+# leaves the other groups' shards alone; and few, since each job pays for a model's start.
+_ELEMENT_GROUPS = {"H": "HtoCa", "Sc": "SctoKr", "Rb": "RbtoXe", "Cs": "CstoLu", "Hf": "HftoLr"}
 
 
 @dataclass(frozen=True)
 class Job:
     potential: Potential
-    stage: str
+    stage: Stage[Any, Any]
     group: str
     hash: str
-    listed_tasks: tuple[Task, ...] = ()
-    # A corpus's tasks are read only when they are needed; its parts say enough to plan with.
-    corpora: tuple[Corpus, ...] = ()
-    parts: tuple[Part, ...] = ()
+    bundles: tuple[Bundle, ...]
 
     @property
     def name(self) -> str:
-        return f"{self.stage}-{self.group}-{self.hash}"
+        return f"{self.stage.name}-{self.group}-{self.hash}"
 
     @cached_property
     def shard(self) -> Path:
         return store_of(self.potential) / "shards" / f"{self.name}.parquet"
 
     @property
+    def flake_marker(self) -> Path:
+        """Beside a shard that holds an `env_flake`; it makes the next run plan a new shard."""
+        return self.shard.with_suffix(".retry")
+
+    @property
     def log(self) -> Path:
         return RESULTS / "logs" / self.potential.fingerprint / f"{self.name}.log"
 
     @property
-    def prefix(self) -> str:
-        return self.group.removeprefix("corpus")
+    def n_tasks(self) -> int:
+        return sum(bundle.count for bundle in self.bundles)
+
+    def tasks(self) -> list[AnyTask]:
+        return list(dict.fromkeys(task for bundle in self.bundles for task in bundle.tasks()))
+
+    def upstream(self, siblings: Iterable["Job"]) -> list["Job"]:
+        """The jobs, among those of the same potential, that this one must wait for."""
+        return [other for other in siblings if (other.stage.name, other.group) in self._after]
 
     @cached_property
-    def n_tasks(self) -> int:
-        counts = (n for part in self.parts for elements, n in part.tasks.items() if self.supports(elements))
-        return len(self.listed_tasks) + sum(counts)
-
-    def supports(self, elements: str) -> bool:
-        return all(symbol in self.potential.elements for symbol in elements.split())
-
-    def tasks(self) -> list[Task]:
-        structures = (structure for corpus in self.corpora for structure in corpus.structures(self.prefix))
-        supported = set(self.potential.elements)
-        return [
-            *self.listed_tasks,
-            *dict.fromkeys(
-                Task("rigid" if structure.planes else "structure", structure)
-                for structure in structures
-                if structure.atoms is not None and supported >= set(structure.atoms.symbols)
-            ),
-        ]
+    def _after(self) -> frozenset[tuple[str, str]]:
+        return frozenset().union(*(bundle.after for bundle in self.bundles))
 
 
 def jobs_of(plan: Plan, potentials: Iterable[Potential] | None = None) -> list[Job]:
     """Potentials that differ only in name share their shards, though each has its own jobs here."""
-    keyed = [(task, task.key(plan.method)) for task in boundary_tasks(plan)]
+    return [job for _, jobs in jobs_by_potential(plan, potentials) for job in jobs]
+
+
+def jobs_by_potential(
+    plan: Plan, potentials: Iterable[Potential] | None = None
+) -> list[tuple[Potential, list[Job]]]:
+    bundles = bundles_of(plan)
     by_elements: dict[tuple[str, ...], list[Job]] = {}
-    jobs = []
+
+    def own(job: Job, potential: Potential) -> Job:
+        unique = digest(FORMAT_VERSION, potential.fingerprint, plan.method.max_steps, job.hash)
+        return replace(job, potential=potential, hash=plan.replacements.get(unique, unique))
+
+    campaign = []
     for potential in plan.potentials if potentials is None else potentials:
         if potential.elements not in by_elements:
-            by_elements[potential.elements] = _boundary_jobs(potential, keyed) + _corpus_jobs(plan, potential)
-        for job in by_elements[potential.elements]:
-            unique = digest(FORMAT_VERSION, potential.fingerprint, plan.method.max_steps, job.hash)
-            jobs.append(replace(job, potential=potential, hash=plan.replacements.get(unique, unique)))
-    return jobs
+            by_elements[potential.elements] = list(_grouped(bundles, potential))
+        campaign.append((potential, [own(job, potential) for job in by_elements[potential.elements]]))
+    return campaign
 
 
-def jobs_by_potential(plan: Plan) -> list[tuple[Potential, list[Job]]]:
-    jobs = jobs_of(plan)
-    return [(potential, [job for job in jobs if job.potential is potential]) for potential in plan.potentials]
+def bundles_of(plan: Plan) -> list[Bundle]:
+    """Every task of a potential that has every element."""
+    members: defaultdict[tuple[Stage[Any, Any], str, tuple[str, ...]], list[AnyTask]] = defaultdict(list)
+    for task in plan.tasks:
+        members[task.stage, _group_of(task), task.subject.elements].append(task)
+    planned = set(plan.tasks)
+    listed = [_bundle(tasks, planned, plan) for tasks in members.values()]
+    return listed + [bundle for track in plan.tracks for bundle in track.bundles()]
 
 
-def upstream_of(job: Job, siblings: Iterable[Job]) -> list[Job]:
-    """The jobs, among those of the same potential, that this one must wait for."""
-    if job.corpora:
-        return []
-    stages = STAGES[: min(STAGES.index(job.stage), 2 if job.stage == "cleavage" else 3)]
-    return [other for other in siblings if other.stage in stages and other.group in ("all", job.group)]
+def stages_of(plan: Plan) -> list[Stage[Any, Any]]:
+    bundled = (bundle.stage for track in plan.tracks for bundle in track.bundles())
+    return list(dict.fromkeys([*(task.stage for task in plan.tasks), *bundled]))
 
 
-def cleaved_boundaries(plan: Plan) -> list[Boundary]:
-    return [b for b in plan.boundaries if plan.cleaves_boundaries and not stored_cell_is_unusable(b)]
+def _group_of(task: AnyTask) -> str:
+    part: str = task.subject.part
+    if part not in atomic_numbers:
+        return part
+    place = bisect_right([atomic_numbers[first] for first in _ELEMENT_GROUPS], atomic_numbers[part])
+    return list(_ELEMENT_GROUPS.values())[place - 1]
 
 
-def task_count(plan: Plan) -> int:
-    """For a potential that has every element."""
-    return len(boundary_tasks(plan)) + _corpus_size(plan)
+def _bundle(tasks: Sequence[AnyTask], planned: set[AnyTask], plan: Plan) -> Bundle:
+    stage, group = tasks[0].stage, _group_of(tasks[0])
+    earlier = {other for task in tasks for other in (*stage.needs(task), *stage.reuses(task))} & planned
+    return Bundle(
+        stage=stage,
+        group=group,
+        elements=tasks[0].subject.elements,
+        digest=digest(sorted((task.item, task.kind, task.key(plan.method)) for task in tasks)),
+        count=len(tasks),
+        costs=[(stage.cost(task, plan.method), 1) for task in tasks],
+        tasks=lambda: tasks,
+        after=frozenset((other.stage.name, _group_of(other)) for other in earlier) - {(stage.name, group)},
+    )
 
 
-def _corpus_size(plan: Plan) -> int:
-    return sum(sum(part.tasks.values()) for corpus in plan.corpora for part in corpus.parts.values())
-
-
-def boundary_tasks(plan: Plan) -> list[Task]:
-    """All but those of a corpus, for a potential that has every element."""
-    parents = dict.fromkeys([boundary.parent for boundary in plan.boundaries] + list(plan.corpus_parents))
-    tasks = [Task("bulk", parent) for parent in parents]
-    for boundary in plan.boundaries:
-        starts = starts_for(boundary, plan.protocols)
-        built = ["build"] if plan.protocols or boundary.cells_file is None else []
-        tasks += [Task(kind, boundary) for kind in built + ["scan"] * ("shifted" in starts) + starts]
-    return tasks + [Task(kind, boundary) for boundary in cleaved_boundaries(plan) for kind in CLEAVAGE_KINDS]
-
-
-def _boundary_jobs(potential: Potential, keyed: list[tuple[Task, str]]) -> list[Job]:
-    groups: defaultdict[tuple[str, str], list[tuple[Task, str]]] = defaultdict(list)
-    for task, key in keyed:
-        subject, stage = task.subject, stage_of(task)
-        if not isinstance(subject, Structure) and subject.element in potential.elements:
-            group = group_of(subject) if isinstance(subject, Boundary) and stage != "build" else "all"
-            groups[stage, group].append((task, key))
-    jobs = []
+def _grouped(bundles: Iterable[Bundle], potential: Potential) -> Iterator[Job]:
+    groups: defaultdict[tuple[Stage[Any, Any], str], list[Bundle]] = defaultdict(list)
+    for bundle in bundles:
+        if not potential.lacks(bundle.elements):
+            groups[bundle.stage, bundle.group].append(bundle)
     for (stage, group), members in groups.items():
-        contents = digest(sorted((task.item, key) for task, key in members))
-        jobs.append(Job(potential, stage, group, contents, tuple(task for task, _ in members)))
-    return jobs
-
-
-def _corpus_jobs(plan: Plan, potential: Potential) -> list[Job]:
-    """Parts follow the structures' hashes, so a corpus that grows keeps its other parts."""
-    digits = sum(_corpus_size(plan) > split for split in _CORPUS_SPLITS)
-    by_prefix = defaultdict(list)
-    for corpus in plan.corpora:
-        for prefix, part in corpus.parts.items():
-            by_prefix[prefix[:digits]].append(part)
-    jobs = []
-    for prefix, parts in sorted(by_prefix.items()):
-        job = Job(potential, "cleavage", f"corpus{prefix}", "", corpora=plan.corpora, parts=tuple(parts))
-        contents = [(part.digest, sorted(filter(job.supports, part.tasks))) for part in parts]
-        if job.n_tasks:
-            jobs.append(replace(job, hash=digest(METHOD_VERSION, plan.method.fmax, contents)))
-    return jobs
+        yield Job(
+            potential, stage, group, digest(sorted(bundle.digest for bundle in members)), tuple(members)
+        )

@@ -1,43 +1,68 @@
 """A campaign with everything decided. Jobs read this frozen form, never the config."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+import json
+from dataclasses import dataclass, field, fields
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from grainbench.core.boundary import Boundary, Parent
 from grainbench.core.config import Slurm
-from grainbench.core.files import FORMAT_VERSION, check_format, replacing
+from grainbench.core.files import check_format, replacing
 from grainbench.core.hashing import digest
 from grainbench.core.method import Method
+from grainbench.core.paths import STORE
 from grainbench.core.potential import Potential
-from grainbench.reference.corpus import Corpus
+from grainbench.core.results import Json
+from grainbench.core.stage import AnyTask, with_needs
+from grainbench.core.track import Scope, Track
+from grainbench.tracks.catalogue import BUILT_IN, find_track
 
-RESULTS = Path("results")
-STORE = RESULTS / "store"
+PLAN_FORMAT = 2
 LATEST_PLAN = STORE / "latest.json"
-REPORT_FILES = ("baselines.csv", "comparisons.csv", "diagnosis.csv", "report.html")
 
 
 @dataclass(frozen=True)
 class Plan:
     potentials: tuple[Potential, ...]
     boundaries: tuple[Boundary, ...]
-    protocols: tuple[str, ...]  # empty without the energy track
-    cleaves_boundaries: bool
-    corpora: tuple[Corpus, ...]
-    corpus_parents: tuple[Parent, ...]
+    decisions: dict[str, Json]  # each track's own fields, under what `find_track` finds it by
     method: Method
     slurm: Slurm
-    source_hash: str  # of this package, so that an upgrade scores again
+    source_hash: str  # of this package and any outside track, so that an upgrade scores again
     # The shards that replace ones with an `env_flake`, by the hash that they would otherwise have.
     replacements: dict[str, str] = field(default_factory=dict)
-    format_version: int = FORMAT_VERSION
+    format_version: int = PLAN_FORMAT
+
+    @cached_property
+    def tracks(self) -> tuple[Track, ...]:
+        scope = Scope(self.boundaries, self.method)
+        return tuple(
+            _adapter(find_track(source)).validate_python(decided | {"scope": scope})
+            for source, decided in self.decisions.items()
+        )
+
+    @cached_property
+    def tracks_with_files(self) -> tuple[Track, ...]:
+        """A shipped track that is off still writes its files, empty, so that none is another config's."""
+        active = {track.name: track for track in self.tracks}
+        idle = {name: track(Scope((), self.method)) for name, track in BUILT_IN.items()}
+        return tuple((idle | active).values())
+
+    @cached_property
+    def tasks(self) -> list[AnyTask]:
+        """For a potential that has every element; without those that only a track's `bundles` hold."""
+        return with_needs(task for track in self.tracks for task in track.tasks())
+
+    @property
+    def parents(self) -> list[Parent]:
+        return list(dict.fromkeys(task.subject for task in self.tasks if isinstance(task.subject, Parent)))
 
     @cached_property
     def json(self) -> bytes:
-        return TypeAdapter(Plan).dump_json(self)
+        return _adapter(Plan).dump_json(self)
 
     @cached_property
     def digest(self) -> str:
@@ -49,7 +74,7 @@ class Plan:
 
     @property
     def scored_stamp(self) -> Path:
-        """Exists only while the tables in `results/` are this plan's."""
+        """Exists only while the tables in `results/` are this plan's, and complete."""
         return STORE / "scored" / self.digest
 
     def freeze(self) -> None:
@@ -59,10 +84,32 @@ class Plan:
 
     @classmethod
     def thaw(cls, path: Path) -> "Plan":
-        plan = TypeAdapter(cls).validate_json(path.read_bytes())
-        check_format(plan.format_version, path)
+        stored = json.loads(path.read_bytes())
+        check_format(stored["format_version"], path, PLAN_FORMAT)
+        plan: Plan = _adapter(Plan).validate_python(
+            _from_format_1(stored) if stored["format_version"] == 1 else stored
+        )
         return plan
+
+
+def decisions_of(track: Track) -> Json:
+    return dict(_adapter(type(track)).dump_python(track, mode="json", exclude={"scope"}))
 
 
 def store_of(potential: Potential) -> Path:
     return STORE / potential.fingerprint
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _from_format_1(stored: Json) -> Json:
+    """It had the tracks' fields beside its own, and empty for a track that was off."""
+    decisions = {
+        name: {field.name: stored[field.name] for field in fields(track) if stored.get(field.name)}
+        for name, track in BUILT_IN.items()
+    }
+    active = {name: decided for name, decided in decisions.items() if decided}
+    return stored | {"decisions": active, "format_version": PLAN_FORMAT}

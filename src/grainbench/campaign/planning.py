@@ -1,69 +1,71 @@
 """From a config file to a plan. All bad input is refused here, before any compute."""
 
-from collections.abc import Mapping
+import inspect
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from grainbench.campaign.jobs import jobs_of
-from grainbench.campaign.plan import STORE, Plan
+from grainbench.campaign.config import read_config
+from grainbench.campaign.jobs import jobs_of, stages_of
+from grainbench.campaign.plan import Plan, decisions_of
+from grainbench.campaign.result_files import published_files, report_files
 from grainbench.core.boundary import Boundary, Parent
-from grainbench.core.config import PROTOCOLS, Config, CorpusEntry, read_config
+from grainbench.core.config import Config
 from grainbench.core.errors import InputError
-from grainbench.core.files import existing_file, file_hash
+from grainbench.core.files import existing_file, source_hash
 from grainbench.core.hashing import digest, sha256_of
-from grainbench.core.paths import PACKAGE, ROOT
+from grainbench.core.paths import PACKAGE, ROOT, STORE
+from grainbench.core.track import Scope
 from grainbench.potentials.resolve import resolve_potentials
 from grainbench.reference import gbdb
-from grainbench.reference.corpus import SUMMARY, Corpus
 from grainbench.reference.selection import select
-from grainbench.simulate.starts import check_size
-from grainbench.store.shards import flake_marker
+from grainbench.tracks.build import check_size
+from grainbench.tracks.catalogue import BUILT_IN, source_of
 
 
 def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> Plan:
-    config = read_config(config_file, overrides)
+    config, tracks = read_config(config_file, overrides)
     directory = config_file.absolute().parent
     potentials = resolve_potentials(config.potentials, directory)
 
-    entries = dict.fromkeys(config.corpora) if "separation" in config.tracks else {}
-    cleaves_boundaries = any(entry.table is None for entry in entries)
     reference = _reference(config, directory)
     places = _boundaries(config, directory, reference)
     boundaries = select(tuple(places), config.select)
-    if "energy" not in config.tracks and not cleaves_boundaries:
+    if not any(track.uses_boundaries(config) for track in tracks):
         boundaries = ()
     for boundary in boundaries:
         check_size(boundary, config.method, places[boundary])
-    corpora = {
-        corpus.folder: corpus for corpus in (_corpus(e, config, directory) for e in entries if e.table)
-    }
-    hosts = {host for corpus in corpora.values() for host in corpus.hosts}
 
+    scope = Scope(boundaries, config.method)
+    sources = [source_hash(PACKAGE), source_hash(ROOT / "resources" / "baselines")]
     plan = Plan(
         potentials=potentials,
         boundaries=boundaries,
-        protocols=tuple(name for name in PROTOCOLS if name in config.protocols and "energy" in config.tracks),
-        cleaves_boundaries=cleaves_boundaries,
-        corpora=tuple(corpora.values()),
-        corpus_parents=tuple(dict.fromkeys(b.parent for b in reference if b.element in hosts)),
+        decisions={
+            source_of(track): decisions_of(track.planned(scope, config, directory, reference))
+            for track in tracks
+        },
         method=config.method,
         slurm=config.slurm,
-        source_hash=digest(_source_hash(PACKAGE), _source_hash(ROOT / "resources" / "baselines")),
+        source_hash=digest(sources, [sha256_of(Path(inspect.getfile(track))) for track in tracks]),
     )
+    if outside := [track for track in tracks if track not in BUILT_IN.values()]:
+        _check_names("track", [*BUILT_IN, *(track.name for track in outside)], "[a-z]+")
+        _check_names("stage", [stage.name for stage in stages_of(plan)], "[a-z]+")
+        _check_names("part", {task.subject.part for task in plan.tasks}, r"\w+")
+        _check_names(
+            "quantity", [q.key for track in plan.tracks_with_files for q in track.quantities], r"\w+"
+        )
+        _check_names("file", [*published_files(plan), *report_files(plan)], r"[\w/-]+\.[a-z]+")
     return replace(plan, replacements=_replacements(plan))
 
 
 def campaign_parents(config: Config, directory: Path) -> list[Parent]:
     boundaries = tuple(_boundaries(config, directory, _reference(config, directory)))
     return list(dict.fromkeys(boundary.parent for boundary in select(boundaries, config.select)))
-
-
-def _source_hash(folder: Path) -> str:
-    sources = (
-        path for path in sorted(folder.rglob("*")) if path.suffix in (".py", ".js", ".css", ".html", ".csv")
-    )
-    return digest([sha256_of(path) for path in sources])
 
 
 def _reference(config: Config, directory: Path) -> tuple[Boundary, ...]:
@@ -80,23 +82,13 @@ def _boundaries(config: Config, directory: Path, reference: tuple[Boundary, ...]
     return read_boundaries(existing_file(directory, config.boundaries, "boundaries"), reference)
 
 
-def _corpus(entry: CorpusEntry, config: Config, directory: Path) -> Corpus:
-    if entry.table is None or entry.structures is None:
-        raise InputError("a corpus needs both `table` and `structures`")
-    table = existing_file(directory, entry.table, "corpus table")
-    structures = existing_file(directory, entry.structures, "corpus structures")
-    limit = config.method.max_atoms
-    readers = [_source_hash(PACKAGE / part) for part in ("reference", "geometry")]
-    folder = (
-        STORE
-        / "corpora"
-        / digest(file_hash(table), file_hash(structures), entry.relax_normal, limit, readers)
-    )
-    if not (folder / SUMMARY).exists():
-        from grainbench.reference.corpus_import import import_corpus
-
-        import_corpus(table, structures, entry.relax_normal, limit, folder)
-    return Corpus.open(folder)
+def _check_names(kind: str, names: Iterable[object], pattern: str) -> None:
+    """They become paths and keys, so two that are alike would share their results."""
+    for name, count in Counter(map(str, names)).items():
+        if count > 1:
+            raise InputError(f"tracks: more than one {kind} is named {name!r}")
+        if not re.fullmatch(pattern, name):
+            raise InputError(f"tracks: the {kind} name {name!r} does not match {pattern}")
 
 
 def _replacements(plan: Plan) -> dict[str, str]:
@@ -105,7 +97,7 @@ def _replacements(plan: Plan) -> dict[str, str]:
     replacements = {}
     for job in jobs_of(plan) if markers else ():
         successor = job
-        while flake_marker(successor.shard) in markers:
+        while successor.flake_marker in markers:
             successor = replace(successor, hash=digest(successor.hash))
             replacements[job.hash] = successor.hash
     return replacements

@@ -5,21 +5,22 @@ from collections import Counter
 from rich import box
 from rich.table import Table
 
-from grainbench.campaign.execute import finished_results
-from grainbench.campaign.jobs import jobs_by_potential, task_count
+from grainbench.campaign.computed import computed_entrants
+from grainbench.campaign.jobs import bundles_of
 from grainbench.campaign.plan import Plan
 from grainbench.core.errors import FAILURE_CLASSES, NONE, UNSUPPORTED_ELEMENT
 
 
 def tally(plan: Plan) -> dict[str, dict[str, int]]:
     """Per potential, its tasks by outcome: `done`, each class of failure, and `remaining`."""
-    counts, total = {}, task_count(plan)
-    for potential, jobs in jobs_by_potential(plan):
-        results, remaining = finished_results(plan, potential, jobs)
-        classes = Counter(results["error"].to_pylist())
-        classes[UNSUPPORTED_ELEMENT] = total - sum(job.n_tasks for job in jobs)
+    counts, total = {}, sum(bundle.count for bundle in bundles_of(plan))
+    for entrant in computed_entrants(plan):
+        stages = dict.fromkeys(job.stage for job in entrant.jobs)
+        classes = Counter(error for stage in stages for error in entrant.table(stage)["error"].to_pylist())
+        remaining = sum(len(entrant.remaining(job)) for job in entrant.jobs)
+        classes[UNSUPPORTED_ELEMENT] = total - sum(job.n_tasks for job in entrant.jobs)
         failed = {name: classes[name] for name in FAILURE_CLASSES}
-        counts[potential.name] = {"done": classes[NONE], **failed, "remaining": remaining}
+        counts[entrant.label] = {"done": classes[NONE], **failed, "remaining": remaining}
     return counts
 
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from grainbench import __version__
 from grainbench.cli import campaign, export, potentials, reference, starter
 from grainbench.core.errors import InputError, exit_with
+from grainbench.core.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for commands in (starter, campaign, export, potentials, reference):
@@ -15,7 +15,7 @@ for commands in (starter, campaign, export, potentials, reference):
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(__version__)
+        print(VERSION)
         raise typer.Exit
 
 

@@ -16,7 +16,7 @@ app = typer.Typer()
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(context: typer.Context, config: ConfigOption = QUICK) -> None:
     """Run a campaign into ./results. Other arguments go to Snakemake: -n, --cores 4, --profile slurm."""
-    from grainbench.campaign.launch import launch
+    from grainbench.workflow.launch import launch
 
     # The quick campaign would replace the tables of the one that was meant.
     if context.get_parameter_source("config").name == "DEFAULT":  # type: ignore[union-attr]
@@ -44,9 +44,8 @@ def status(
 @app.command()
 def score(config: LastConfigOption = None) -> None:
     """Write the tables and the report from whatever is finished, marked as partial if anything remains."""
-    from grainbench.campaign.leaderboard import print_leaderboard
-    from grainbench.campaign.plan import RESULTS
-    from grainbench.campaign.rollup import write_results
+    from grainbench.campaign.publish import write_results
+    from grainbench.report.terminal import print_leaderboard
     from grainbench.report.write import write_report
 
     plan = plan_for(config)
@@ -56,27 +55,26 @@ def score(config: LastConfigOption = None) -> None:
         plan.freeze()
     write_results(plan)
     write_report(plan)
-    print_leaderboard(RESULTS)
+    print_leaderboard()
 
 
 @app.command()
 def estimate(config: ConfigOption = QUICK) -> None:
     """Time a few calls on this device, and say how long the work that remains would take."""
     from grainbench.campaign import estimate as timing
-    from grainbench.campaign.jobs import jobs_by_potential
+    from grainbench.campaign.computed import computed_entrants
 
-    plan = plan_for(config)
     total, failed = 0.0, False
-    for potential, jobs in jobs_by_potential(plan):
+    for entrant in computed_entrants(plan_for(config)):
         try:
-            found = timing.estimate(plan, potential, jobs)
+            found = timing.estimate(entrant)
         except InputError as error:
             failed = True
-            print(f"{potential.name}: not timed, and not in the total: {error}")
+            print(f"{entrant.label}: not timed, and not in the total: {error}")
             continue
         total += (seconds := sum(found.seconds.values()))
         stages = ", ".join(f"{stage} {part / 3600:.3g}" for stage, part in found.seconds.items())
         detail = f"{seconds / 3600:.3g} h on {found.device} ({stages})" if seconds else "nothing remains"
-        print(f"{potential.name}: {detail}", flush=True)
+        print(f"{entrant.label}: {detail}", flush=True)
     print(f"Total: {total / 3600:.3g} h ({total / 60:.1f} min), one job at a time; good to a factor of two.")
     raise typer.Exit(failed)

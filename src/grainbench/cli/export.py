@@ -33,7 +33,7 @@ def export(
         int | None, typer.Option(min=1, help="Only this many of each potential, the furthest from DFT.")
     ] = None,
     by: Annotated[
-        str | None, typer.Option(help="What --worst ranks: gamma or wsep.", show_default="gamma")
+        str | None, typer.Option(help="What --worst ranks: a quantity of scores.csv.", show_default="gamma")
     ] = None,
     config: LastConfigOption = None,
 ) -> None:

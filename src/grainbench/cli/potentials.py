@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 
 from grainbench.cli.options import QUICK, ConfigOption
-from grainbench.core.errors import NONE, InputError, unknown
+from grainbench.core.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from grainbench.core.config import Config
@@ -55,12 +55,13 @@ def prepare(config: ConfigOption = QUICK) -> None:
     """Make the environments and fetch the weights. Run it where there is a network, such as a login node."""
     from dataclasses import replace
 
-    from grainbench.core.config import read_config
+    from grainbench.campaign.config import read_config
+    from grainbench.core.results import Failure
     from grainbench.potentials.environments import make_environment
     from grainbench.potentials.process import ModelProcess
 
     failures: list[str] = []
-    for potential in _potentials(read_config(config), config, failures):
+    for potential in _potentials(read_config(config)[0], config, failures):
         try:
             if potential.environment:
                 make_environment(potential.environment)
@@ -68,8 +69,8 @@ def prepare(config: ConfigOption = QUICK) -> None:
             if potential.spec.checkpoint:
                 on_cpu = replace(potential, spec=replace(potential.spec, device="cpu"))
                 with tempfile.TemporaryFile("w") as log, ModelProcess(on_cpu, log=log) as model:
-                    if (loaded := model.load())["error"] != NONE:
-                        raise InputError(loaded["message"])
+                    if isinstance(loaded := model.load(), Failure):
+                        raise InputError(loaded.message)
         except InputError as error:
             failures.append(potential.name)
             print(f"{potential.name}: FAILED: {error}")
@@ -81,11 +82,11 @@ def prepare(config: ConfigOption = QUICK) -> None:
 @app.command()
 def check(config: ConfigOption = QUICK) -> None:
     """Test each potential's environment, weights, head, device, elements, forces and stress."""
+    from grainbench.campaign.config import read_config
     from grainbench.campaign.planning import campaign_parents
-    from grainbench.core.config import read_config
     from grainbench.potentials.check import check_potential
 
-    settings = read_config(config)
+    settings, _ = read_config(config)
     parents = campaign_parents(settings, config.absolute().parent)
     failures: list[str] = []
     for potential in _potentials(settings, config, failures):

@@ -21,6 +21,11 @@ IDENTITY_COLUMNS = (
 )
 DFT_COLUMNS = ("dft_gb_energy", "dft_wsep_jm2", "dft_excess_volume", "ev_quality")
 INDEX_COLUMNS = ("rotation_axis", "gb_plane", "join_plane")
+# The 3d magnets, and the lanthanide metals with a partly filled 4f shell.
+MAGNETIC = (
+    *("Cr", "Mn", "Fe", "Co", "Ni"),
+    *("Ce", "Pr", "Nd", "Pm", "Sm", "Eu", "Gd", "Tb", "Dy", "Ho", "Er", "Tm"),
+)
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,16 @@ class Parent:
         return self.c is not None
 
     @property
-    def label(self) -> str:
+    def item(self) -> str:
         return f"{self.element}_{self.prototype}"
+
+    @property
+    def elements(self) -> tuple[str, ...]:
+        return (self.element,)
+
+    @property
+    def part(self) -> str:
+        return "hex" if self.hexagonal else self.element
 
 
 @dataclass(frozen=True)
@@ -82,6 +95,23 @@ class Boundary:
         return self.parent.prototype
 
     @property
+    def item(self) -> str:
+        return self.gb_id
+
+    @property
+    def elements(self) -> tuple[str, ...]:
+        return self.parent.elements
+
+    @property
+    def part(self) -> str:
+        return self.parent.part
+
+    @property
+    def description(self) -> str:
+        """As a paper would name it, less its element."""
+        return f"{self.family} Σ{self.sigma} ({' '.join(map(str, self.gb_plane))}) {self.type}"
+
+    @property
     def has_relaxed_cell(self) -> bool:
         return self.cells_file is not None and self.ev_quality != "no_relaxed_structure"
 
@@ -98,4 +128,4 @@ def standard_id(parent: Parent, sigma: int, kind: str, axis: Indices, plane: Ind
         separator = "." if max(map(abs, indices)) > 9 else ""
         return separator.join(map(str, indices)).replace("-", "m")
 
-    return f"{parent.label}_S{sigma}_{kind}_{packed(axis)}_{packed(plane)}"
+    return f"{parent.item}_S{sigma}_{kind}_{packed(axis)}_{packed(plane)}"

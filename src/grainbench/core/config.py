@@ -1,9 +1,8 @@
-"""The config file: its keys, and the errors in it that need no other file to find."""
+"""The config file: the keys that no track owns, and the errors in it that need no other file to find."""
 
 import json
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -23,14 +22,12 @@ from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.method import Method
 
-PROTOCOLS = ("zero", "shifted", "hybrid", "dft_start", "best")
-TRACKS = ("energy", "separation")
 FAMILIES = ("fcc", "bcc", "hcp", "dhcp", "cubic", "hex", "all")
 MAX_CONFIG_BYTES = 1_000_000
 _NAME_KEYS = ("name", "model", "head", "account", "partition", "gpu_partition", "qos", "gpu_type")
 
 
-def _one_of(kind: str, known: tuple[str, ...] | list[str]) -> AfterValidator:
+def one_of(kind: str, known: tuple[str, ...] | list[str]) -> AfterValidator:
     spellings = {name.lower(): name for name in known}
 
     def check(given: str) -> str:
@@ -63,7 +60,7 @@ Item = TypeVar("Item")
 Several = Annotated[
     tuple[Item, ...], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 ]
-Element = Annotated[str, _one_of("element", chemical_symbols[1:])]
+Element = Annotated[str, one_of("element", chemical_symbols[1:])]
 # Unlike `Path.expanduser`, this leaves an unknown user's home as it is, to be refused as a missing file.
 HomePath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
 SlurmName = Annotated[str, Field(pattern=r"^[\w.,@+-]+$")]
@@ -88,7 +85,7 @@ class PotentialEntry(Section):
     model: str | None = None
     path: HomePath | None = None
     head: str | None = None
-    dtype: Annotated[str, _one_of("dtype", ("float32", "float64"))] | None = None
+    dtype: Annotated[str, one_of("dtype", ("float32", "float64"))] | None = None
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     python: Annotated[str, AfterValidator(os.path.expanduser)] | None = None
     factory: str | None = None
@@ -108,28 +105,9 @@ class PotentialEntry(Section):
 class Selection(Section):
     elements: Several[Element] | None = None
     sigma: Several[int] | None = None
-    type: Several[Annotated[str, _one_of("type", ("tilt", "twist"))]] | None = None
+    type: Several[Annotated[str, one_of("type", ("tilt", "twist"))]] | None = None
     ids: Several[str] | None = None
-    family: Several[Annotated[str, _one_of("family", FAMILIES)]] | None = None
-
-
-class CorpusEntry(Section):
-    """The built-in corpus has neither file."""
-
-    table: HomePath | None
-    structures: HomePath | None
-    relax_normal: bool = False
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _from_name(cls, given: Any, validate: Any) -> Any:
-        if not isinstance(given, str):
-            return validate(given)
-        if given.lower() != "gbdb":
-            raise ValueError(
-                f"{unknown('corpus', given, ['gbdb'])} (your own is {{table: …, structures: …}})"
-            )
-        return cls.model_construct(table=None, structures=None)
+    family: Several[Annotated[str, one_of("family", FAMILIES)]] | None = None
 
 
 class Slurm(Section):
@@ -145,22 +123,22 @@ class Slurm(Section):
     max_mem_mb: Annotated[int, Field(ge=100)] = 64_000
 
 
-class Config(Section):
+class TrackChoice(Section):
+    tracks: Annotated[Several[str], Field(min_length=1)] | None = None
+
+
+class Config(TrackChoice):
+    """Each track adds keys of its own."""
+
     potentials: Annotated[Several[PotentialEntry], Field(min_length=1)]
     select: Selection = Selection()
-    tracks: Annotated[Several[Annotated[str, _one_of("track", TRACKS)]], Field(min_length=1)] = TRACKS
-    protocols: Annotated[Several[Annotated[str, _one_of("protocol", PROTOCOLS)]], Field(min_length=1)] = (
-        PROTOCOLS[:3]
-    )
     method: Method = Method()
     boundaries: HomePath | None = None
     reference: HomePath | None = None
-    corpora: Annotated[Several[CorpusEntry], Field(min_length=1)] = (CorpusEntry.model_validate("gbdb"),)
     slurm: Slurm = Slurm()
 
 
-def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
-    """`overrides` replace whole top-level keys."""
+def read_keys(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"the config file {path} does not exist")
     if path.stat().st_size > MAX_CONFIG_BYTES:
@@ -173,10 +151,7 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
         raise InputError(f"{path.name}{f', line {mark.line + 1}' if mark else ''}: {problem}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path.name} must hold keys and values, such as `potentials: [chgnet-0.3.0]`")
-    try:
-        return Config.model_validate(content | dict(overrides or {}))
-    except ValidationError as error:
-        raise InputError(f"{path.name}: {explain(error, Config)}") from None
+    return content
 
 
 def _load_yaml(text: bytes) -> Any:

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from grainbench import __version__
 from grainbench.core.errors import InputError
 from grainbench.core.hashing import digest, sha256_of
 from grainbench.core.paths import user_cache
+from grainbench.core.version import VERSION
 
 FORMAT_VERSION = 1
 _WORTH_REMEMBERING = 200_000  # bytes
 
 
-def check_format(version: int, source: Path) -> None:
-    if version > FORMAT_VERSION:
+def check_format(version: int, source: Path, newest: int = FORMAT_VERSION) -> None:
+    if version > newest:
         raise InputError(f"{source} has format {version}, from a newer grainbench; upgrade to read it")
 
 
@@ -42,7 +42,7 @@ def remembered(path: Path, read: Callable[[Path], Any]) -> Any:
     if stat.st_size < _WORTH_REMEMBERING:
         return read(path)
     # A copy that preserves size and modification time still changes ctime.
-    stamp = [__version__, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
+    stamp = [VERSION, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
     note = user_cache() / "files" / f"{digest(str(path.resolve()), read.__module__, read.__name__)}.json"
     with suppress(OSError, ValueError):
         known_stamp, value = json.loads(note.read_text())
@@ -56,6 +56,11 @@ def remembered(path: Path, read: Callable[[Path], Any]) -> Any:
 
 def file_hash(path: Path) -> str:
     return str(remembered(path, sha256_of))
+
+
+def source_hash(folder: Path) -> str:
+    endings = (".py", ".js", ".css", ".html", ".csv")
+    return digest([sha256_of(path) for path in sorted(folder.rglob("*")) if path.suffix in endings])
 
 
 def existing_file(directory: Path, given: Path, what: str) -> Path:

@@ -1,10 +1,13 @@
-"""Where the workflow, the registry and the reference data are: in the wheel, or in a clone."""
+"""Where the workflow, the registry and the reference data are, in the wheel or a clone; and the results."""
 
 import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
+
+RESULTS = Path("results")  # in the working folder
+STORE = RESULTS / "store"
 
 
 def user_cache() -> Path:

@@ -1,5 +1,6 @@
 """A potential as a campaign holds it, once its config entry has been checked."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +36,10 @@ class Potential:
     energy_limit_ev: float
     theory: str | None = None  # of its training data, where that is known
     citation: str | None = None
+
+    def lacks(self, elements: Iterable[str]) -> str:
+        """Those that it does not declare, with spaces between."""
+        return " ".join(symbol for symbol in elements if symbol not in self.elements)
 
     @property
     def theory_warning(self) -> str | None:

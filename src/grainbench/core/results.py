@@ -1,95 +1,120 @@
-"""What passes between a study and a model. Results are plain dicts, which travel as JSON."""
+"""Typed results, and the flat JSON in which they are stored and cross to a model's process."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 from ase import Atoms
 
-from grainbench.core.errors import DIVERGED, ENV_FLAKE
+from grainbench.core.errors import NONE
 
-Record = dict[str, Any]
-
-_DEVICE_FAULTS = (
-    "out of memory",
-    "outofmemory",
-    "can't allocate memory",
-    "cannot allocate memory",
-    "failed to allocate",
-    "bad_alloc",
-    "resourceexhausted",
-    "resource_exhausted",
-    "cuda error",
-    "cuda driver",
-    "cublas_status",
-    "cudnn_status",
-)
+Json = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Relaxation:
-    """`cell` is `fixed`, `normal` (zz free), or `cubic` or `hexagonal` (a crystal keeps that symmetry)."""
+class _Frame(TypedDict):
+    numbers: list[int]
+    cell: list[list[float]]
+    positions: list[list[float]]
 
+
+class Cell(_Frame, total=False):
+    """A periodic structure."""
+
+    grain: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """What any result cost. Only the journals hold structures, so elsewhere a `structure` is None."""
+
+    seconds: float = 0.0
+    model_seconds: float = 0.0
+    atom_calls: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure(Result):
+    """A failed relaxation also has its optimiser, and the structure at which it stopped."""
+
+    error: str  # one of the error classes
+    message: str
+    algo: str | None = None
+    steps: int = 0
+    max_steps: int | None = None
+    structure: Cell | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Excluded(Result):
+    """The method has no answer for this item, whatever the potential."""
+
+    exclusion: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Static(Result):
+    energy: float
+    structure: Cell | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Relaxed(Static):
     algo: str
-    cell: str
-    fmax: float
-    max_steps: int
-
-    @property
-    def keeps_symmetry(self) -> bool:
-        return self.cell in ("cubic", "hexagonal")
+    steps: int
+    n_atoms: int
+    area: float
+    max_steps: int | None = None
 
 
-class Engine(Protocol):
-    """Both calls return a record with an `error` class, whatever the model does."""
-
-    def relax(self, atoms: Atoms, how: Relaxation) -> Record: ...
-
-    def energies(self, structures: Sequence[Atoms]) -> Record: ...
+R = TypeVar("R", bound=Result)
 
 
-class Failure(Exception):
-    """An item could not be computed, for a reason of one of the error classes."""
+class Failed(Exception):
+    """Carries a failure out of a computation."""
 
-    def __init__(self, error: str, message: str) -> None:
-        super().__init__(message)
-        self.error = error
-
-    def record(self) -> Record:
-        return {"error": self.error, "message": str(self)}
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
 
 
-def as_failure(exception: BaseException) -> Failure:
-    """Blame the machine where the exception points at it, and otherwise the model."""
-    if isinstance(exception, Failure):
-        return exception
-    message = f"{type(exception).__name__}: {exception}"
-    flake = isinstance(exception, (MemoryError, ImportError, OSError)) or any(
-        fault in message.lower() for fault in _DEVICE_FAULTS
+def sound(outcome: R | Failure) -> R:
+    if isinstance(outcome, Failure):
+        raise Failed(outcome)
+    return outcome
+
+
+def to_json(outcome: Result) -> Json:
+    return {"error": NONE} | {name: value for name, value in vars(outcome).items() if value is not None}
+
+
+def from_json(kind: type[R], entry: Mapping[str, Any]) -> R | Failure | Excluded:
+    """`kind` is what a success would be. Keys that it lacks are ignored."""
+    actual: Any = Failure if entry["error"] != NONE else Excluded if entry.get("exclusion") else kind
+    outcome: R = actual(**{name: entry[name] for name in _names(actual) if entry.get(name) is not None})
+    return outcome
+
+
+@cache
+def _names(kind: type[Result]) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
+
+
+def encode(atoms: Atoms) -> Cell:
+    cell = Cell(
+        numbers=atoms.numbers.tolist(), cell=atoms.cell.array.tolist(), positions=atoms.positions.tolist()
     )
-    # TorchScript puts the cause after a long traceback of its own.
-    shortened = message if len(message) <= 600 else f"{message[:300]} … {message[-300:]}"
-    return Failure(ENV_FLAKE if flake else DIVERGED, shortened)
-
-
-def encode(atoms: Atoms) -> Record:
-    encoded = {
-        "numbers": atoms.numbers.tolist(),
-        "cell": atoms.cell.array.tolist(),
-        "positions": atoms.positions.tolist(),
-    }
     if "grain" in atoms.arrays:
-        encoded["grain"] = atoms.arrays["grain"].tolist()
-    return encoded
+        cell["grain"] = atoms.arrays["grain"].tolist()
+    return cell
 
 
-def decode(encoded: Record) -> Atoms:
-    atoms = Atoms(
-        encoded["numbers"], np.array(encoded["positions"]), cell=np.array(encoded["cell"]), pbc=True
-    )
-    if "grain" in encoded:
-        atoms.new_array("grain", np.array(encoded["grain"]))
+def decode(cell: Cell | None) -> Atoms:
+    assert cell is not None, "only a result from a journal has its structure"
+    atoms = Atoms(cell["numbers"], np.array(cell["positions"]), cell=np.array(cell["cell"]), pbc=True)
+    if "grain" in cell:
+        atoms.new_array("grain", np.array(cell["grain"]))
     return atoms

@@ -1,38 +1,35 @@
 """Find the cells that a campaign has stored, or started from."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 from ase import Atoms
 
-from grainbench.campaign.execute import stored_study
-from grainbench.campaign.plan import Plan
-from grainbench.core.boundary import Boundary
-from grainbench.core.errors import NONE
-from grainbench.core.potential import Potential
-from grainbench.core.results import Failure, Record, decode
-from grainbench.export.items import Item
-from grainbench.geometry.cells import upright
-from grainbench.geometry.cleave import boundary_planes, slab_indices
-from grainbench.geometry.merge import LOWER, UPPER
-from grainbench.reference.gbdb import dft_cell
-from grainbench.simulate.picks import picked_start, work_of_separation
-from grainbench.simulate.study import Ledger
-from grainbench.simulate.tasks import STARTS, Structure, Task, starts_for
+from grainbench.campaign.computed import Computed, stored_outcome, stored_study
+from grainbench.core.results import Excluded, Failed, Failure, R, Result, Static, decode
+from grainbench.core.stage import AnyTask, Task
+from grainbench.core.study import Ledger
+from grainbench.core.track import Exhibit, Track
+from grainbench.export.figures import Figures
+from grainbench.export.subjects import Subject
+from grainbench.geometry.merge import EndlessChainError
+from grainbench.reference.dft_cells import with_grains
 from grainbench.store.ledger import Pending
-
-STATES = ("initial", "relaxed", "cleaved", "failed", "dft")
+from grainbench.tracks.bulk import BULK
+from grainbench.tracks.relaxation import Relaxing
 
 
 @dataclass(frozen=True)
 class Cell:
-    item: Item
+    subject: Subject
     potential: str | None  # None for DFT's own
-    kind: str  # a start, `uncleaved`, `cleaved` or `dft`
+    kind: str  # as its exhibit names it, or `dft`
     state: str  # `initial`, `relaxed`, `failed-bfgs` or `failed-fire`
     atoms: Atoms
-    values: Record
+    figures: Mapping[str, object]
+    outcome: Result | None = None
 
 
 class _Watched:
@@ -40,115 +37,81 @@ class _Watched:
 
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        self.answers: dict[str, tuple[Task, Record]] = {}
+        self.answers: dict[str, tuple[AnyTask, Result]] = {}
 
     def once(
-        self, task: Task, key: str, compute: Callable[[], Record], accept: Callable[[Record], bool]
-    ) -> Record:
-        record = self.ledger.once(task, key, compute, accept)
-        self.answers[key] = task, record
-        return record
+        self, task: Task[Any, R], key: str, compute: Callable[[], R | Failure], accept: Callable[[Any], bool]
+    ) -> R | Failure:
+        outcome = self.ledger.once(task, key, compute, accept)
+        self.answers[key] = task, outcome
+        return outcome
 
 
 class StoredCells:
     """One potential's cells. Those that are not finished, or that cannot be made, are left out."""
 
-    def __init__(self, plan: Plan, potential: Potential, protocol: str | None) -> None:
-        self.plan, self.potential, self.protocol = plan, potential, protocol
-        self.study = stored_study(plan, potential)
+    def __init__(self, entrant: Computed, figures: Figures) -> None:
+        self.entrant, self.figures = entrant, figures
+        self.study = stored_study(entrant.plan, entrant.potential)
         self.study.ledger = self._watched = _Watched(self.study.ledger)
 
-    def cells(self, item: Item, states: Sequence[str]) -> Iterator[Cell]:
-        own = self._starts(item) if item.boundary and self.protocol else item.sides
-        # An excluded pair has no cells.
-        own = {kind: task for kind, task in own.items() if "exclusion" not in self._result(task)}
-        for kind, task in own.items() if "initial" in states else ():
-            with suppress(Pending, Failure):
-                yield self._cell(item, kind, "initial", self._start_cell(task), {})
-        relaxed = (own if "relaxed" in states else {}) | (item.sides if "cleaved" in states else {})
-        for kind, task in relaxed.items():
-            if "energy" in (record := self._result(task)):
-                values = record | ({} if kind in STARTS else {"gamma": None, "wsep": self._wsep(item)})
-                yield self._cell(item, kind, "relaxed", decode(record["structure"]), values)
-        if "failed" in states:
-            starts = starts_for(item.boundary, self.plan.protocols) if item.boundary else []
-            tasks = {start: Task(start, item.boundary) for start in starts if item.boundary} | item.sides
-            for kind, task in tasks.items():
-                yield from self._failed(item, kind, task)
+    def cells(self, subject: Subject, states: Sequence[str]) -> Iterator[Cell]:
+        """`initial` and `relaxed` mean those of the first track that has the subject."""
+        for place, (track, exhibit) in enumerate(subject.exhibits):
+            if place == 0 and "initial" in states:
+                yield from self._initial(subject, track, exhibit)
+            if (place == 0 and "relaxed" in states) or track.export_state in states:
+                yield from self._relaxed(subject, track, exhibit)
+        for _, exhibit in subject.exhibits if "failed" in states else ():
+            for kind, task in exhibit.tasks:
+                yield from self._failed(subject, kind, task)
 
-    def error(self, item: Item, quantity: str) -> float | None:
-        """The potential's `gamma` or `wsep` less DFT's, where there are both."""
-        if quantity == "wsep":
-            value, reference = self._wsep(item), item.dft_wsep
-        elif item.boundary:
-            value = next((self._result(task).get("gamma") for task in self._starts(item).values()), None)
-            reference = item.boundary.dft_gb_energy
-        else:
-            return None
-        return None if value is None or reference is None else value - reference
+    def _picked(self, track: Track, exhibit: Exhibit) -> Iterator[tuple[str, AnyTask, Result | None]]:
+        protocol = self.figures.views[track.quantities[0].key].protocol
+        for kind, task in track.picked(exhibit, self.entrant, protocol):
+            yield kind, task, stored_outcome(self.study, task)
 
-    def _starts(self, item: Item) -> dict[str, Task]:
-        assert item.boundary and self.protocol
-        with suppress(Pending):
-            if starts_for(item.boundary, (self.protocol,)):
-                start = picked_start(self.study, item.boundary, self.protocol)
-                return {start: Task(start, item.boundary)}
-        return {}
+    def _initial(self, subject: Subject, track: Track, exhibit: Exhibit) -> Iterator[Cell]:
+        for kind, task, outcome in self._picked(track, exhibit):
+            if isinstance(task.stage, Relaxing) and not isinstance(outcome, Excluded):
+                with suppress(Pending, Failed, EndlessChainError):
+                    yield self._cell(subject, task, kind, "initial", task.stage.start(task, self.study))
 
-    def _result(self, task: Task) -> Record:
-        try:
-            return self.study.result(task)
-        except Pending:
-            return {}
+    def _relaxed(self, subject: Subject, track: Track, exhibit: Exhibit) -> Iterator[Cell]:
+        for kind, task, outcome in self._picked(track, exhibit):
+            if isinstance(outcome, Static):
+                yield self._cell(subject, task, kind, "relaxed", decode(outcome.structure), outcome, track)
 
-    def _wsep(self, item: Item) -> float | None:
-        if not item.sides:
-            return None
-        uncleaved, cleaved = (self._result(item.sides[side]) for side in ("uncleaved", "cleaved"))
-        return work_of_separation(uncleaved, cleaved, item.n_planes)
-
-    def _start_cell(self, task: Task) -> Atoms:
-        if isinstance(task.subject, Structure):
-            assert task.subject.atoms is not None
-            return task.subject.atoms.copy()
-        return self.study.start_cell(task)
-
-    def _failed(self, item: Item, kind: str, task: Task) -> Iterator[Cell]:
+    def _failed(self, subject: Subject, kind: str, task: AnyTask) -> Iterator[Cell]:
         self._watched.answers.clear()
-        if self._result(task).get("error", NONE) == NONE:
+        if not isinstance(stored_outcome(self.study, task), Failure):
             return
-        attempts = [found for found in self._watched.answers.values() if "algo" in found[1]]
+        attempts = list(self._watched.answers.values())
         # The last task asked for is the one that failed, which may be the bulk crystal.
-        for asked, record in attempts:
-            if asked == attempts[-1][0] and record["error"] != NONE and "structure" in record:
-                name = f"{kind}-bulk" if asked.kind == "bulk" else kind
-                yield self._cell(item, name, f"failed-{record['algo']}", decode(record["structure"]), record)
+        for asked, outcome in attempts:
+            if asked == attempts[-1][0] and isinstance(outcome, Failure) and outcome.structure:
+                name = f"{kind}-bulk" if asked.stage is BULK else kind
+                yield self._cell(
+                    subject, asked, name, f"failed-{outcome.algo}", decode(outcome.structure), outcome
+                )
 
-    def _cell(self, item: Item, kind: str, state: str, atoms: Atoms, values: Record) -> Cell:
-        if item.boundary and item.boundary.cells_file and "grain" not in atoms.arrays:
-            if kind == "dft_start":
-                _label_grains(atoms, _dft_cell(item.boundary, "relaxed"))
-            elif kind in item.sides:
-                _label_grains(atoms, _dft_cell(item.boundary, "initial"))
-        return Cell(item, self.potential.name, kind, state, atoms, values)
+    def _cell(
+        self,
+        subject: Subject,
+        task: AnyTask,
+        kind: str,
+        state: str,
+        atoms: Atoms,
+        outcome: Result | None = None,
+        measured_by: Track | None = None,
+    ) -> Cell:
+        atoms = task.stage.for_export(task, atoms) if isinstance(task.stage, Relaxing) else atoms
+        figures = self.figures.columns(subject, measured_by)
+        return Cell(subject, self.entrant.label, kind, state, atoms, figures, outcome)
 
 
-def dft_cells(item: Item) -> Iterator[Cell]:
-    boundary = item.boundary
+def dft_cells(subject: Subject, figures: Figures) -> Iterator[Cell]:
+    boundary = subject.boundary
     if boundary and boundary.cells_file:
-        yield (initial := Cell(item, None, "dft", "initial", _dft_cell(boundary, "initial"), {}))
-        if boundary.has_relaxed_cell:
-            yield replace(initial, state="relaxed", atoms=_dft_cell(boundary, "relaxed"))
-
-
-def _dft_cell(boundary: Boundary, state: str) -> Atoms:
-    atoms = upright(dft_cell(boundary, state))
-    # A relaxed cell's layers may be blurred, so it is split where the database puts the boundaries.
-    planes = boundary_planes(atoms) if state == "initial" else (0.0, 0.5)
-    atoms.new_array("grain", (slab_indices(atoms, planes) % 2).choose((UPPER, LOWER)))
-    return atoms
-
-
-def _label_grains(atoms: Atoms, origin: Atoms) -> None:
-    """A cell that started from one of DFT's has kept its atoms' order."""
-    atoms.new_array("grain", origin.arrays["grain"])
+        for state in ("initial", "relaxed")[: 1 + boundary.has_relaxed_cell]:
+            yield Cell(subject, None, "dft", state, with_grains(boundary, state), figures.columns(subject))

@@ -1,11 +1,14 @@
 """Turn the options of `grainbench export` into the cells that they ask for."""
 
 from collections.abc import Collection, Iterator, Sequence
+from math import isnan
 
+from grainbench.campaign.computed import computed_entrants
 from grainbench.campaign.plan import Plan
 from grainbench.core.errors import InputError, unknown
-from grainbench.export.cells import STATES, Cell, StoredCells, dft_cells
-from grainbench.export.items import Item, items_of
+from grainbench.export.cells import Cell, StoredCells, dft_cells
+from grainbench.export.figures import Figures, views_under
+from grainbench.export.subjects import Subject, subjects_of
 
 
 def chosen_cells(
@@ -18,35 +21,37 @@ def chosen_cells(
     by: str | None = None,
 ) -> Iterator[Cell]:
     """With no `potentials` or `ids`, all of them. With `worst`, each potential's worst comes first."""
-    items = items_of(plan)
-    _check("state", states, STATES)
+    subjects, views = subjects_of(plan), views_under(plan, protocol)
+    of_tracks = filter(None, (track.export_state for track in plan.tracks_with_files))
+    _check("state", states, ["initial", "relaxed", *of_tracks, "failed", "dft"])
     _check("potential", potentials, [potential.name for potential in plan.potentials])
-    _check("id", ids, {item.name for item in items})
-    if protocol and protocol not in plan.protocols:
-        raise InputError(f"this campaign has no protocol {protocol!r}; it has {list(plan.protocols)}")
-    protocol = protocol or ("hybrid" if "hybrid" in plan.protocols else next(iter(plan.protocols), None))
-    quantities = ["gamma"] * bool(protocol) + ["wsep"] * any(item.sides for item in items)
-    if by and by not in quantities:
-        raise InputError(f"this campaign cannot be ranked by {by!r}; it has {quantities}")
+    _check("id", ids, {subject.name for subject in subjects})
+    protocols = dict.fromkeys(view.protocol for t in plan.tracks for view in t.views() if view.protocol)
+    if protocol and protocol not in protocols:
+        raise InputError(f"this campaign has no protocol {protocol!r}; it has {list(protocols)}")
+    if by and by not in views:
+        raise InputError(f"this campaign cannot be ranked by {by!r}; it has {list(views)}")
     if by and not worst:
         raise InputError("--by says how --worst ranks; give --worst N too")
 
-    items = [item for item in items if not ids or item.name in ids]
-    exported: dict[Item, None] = {} if worst else dict.fromkeys(items)
-    for potential in plan.potentials:
-        if potentials and potential.name not in potentials:
+    subjects = [subject for subject in subjects if not ids or subject.name in ids]
+    exported: dict[Subject, None] = {} if worst else dict.fromkeys(subjects)
+    for entrant in computed_entrants(plan):
+        if potentials and entrant.label not in potentials:
             continue
-        stored = StoredCells(plan, potential, protocol)
-        own = [item for item in items if item.elements.issubset(potential.elements)]
+        figures = Figures(plan, entrant, views)
+        own = [subject for subject in subjects if not entrant.potential.lacks(subject.elements)]
         if worst:
-            errors = {item: stored.error(item, by or next(iter(quantities), "wsep")) for item in own}
-            sizes = {item: abs(error) for item, error in errors.items() if error is not None}
-            own = sorted(sizes, key=sizes.__getitem__, reverse=True)[:worst]
-        for item in own:
-            exported[item] = None
-            yield from stored.cells(item, states)
-    for item in exported if "dft" in states else ():
-        yield from dft_cells(item)
+            sizes = {subject: abs(figures.error(subject, by or next(iter(views), ""))) for subject in own}
+            own = sorted((one for one in own if not isnan(sizes[one])), key=sizes.__getitem__, reverse=True)[
+                :worst
+            ]
+        stored = StoredCells(entrant, figures)
+        for subject in own:
+            exported[subject] = None
+            yield from stored.cells(subject, states)
+    for subject in exported if "dft" in states else ():
+        yield from dft_cells(subject, figures)
 
 
 def _check(kind: str, given: Sequence[str], known: Collection[str]) -> None:

@@ -11,8 +11,9 @@ import pandas as pd
 from ase.calculators.singlepoint import SinglePointCalculator
 
 from grainbench.core.errors import InputError, unknown
+from grainbench.core.results import Static, to_json
+from grainbench.core.tables import write_table
 from grainbench.export.cells import Cell
-from grainbench.store.tables import write_table
 
 INDEX = "index.csv"
 # Our name for each format: its file ending, and ASE's arguments.
@@ -35,18 +36,16 @@ def write_cells(cells: Iterable[Cell], folder: Path, file_format: str) -> int:
     taken: set[str] = set()
     rows = []
     for cell in cells:
-        if cell.item not in stems:
-            stems[cell.item] = _free_stem(cell.item.name, taken)
-        name = Path(cell.potential or "dft", f"{stems[cell.item]}.{cell.kind}.{cell.state}.{ending}")
+        if cell.subject not in stems:
+            stems[cell.subject] = _free_stem(cell.subject.name, taken)
+        name = Path(cell.potential or "dft", f"{stems[cell.subject]}.{cell.kind}.{cell.state}.{ending}")
         rows.append(_row(cell, name))
         atoms = cell.atoms.copy()
-        atoms.info = {"name": stems[cell.item], "kind": cell.kind, "state": cell.state}
+        atoms.info = {"name": stems[cell.subject], "kind": cell.kind, "state": cell.state}
         atoms.info["source"] = cell.potential or "dft"
-        if cell.item.boundary and cell.kind == "cleaved":
-            atoms.center(axis=2)  # so that wrapping splits neither slab
         atoms.wrap()
-        if "energy" in cell.values:
-            atoms.calc = SinglePointCalculator(atoms, energy=cell.values["energy"])
+        if isinstance(cell.outcome, Static):
+            atoms.calc = SinglePointCalculator(atoms, energy=cell.outcome.energy)
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         ase.io.write(folder / name, atoms, **arguments)
     if rows:
@@ -64,20 +63,17 @@ def _free_stem(name: str, taken: set[str]) -> str:
 
 
 def _row(cell: Cell, name: Path) -> dict[str, object]:
-    item = cell.item
+    outcome = to_json(cell.outcome) if cell.outcome else {}
     return {
         "file": name.as_posix(),
         "potential": cell.potential,
-        "id": item.name,
-        "structure_id": item.structure_id,
+        "id": cell.subject.name,
+        "structure_id": cell.subject.structure_id,
         "kind": cell.kind,
         "state": cell.state,
         "n_atoms": len(cell.atoms),
-        "energy_ev": cell.values.get("energy"),
-        "gamma_jm2": cell.values.get("gamma"),
-        "dft_gb_energy": item.boundary.dft_gb_energy if item.boundary else None,
-        "wsep_jm2": cell.values.get("wsep"),
-        "dft_wsep_jm2": item.dft_wsep,
-        "error_class": cell.values.get("error"),
-        "message": cell.values.get("message"),
+        "energy_ev": outcome.get("energy"),
+        **cell.figures,
+        "error_class": outcome.get("error"),
+        "message": outcome.get("message"),
     }

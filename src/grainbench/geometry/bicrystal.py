@@ -10,6 +10,7 @@ from grainbench.geometry.merge import UPPER, merge_close_atoms
 
 # Thinner grains let the cell's two boundaries interact.
 CONVERGED_THICKNESS = 15.0
+UNDERCONVERGED = "small_cell_underconverged"
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Bicrystal:
     @property
     def build_variant(self) -> str:
         converged = self.grain_thickness >= CONVERGED_THICKNESS - 1e-6
-        return "standard" if converged else "small_cell_underconverged"
+        return "standard" if converged else UNDERCONVERGED
 
     @property
     def scan_vectors(self) -> np.ndarray:

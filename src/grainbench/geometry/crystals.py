@@ -5,6 +5,8 @@ from math import sqrt
 
 from ase import Atoms
 
+from grainbench.core.boundary import Parent
+
 BASAL_STACKING = {
     "hcp": [(1 / 3, 2 / 3), (2 / 3, 1 / 3)],
     "dhcp": [(0, 0), (1 / 3, 2 / 3), (0, 0), (2 / 3, 1 / 3)],
@@ -18,6 +20,11 @@ class Crystal:
     prototype: str
     a: float
     c: float | None = None
+
+    @classmethod
+    def of(cls, parent: Parent) -> "Crystal":
+        """At the lattice that its relaxation starts from."""
+        return cls(parent.element, parent.prototype, parent.a, parent.c)
 
     @property
     def layer_spacing(self) -> float:

@@ -9,8 +9,9 @@ from ase import Atoms
 from ase.stress import voigt_6_to_full_3x3_stress
 
 from grainbench.core.boundary import Parent
-from grainbench.core.errors import NONE, InputError
+from grainbench.core.errors import InputError
 from grainbench.core.potential import Potential
+from grainbench.core.results import Failed, Failure, sound
 from grainbench.geometry.crystals import Crystal
 from grainbench.potentials import environments
 from grainbench.potentials.process import ModelProcess
@@ -38,20 +39,18 @@ def check_potential(potential: Potential, parents: Sequence[Parent]) -> Iterator
     versions = ", ".join(f"{package} {version}" for package, version in potential.versions.items())
     with tempfile.TemporaryFile("w") as log, ModelProcess(potential, log=log) as model:
         loaded = model.load()
-        if loaded["error"] != NONE:
-            missing_package = "ImportError" in loaded["message"] or "ModuleNotFoundError" in loaded["message"]
+        if isinstance(loaded, Failure):
+            missing_package = "ImportError" in loaded.message or "ModuleNotFoundError" in loaded.message
             yield Finding(
-                "environment" if missing_package else "weights, head, device", False, loaded["message"]
+                "environment" if missing_package else "weights, head, device", False, loaded.message
             )
             return
         yield Finding("environment", True, versions or potential.python or "this interpreter")
         head = f", head {potential.spec.head}" if potential.spec.head else ""
-        yield Finding("weights, head, device", True, f"loaded on {loaded['device']}{head}")
+        yield Finding("weights, head, device", True, f"loaded on {loaded.device}{head}")
 
-        crystals = [
-            Crystal(p.element, p.prototype, p.a, p.c) for p in parents if p.element in potential.elements
-        ]
-        finding = _check_elements(model, crystals, loaded["elements"])
+        crystals = [Crystal.of(p) for p in parents if p.element in potential.elements]
+        finding = _check_elements(model, crystals, loaded.elements)
         yield finding
         if finding.passed:
             yield from _check_derivatives(model, _rattled(crystals[0]))
@@ -64,8 +63,8 @@ def _check_elements(model: ModelProcess, crystals: list[Crystal], stated: list[s
         return Finding("elements", False, f"the model lacks {' '.join(absent)}; narrow `elements`")
     for crystal in crystals:
         answer = model.energies([crystal.atoms()])
-        if answer["error"] != NONE:
-            return Finding("elements", False, f"{crystal.element}: {answer['message']}")
+        if isinstance(answer, Failure):
+            return Finding("elements", False, f"{crystal.element}: {answer.message}")
     return Finding("elements", True, " ".join(dict.fromkeys(crystal.element for crystal in crystals)))
 
 
@@ -79,7 +78,6 @@ def _rattled(crystal: Crystal) -> Atoms:
 
 
 def _check_derivatives(model: ModelProcess, atoms: Atoms) -> Iterator[Finding]:
-    claimed = model.derivatives(atoms)
     probes = []
     for sign in (1, -1):
         for move in np.eye(6).reshape(6, 2, 3):
@@ -89,14 +87,15 @@ def _check_derivatives(model: ModelProcess, atoms: Atoms) -> Iterator[Finding]:
             strain = voigt_6_to_full_3x3_stress(component * [1, 1, 1, 0.5, 0.5, 0.5])
             probes.append(atoms.copy())
             probes[-1].set_cell(atoms.cell.array @ (np.eye(3) + sign * _STRAIN * strain), scale_atoms=True)
-    answer = claimed if claimed["error"] != NONE else model.energies(probes)
-    if answer["error"] != NONE:
-        yield Finding("forces, stress", False, answer["message"])
+    try:
+        claimed, answer = sound(model.derivatives(atoms)), sound(model.energies(probes))
+    except Failed as failed:
+        yield Finding("forces, stress", False, str(failed))
         return
-    forward, backward = np.reshape(answer["energies"], (2, 2, 6))
+    forward, backward = np.reshape(answer.energies, (2, 2, 6))
     slopes = (forward - backward) / 2
-    yield _compared("forces", np.ravel(claimed["forces"])[:6], -slopes[0] / _STEP, "eV/Å")
-    yield _compared("stress", np.array(claimed["stress"]), slopes[1] / _STRAIN / atoms.get_volume(), "eV/Å³")
+    yield _compared("forces", np.ravel(claimed.forces)[:6], -slopes[0] / _STEP, "eV/Å")
+    yield _compared("stress", np.array(claimed.stress), slopes[1] / _STRAIN / atoms.get_volume(), "eV/Å³")
 
 
 def _compared(topic: str, claimed: np.ndarray, numerical: np.ndarray, unit: str) -> Finding:

@@ -13,10 +13,12 @@ from typing import IO
 
 from ase import Atoms
 
-from grainbench.core.errors import DIVERGED, ENV_FLAKE, NONE
+from grainbench.core.engine import Derivatives, Energies, Loaded, Relaxation
+from grainbench.core.errors import DIVERGED, ENV_FLAKE
 from grainbench.core.paths import PACKAGE
 from grainbench.core.potential import Potential
-from grainbench.core.results import Record, Relaxation, encode
+from grainbench.core.results import Excluded, Failure, Json, R, Relaxed, encode, from_json
+from grainbench.runtime.faults import Raised
 
 # Makes this one package importable, without the rest of the site-packages that it lies in.
 _BOOTSTRAP = """
@@ -48,7 +50,7 @@ class ModelProcess:
     def __init__(self, potential: Potential, threads: int = 1, log: IO[str] | None = None) -> None:
         self.potential, self.threads, self.log = potential, threads, log
         self._child: subprocess.Popen[bytes] | None = None
-        self._loaded: Record | None = None
+        self._loaded: Loaded | Failure | None = None
         self.load_seconds = self.model_seconds = 0.0
 
     def __enter__(self) -> "ModelProcess":
@@ -57,69 +59,66 @@ class ModelProcess:
     def __exit__(self, *exception: object) -> None:
         self._stop()
 
-    def relax(self, atoms: Atoms, how: Relaxation) -> Record:
-        return self._request({"call": "relax", "structures": [encode(atoms)], "how": asdict(how)})
+    def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed | Failure:
+        return self._request(Relaxed, {"call": "relax", "structures": [encode(atoms)], "how": asdict(how)})
 
-    def energies(self, structures: Sequence[Atoms]) -> Record:
-        return self._request({"call": "energies", "structures": list(map(encode, structures))})
+    def energies(self, structures: Sequence[Atoms]) -> Energies | Failure:
+        return self._request(Energies, {"call": "energies", "structures": list(map(encode, structures))})
 
-    def derivatives(self, atoms: Atoms) -> Record:
-        return self._request({"call": "derivatives", "structures": [encode(atoms)]})
+    def derivatives(self, atoms: Atoms) -> Derivatives | Failure:
+        return self._request(Derivatives, {"call": "derivatives", "structures": [encode(atoms)]})
 
-    def load(self) -> Record:
-        """The model's device and elements, or why it did not load."""
+    def load(self) -> Loaded | Failure:
         if self._loaded is None:
             started = time.perf_counter()
-            try:
-                self._start()
-            except OSError as error:
-                hint = "; run `grainbench prepare`" if self.potential.environment else ""
-                self._loaded = {
-                    "error": ENV_FLAKE,
-                    "message": f"the interpreter did not start: {error}{hint}",
-                }
-                return self._loaded
-            potential = self.potential
-            request = {
-                "spec": asdict(potential.spec),
-                "files": potential.files,
-                "versions": potential.versions,
-            }
-            self._loaded = self._exchange(request)
+            self._loaded = self._load()
             self.load_seconds += time.perf_counter() - started
-            if self._loaded.get("raised"):
-                self._loaded = {"error": ENV_FLAKE, "message": f"while loading, {self._loaded['message']}"}
         return self._loaded
 
-    def _request(self, request: Record) -> Record:
+    def _load(self) -> Loaded | Failure:
+        potential = self.potential
+        try:
+            self._start()
+        except OSError as error:
+            hint = "; run `grainbench prepare`" if potential.environment else ""
+            return Failure(error=ENV_FLAKE, message=f"the interpreter did not start: {error}{hint}")
+        request = {"spec": asdict(potential.spec), "files": potential.files, "versions": potential.versions}
+        loaded = self._exchange(Loaded, request)
+        if isinstance(loaded, Raised):
+            return Failure(error=ENV_FLAKE, message=f"while loading, {loaded.message}")
+        return loaded
+
+    def _request(self, kind: type[R], request: Json) -> R | Failure:
         """An exception or a crash counts against the model only if a fresh process repeats it."""
         for _ in range(2):
-            if (loaded := self.load())["error"] != NONE:
-                return dict(loaded)
-            answer = self._exchange(request)
-            self.model_seconds += answer.get("model_seconds", 0.0)
-            if not answer.pop("raised", False):
+            if isinstance(loaded := self.load(), Failure):
+                return loaded
+            answer = self._exchange(kind, request)
+            self.model_seconds += answer.model_seconds
+            if not isinstance(answer, Raised):
                 break
             # The model may be left in a broken state, as CUDA is after a fault.
             self._stop()
-            if answer["error"] == ENV_FLAKE:
+            if answer.error == ENV_FLAKE:
                 break
         return answer
 
-    def _exchange(self, request: Record) -> Record:
+    def _exchange(self, kind: type[R], request: Json) -> R | Failure:
         assert self._child is not None
         with suppress(BrokenPipeError):
             print(json.dumps(request), file=self._requests, flush=True)
         line = self._answers.readline()
         if line.endswith("\n"):
-            answer: Record = json.loads(line)
-            return answer
+            entry = json.loads(line)
+            answer = from_json(kind, entry)
+            assert not isinstance(answer, Excluded)
+            return Raised(**vars(answer)) if entry["raised"] else answer
         status = self._child.wait()
         cause = (
             f"was ended by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
         )
         error = ENV_FLAKE if -status in _OUTSIDE_SIGNALS else DIVERGED
-        return {"error": error, "message": f"the model's process {cause}", "raised": True}
+        return Raised(error=error, message=f"the model's process {cause}")
 
     def _start(self) -> None:
         child_reads, parent_writes = os.pipe()

@@ -1,26 +1,49 @@
 """A user's corpus, checked once and then kept beside the results in the form that jobs read."""
 
 import json
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 from ase import Atoms
 
 from grainbench.core.files import check_format
-from grainbench.simulate.tasks import Structure
 
 PAIRS, STRUCTURES, SUMMARY = "pairs.parquet", "structures.parquet", "summary.json"
+BUCKET = ["host", "gb", "partition"]
+LABELS = ["job_name", "structure_id", "base_job_name", *BUCKET, "solute", "site", "cleave_idx"]
 # `cleaved`, `uncleaved` and `rigid` name the results that a pair needs.
 PAIR_TYPES: dict[str, type] = {
-    **dict.fromkeys(("job_name", "structure_id", "base_job_name", "host", "gb", "partition"), str),
-    **dict.fromkeys(("solute", "site", "cleave_idx", "elements", "main_element"), str),
+    **dict.fromkeys((*LABELS, "elements", "main_element"), str),
     **dict.fromkeys(("cleaved", "uncleaved", "rigid", "exclusion", "message"), str),
     **dict.fromkeys(("n_planes", "dft_wsep_jm2", "dft_wsep_rigid_jm2"), float),
     "n_atoms": int,
 }
+_NO_ATOMS = Atoms()  # while a corpus is paired, its structures are only named
+
+
+@dataclass(frozen=True)
+class Structure:
+    """A cell from a corpus. With `planes`, it stands for the rigid cleave of its relaxed form."""
+
+    atoms_hash: str
+    relax_normal: bool
+    planes: tuple[float, ...] = ()
+    atoms: Atoms = field(default_factory=lambda: _NO_ATOMS, compare=False)
+
+    @property
+    def item(self) -> str:
+        cuts = "".join(f"@{plane:.8f}" for plane in self.planes)
+        return f"{self.atoms_hash}{'+normal' if self.relax_normal else ''}{cuts}"
+
+    @property
+    def elements(self) -> tuple[str, ...]:
+        return tuple(symbol for symbol, _ in Counter(self.atoms.get_chemical_symbols()).most_common())
+
+    @property
+    def part(self) -> str:
+        return self.atoms_hash[:2]
 
 
 @dataclass(frozen=True)
@@ -48,6 +71,8 @@ class Corpus:
         return cls(str(folder), parts, tuple(summary["hosts"]))
 
     def structures(self, prefix: str) -> list[Structure]:
+        import pyarrow.parquet as pq  # planning needs only the summary
+
         stored = pq.ParquetFile(Path(self.folder) / STRUCTURES)
         groups = [index for index, part in enumerate(sorted(self.parts)) if part.startswith(prefix)]
         return [
@@ -64,15 +89,3 @@ class Corpus:
             )
             for row in stored.read_row_groups(groups).to_pylist()
         ]
-
-
-STRUCTURE_SCHEMA = pa.schema(
-    [
-        ("atoms_hash", pa.string()),
-        ("relax_normal", pa.bool_()),
-        ("planes", pa.list_(pa.float64())),
-        ("numbers", pa.list_(pa.int16())),
-        ("cell", pa.list_(pa.float64())),
-        ("positions", pa.list_(pa.float64())),
-    ]
-)

@@ -14,13 +14,22 @@ from ase.data import chemical_symbols
 from grainbench.core.files import FORMAT_VERSION, replacing
 from grainbench.core.hashing import digest
 from grainbench.geometry.cells import upright
-from grainbench.reference.corpus import PAIR_TYPES, PAIRS, STRUCTURE_SCHEMA, STRUCTURES, SUMMARY, Part
+from grainbench.reference.corpus import PAIR_TYPES, PAIRS, STRUCTURES, SUMMARY, Part, Structure
 from grainbench.reference.frames import Frame, atoms_hashes, read_frames
 from grainbench.reference.pairing import pair_rows, read_corpus_table
 from grainbench.reference.sheet import Sheet
-from grainbench.simulate.tasks import Structure
 
 _VACUUM = 6.0  # Å; no crystal's layers are this far apart
+STRUCTURE_SCHEMA = pa.schema(
+    [
+        ("atoms_hash", pa.string()),
+        ("relax_normal", pa.bool_()),
+        ("planes", pa.list_(pa.float64())),
+        ("numbers", pa.list_(pa.int16())),
+        ("cell", pa.list_(pa.float64())),
+        ("positions", pa.list_(pa.float64())),
+    ]
+)
 
 
 def import_corpus(table: Path, structures: Path, relax_normal: bool, max_atoms: int, folder: Path) -> None:

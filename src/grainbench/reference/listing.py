@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from grainbench.core.boundary import Boundary, Indices, Parent
 from grainbench.core.config import Selection, explain
 from grainbench.core.errors import InputError
+from grainbench.core.tables import as_plain_text
 from grainbench.geometry.coincidence import (
     BASAL,
     Coincidence,
@@ -25,7 +26,6 @@ from grainbench.reference.identify import as_boundary, distinct
 from grainbench.reference.notation import index_readings, spaced
 from grainbench.reference.parents import element_symbol, find_parent
 from grainbench.reference.selection import select
-from grainbench.store.tables import as_plain_text
 
 _COLUMNS = [
     *("gb_id", "element", "family", "sigma", "type", "rotation_axis", "rotation_angle", "gb_plane"),

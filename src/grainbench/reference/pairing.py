@@ -7,13 +7,12 @@ import pandas as pd
 
 from grainbench.core.errors import InputError
 from grainbench.core.units import JM2_PER_EV_A2
+from grainbench.core.values import ALL
+from grainbench.reference.corpus import BUCKET, LABELS
 from grainbench.reference.sheet import Sheet, read_sheet
 
 MAX_ROWS = 1_000_000
 _MAX_WSEP = 50.0  # J/m²; diamond has under 20
-ALL = "__all__"
-BUCKET = ["host", "gb", "partition"]
-_LABELS = ["job_name", "structure_id", "base_job_name", *BUCKET, "solute", "site", "cleave_idx"]
 _NUMBERS = [
     *("cleave_z_frac", "n_planes", "dft_wsep_jm2", "W_sep_J_per_m2", "area_A2"),
     *("dft_energy_eV", "E_uncleaved", "dft_wsep_rigid_jm2"),
@@ -22,7 +21,7 @@ _REQUIRED = ["job_name", "state", "base_job_name", *BUCKET]
 
 
 def read_corpus_table(path: Path) -> Sheet:
-    optional = [column for column in _LABELS + _NUMBERS if column not in _REQUIRED]
+    optional = [column for column in LABELS + _NUMBERS if column not in _REQUIRED]
     sheet = read_sheet(path, _REQUIRED, optional, MAX_ROWS)
     cells = sheet.cells
     if not {"dft_wsep_jm2", "W_sep_J_per_m2"} & sheet.headers.keys():
@@ -44,7 +43,7 @@ def pair_rows(sheet: Sheet, frames: pd.DataFrame) -> pd.DataFrame:
 
     `frames` gives each row's `formula`, the `area` of its cell's plane, and its number of vacuum `gaps`.
     """
-    rows = pd.concat([sheet.cells[_LABELS], sheet.numbers(_NUMBERS), frames], axis=1)
+    rows = pd.concat([sheet.cells[LABELS], sheet.numbers(_NUMBERS), frames], axis=1)
     _check_stated_area(sheet, rows)
     is_cleaved = sheet.cells["state"].str.lower() == "cleavage"
     has_value = rows[["dft_wsep_jm2", "W_sep_J_per_m2"]].notna().any(axis=1)

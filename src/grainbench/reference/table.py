@@ -10,10 +10,10 @@ import pandas as pd
 
 from grainbench.core.boundary import Boundary, Parent
 from grainbench.core.errors import InputError
+from grainbench.core.values import ALL
 from grainbench.reference.identify import as_boundary, identify
 from grainbench.reference.parents import find_parent
 from grainbench.reference.sheet import Sheet, plain, read_sheet, squeezed
-from grainbench.scoring.boundaries import ALL
 
 MAX_ROWS = 10_000
 MAX_ID_LENGTH = 200

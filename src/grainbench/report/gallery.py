@@ -1,80 +1,64 @@
 """The pictures that the report carries: of all boundaries if they fit, and else of each potential's worst."""
 
 import json
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
-from grainbench.campaign.execute import stored_study
-from grainbench.campaign.jobs import boundary_tasks
+from grainbench.core.boundary import Boundary
+from grainbench.core.entrant import Entrant
 from grainbench.core.errors import DIVERGED, STEP_CAP
-from grainbench.core.results import Record
-from grainbench.report.evidence import Entrant, Evidence
-from grainbench.report.pictures import PICTURED, picture_of
-from grainbench.report.views import signed_errors, wsep_errors
-from grainbench.scoring.boundaries import SUFFIX
-from grainbench.simulate.tasks import Task
-from grainbench.store.ledger import Pending
+from grainbench.core.results import Json
+from grainbench.core.stage import AnyTask
+from grainbench.report.evidence import Evidence
+from grainbench.report.series import Items
 
 MAX_BYTES = 8_000_000  # before compression, which leaves about a quarter
 
 
-def gallery_of(evidence: Evidence) -> list[dict[int, Record]]:
+def gallery_of(evidence: Evidence, quantities: Iterable[Items]) -> list[dict[int, Json]]:
     """For each entrant: by a boundary's number, its pictures by the kind of task."""
-    plan = evidence.plan
-    number = {boundary.gb_id: index for index, boundary in enumerate(plan.boundaries)}
-    tasks: list[list[Task]] = [[] for _ in plan.boundaries]
-    for task in boundary_tasks(plan):
-        if task.kind in PICTURED:
-            tasks[number[task.item.removesuffix(f":{task.kind}")]].append(task)
-    gallery: list[dict[int, Record]] = [{} for _ in evidence.entrants]
-    left = MAX_BYTES
+    boundaries = evidence.plan.boundaries
+    tasks: defaultdict[Boundary, list[AnyTask]] = defaultdict(list)
+    for task in evidence.plan.tasks:
+        if task.kind in task.stage.pictured:
+            tasks[task.subject].append(task)
+    gallery: list[dict[int, Json]] = [{} for _ in evidence.entrants]
+    ranks, left = _ranks(evidence, quantities), MAX_BYTES
     # Those with few elements go first, and leave the share that they do not need to the rest.
     order = sorted(enumerate(evidence.entrants), key=lambda pair: len(pair[1].potential.elements))
-    ranks = _ranks(evidence)
     for done, (index, entrant) in enumerate(order):
-        worst_first = [
-            b
-            for b in np.argsort(ranks[index], kind="stable").tolist()
-            if plan.boundaries[b].element in entrant.potential.elements
-        ]
-        gallery[index] = _within(
-            evidence, entrant, {b: tasks[b] for b in worst_first}, left // (len(order) - done)
-        )
+        worst_first = {
+            number: tasks[boundaries[number]]
+            for number in np.argsort(ranks[index], kind="stable").tolist()
+            if not entrant.potential.lacks(boundaries[number].elements)
+        }
+        gallery[index] = _within(entrant, worst_first, left // (len(order) - done))
         left -= len(json.dumps(gallery[index]))
     return gallery
 
 
-def _within(
-    evidence: Evidence, entrant: Entrant, tasks: dict[int, list[Task]], size: int
-) -> dict[int, Record]:
-    study, chosen = stored_study(evidence.plan, entrant.potential), {}
+def _within(entrant: Entrant, tasks: dict[int, list[AnyTask]], size: int) -> dict[int, Json]:
+    picture_of, chosen = entrant.pictures(), {}
     for boundary, its_tasks in tasks.items():
-        pictures = {}
-        for task in its_tasks:
-            with suppress(Pending):
-                picture = (
-                    entrant.baseline.picture(task) if entrant.baseline else picture_of(study.result(task))
-                )
-                if picture:
-                    pictures[task.kind] = picture
-        if pictures:
+        if pictures := {task.kind: picture for task in its_tasks if (picture := picture_of(task))}:
             chosen[boundary] = pictures
             if (size := size - len(json.dumps(pictures))) < 0:
                 break
     return chosen
 
 
-def _ranks(evidence: Evidence) -> np.ndarray:
+def _ranks(evidence: Evidence, quantities: Iterable[Items]) -> np.ndarray:
     """Entrants × boundaries: the best place that each takes in any list of the worst, or of the failed."""
-    plan = evidence.plan
-    cleaved = {item: index for index, item in enumerate(evidence.pairs["cleaved"][: len(plan.boundaries)])}
-    padded = np.pad(wsep_errors(evidence), ((0, 0), (0, 1)), constant_values=np.nan)
-    lists = [padded[:, [cleaved.get(f"{boundary.gb_id}:cleaved", -1) for boundary in plan.boundaries]]]
-    for protocol in plan.protocols:
-        failed = evidence.rows[f"error_{SUFFIX[protocol]}"].isin([DIVERGED, STEP_CAP])
-        lists += [*signed_errors(evidence, protocol).values(), np.where(evidence.matrix(failed), 1, np.nan)]
-    badness = np.abs(np.array(lists, dtype=float))
-    # Ordinal ranks; scipy.stats would add most of a second to each report's start.
-    places = np.argsort(-np.nan_to_num(badness, nan=-1), kind="stable").argsort() + 1
-    return np.asarray(np.where(np.isnan(badness), np.inf, places).min(axis=0))
+    ranks = np.full((len(evidence.entrants), len(evidence.plan.boundaries)), np.inf)
+    for items in quantities:
+        pictured = np.flatnonzero(pd.notna(items.labels["boundary"]))
+        boundaries = items.labels["boundary"].to_numpy()[pictured].astype(int)
+        for grid in (grid.of_items(pictured) for grid in items.grids.values()):
+            for badness in (np.abs(grid.errors), np.where(grid.has_state(DIVERGED, STEP_CAP), 1, np.nan)):
+                # Ordinal ranks; scipy.stats would add most of a second to each report's start.
+                places = np.argsort(-np.nan_to_num(badness, nan=-1), kind="stable").argsort()
+                np.minimum.at(ranks.T, boundaries, np.where(np.isnan(badness), np.inf, places).T)
+    return ranks

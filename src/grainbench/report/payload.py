@@ -1,76 +1,61 @@
 """The report's data, as JSON. The page computes no score or interval; it only averages for its charts."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 from ase.data import chemical_symbols
 
-from grainbench.core.results import Record
-from grainbench.report.evidence import Entrant, Evidence
-from grainbench.report.failures import read_failures
+from grainbench.core.boundary import MAGNETIC
+from grainbench.core.entrant import Entrant
+from grainbench.core.results import Json
+from grainbench.core.tables import as_columns
+from grainbench.core.track import Findings, Track
+from grainbench.core.values import STATES
+from grainbench.report.evidence import Evidence
 from grainbench.report.gallery import gallery_of
-from grainbench.report.views import View, signed_errors, wsep_errors
-from grainbench.scoring.boundaries import ALL, FAMILIES, SUFFIX, bases_for, headline_protocol, scored_rows
-from grainbench.scoring.diagnosis import MAGNETIC
-from grainbench.stats.uncertainty import DFT_FLOOR, MIN_BOUNDARIES
+from grainbench.report.leaderboard import StandingsOf
+from grainbench.report.series import Items, breakdowns, items_of, items_payload, series_key
+from grainbench.report.standings import Standings
+from grainbench.stats.uncertainty import MIN_BOUNDARIES
 
-# These keep a large corpus from outgrowing the page: values in all, for the parity plot and for
-# each breakdown. The scores always use every pair.
-MAX_PAIR_VALUES = 200_000
-MAX_PAIRS = 10_000
-MAX_GROUP_VALUES = 30_000
-_BREAKDOWNS = {
-    "bucket": ["host", "gb"],
-    "host": ["host"],
-    "solute": ["solute"],
-    "host_solute": ["host", "solute"],
-}
+_FACTS = ("grainbench_version", "method_version", "partial", "remaining_tasks", "method", "warnings")
 
 
-def payload_of(evidence: Evidence, views: list[View], diagnosis: pd.DataFrame) -> Record:
+def payload_of(
+    evidence: Evidence, standings: StandingsOf, findings: Mapping[str, Findings], failures: Sequence[Json]
+) -> Json:
     plan = evidence.plan
-    number = {entrant.label: index for index, entrant in enumerate(evidence.entrants)}
-    facts = ("grainbench_version", "method_version", "partial", "remaining_tasks", "method", "warnings")
+    items = {found.quantity.key: found for track in plan.tracks for found in items_of(evidence, track)}
     return {
-        "campaign": {key: evidence.summary[key] for key in facts},
-        "protocols": plan.protocols,
-        "headline": headline_protocol(plan.protocols) if plan.protocols else None,
-        "bases": bases_for(plan.protocols),
-        "families": FAMILIES,
-        "floors": DFT_FLOOR,
+        "campaign": {key: evidence.summary[key] for key in _FACTS},
         "minBoundaries": MIN_BOUNDARIES,
         "symbols": chemical_symbols[1:104],
         "magnetic": MAGNETIC,
+        "states": STATES,
         "withheld": evidence.withheld,
         "potentials": [_potential(entrant) for entrant in evidence.entrants],
-        "boundaries": [boundary.row() for boundary in plan.boundaries],
-        "results": {protocol: _results(evidence, protocol) for protocol in plan.protocols},
+        "boundaries": [b.row() | {"name": f"{b.element} {b.description}"} for b in plan.boundaries],
+        "tracks": {
+            track.name: {"opening": _opening(track, standings), "page": findings[track.name].page}
+            for track in plan.tracks
+            if track.views()
+        },
+        "quantities": {
+            key: asdict(found.quantity) | {"track": found.track.name, "items": items_payload(found)}
+            for key, found in items.items()
+        },
         "views": [
-            view.keys | {"scores": columns(view.scores, 6), "comparisons": columns(view.comparisons, 3)}
-            for view in views
+            _view(evidence, standings(view), items[view.quantity.key])
+            for track in plan.tracks
+            for view in track.views()
         ],
-        "diagnosis": columns(
-            diagnosis.drop(columns="magnetic").assign(potential=diagnosis["potential"].map(number)), 3
-        ),
-        "pairs": _pairs(evidence),
-        "breakdowns": _breakdowns(evidence),
-        "failures": read_failures(),
-        "pictures": gallery_of(evidence),
+        "failures": failures,
+        "pictures": gallery_of(evidence, items.values()),
     }
 
 
-def columns(table: pd.DataFrame, decimals: int) -> dict[str, list[object]]:
-    rounded = table.round(decimals).replace([np.inf, -np.inf], np.nan).astype(object)
-    return dict(rounded.where(rounded.notna(), None).to_dict("list"))
-
-
-def _rows(matrix: np.ndarray) -> list[list[float | None]]:
-    return list(np.where(np.isfinite(matrix), matrix.round(4), np.array(None)).tolist())
-
-
-def _potential(entrant: Entrant) -> Record:
+def _potential(entrant: Entrant) -> Json:
     potential = entrant.potential
     shown = ("name", "fingerprint", "versions", "theory", "theory_warning", "citation")
     settings = {
@@ -78,70 +63,30 @@ def _potential(entrant: Entrant) -> Record:
     }
     return {key: getattr(potential, key) for key in shown} | {
         "label": entrant.label,
-        "shipped": entrant.baseline is not None,
-        "command": entrant.baseline.about["command"] if entrant.baseline else None,
+        "shipped": bool(entrant.shipped),
+        "command": entrant.shipped and entrant.shipped["command"],
         "settings": {key: value for key, value in settings.items() if value},
         "files": {Path(path).name: sha256 for path, sha256 in list(potential.files.items())[:20]},
     }
 
 
-def _results(evidence: Evidence, protocol: str) -> Record:
-    """Entrants × boundaries. Bit k of `counted` stands for the k-th basis."""
-    plan, rows, suffix = evidence.plan, evidence.rows, SUFFIX[protocol]
-    masks = scored_rows(rows, protocol, plan.method.gamma_window)
-    bits = evidence.matrix(
-        np.sum([masks[basis] << k for k, basis in enumerate(bases_for(plan.protocols))], axis=0)
-    )
-    values = {"gamma": rows[f"g_{suffix}"], "excess_volume": rows[f"ev_{suffix}"]}
+def _opening(track: Track, standings: StandingsOf) -> Json:
+    """The first section of its leaderboard in which a potential of the campaign's has a score."""
+    views = [view for board in track.boards() for view in board.sections.values()] or track.views()
+    scored = [view for view in views if standings(view).scores.query("not shipped")["n"].any()]
+    view = (scored or views)[0]
+    return {"quantity": view.quantity.key, "keys": view.keys, "scored": bool(scored)}
+
+
+def _view(evidence: Evidence, standings: Standings, items: Items) -> Json:
+    view = standings.view
     return {
-        quantity: {
-            "values": _rows(evidence.matrix(values[quantity])),
-            "counted": (bits * ~np.isnan(errors)).tolist(),
-        }
-        for quantity, errors in signed_errors(evidence, protocol).items()
-    } | {"errors": evidence.matrix(rows[f"error_{suffix}"].fillna("")).tolist()}
-
-
-def _pairs(evidence: Evidence) -> Record:
-    """The built-in pairs always; of a large corpus, a seeded sample."""
-    pairs = evidence.pairs
-    boundary = {f"{b.gb_id}:cleaved": index for index, b in enumerate(evidence.plan.boundaries)}
-    pairs = pairs.assign(boundary=pairs["cleaved"].map(boundary).astype(float))
-    priority = np.random.default_rng(0).random(len(pairs)) + pairs["boundary"].isna().to_numpy()
-    kept = np.sort(np.argsort(priority)[: min(MAX_PAIRS, MAX_PAIR_VALUES // len(evidence.entrants))])
-    labels = pairs.iloc[kept][["job_name", "host", "gb", "partition", "solute", "dft_wsep_jm2", "boundary"]]
-    return {"total": len(pairs), "labels": columns(labels, 4), "values": _rows(evidence.wsep[:, kept])}
-
-
-def _breakdowns(evidence: Evidence) -> Record:
-    """Errors pooled over each group's pairs. Past the limit, each potential's worst groups are kept."""
-    pairs, errors = evidence.pairs, wsep_errors(evidence)
-    partitions = pairs["partition"].nunique()
-    limit = max(MAX_GROUP_VALUES // len(errors), 300)
-    breakdowns = {}
-    for name, keys in _BREAKDOWNS.items():
-        chosen = (pairs["solute"] != "").to_numpy() | ("solute" not in keys)
-        labels = pairs.loc[chosen, ["partition", *keys]]
-        # A bucket lies in one partition. Other groups are also pooled over all.
-        variants = [labels] + [labels.assign(partition=ALL)] * (name != "bucket" and partitions > 0)
-        tables = [table for variant in variants for table in _pooled(variant, errors[:, chosen], limit)]
-        breakdowns[name] = {
-            "rows": columns(pd.concat([table.head(limit) for table in tables]), 3),
-            "cut": any(len(table) > limit for table in tables),
-        }
-    return breakdowns
-
-
-def _pooled(labels: pd.DataFrame, errors: np.ndarray, limit: int) -> list[pd.DataFrame]:
-    """For each entrant, its groups from the worst down, to one past the limit."""
-    grouped = labels.groupby(list(labels))
-    group, names = grouped.ngroup().to_numpy(int), grouped.size().index.to_frame(index=False)
-    tables = []
-    for entrant, row in enumerate(errors):
-        known = ~np.isnan(row)
-        n, total, squares = (np.bincount(group[known], row[known] ** power, len(names)) for power in range(3))
-        present = np.flatnonzero(n)
-        worst = present[np.argsort(-squares[present] / n[present], kind="stable")[: limit + 1]]
-        scores = {"n": n[worst], "error": np.sqrt(squares[worst] / n[worst]), "bias": total[worst] / n[worst]}
-        tables.append(names.iloc[worst].assign(potential=entrant, **scores))
-    return tables
+        "quantity": view.quantity.key,
+        "keys": view.keys,
+        "description": view.description,
+        "series": series_key(view),
+        "subsets": view.subsets,
+        "scores": as_columns(standings.scores.drop(columns="coverage_id"), 6),
+        "comparisons": as_columns(standings.comparisons, 3),
+        "breakdowns": breakdowns(items, view, evidence.values.grid(view)),
+    }

@@ -1,10 +1,11 @@
-"""One relaxation with one optimiser. Runs inside the model's environment: imports only ASE."""
+"""One relaxation with one optimiser."""
 
 from __future__ import annotations
 
 import itertools
 import time
 import traceback
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ from ase.filters import FrechetCellFilter
 from ase.optimize import FIRE
 from scipy.spatial import KDTree
 
-from grainbench.core.errors import DIVERGED, NONE, STEP_CAP
-from grainbench.core.results import Failure, Record, Relaxation, as_failure, encode
+from grainbench.core.engine import Relaxation
+from grainbench.core.errors import DIVERGED, STEP_CAP
+from grainbench.core.results import Failed, Failure, Relaxed, encode
+from grainbench.geometry.cells import plane_area
+from grainbench.runtime.faults import as_failure
 from grainbench.runtime.optimisers import NormalFilter, SubspaceBFGS
 
 OPTIMISERS: dict[str, Any] = {"bfgs": SubspaceBFGS, "fire": FIRE}
@@ -27,25 +31,30 @@ _STALLED_STEPS = 30
 _IMAGES = np.array(list(itertools.product((0, -1, 1), repeat=3)))
 
 
-def relax(start: Atoms, calculator: Any, how: Relaxation) -> Record:
-    """A failure is a record too, and keeps the structure at which it happened."""
+def relax(start: Atoms, calculator: Any, how: Relaxation) -> Relaxed | Failure:
+    """A failure keeps the structure at which it happened."""
     atoms = start.copy()
     atoms.calc = guard = _Guard(calculator, how, start.get_volume())
+    outcome: Relaxed | Failure
     try:
         atoms, energy = _optimise(atoms, how)
-        outcome: Record = {"error": NONE, "energy": energy}
-    except Failure as failure:
-        outcome = failure.record()
+        outcome = Relaxed(energy=energy, algo=how.algo, steps=0, n_atoms=len(atoms), area=plane_area(atoms))
+    except Failed as failed:
+        outcome = failed.failure
     except Exception as exception:
         traceback.print_exc()
-        outcome = as_failure(exception).record() | {"raised": True}
-    return outcome | {
-        "algo": how.algo,
-        "steps": max(guard.calls - 1, 0),
-        "atom_calls": guard.calls * len(atoms),
-        "model_seconds": guard.seconds,
-        "structure": encode(atoms),
-    }
+        outcome = as_failure(exception)
+    return replace(
+        outcome,
+        steps=max(guard.calls - 1, 0),
+        atom_calls=guard.calls * len(atoms),
+        model_seconds=guard.seconds,
+        structure=encode(atoms),
+    )
+
+
+def _failed(error: str, message: str) -> Failed:
+    return Failed(Failure(error=error, message=message))
 
 
 def _optimise(atoms: Atoms, how: Relaxation) -> tuple[Atoms, float]:
@@ -66,7 +75,7 @@ def _optimise(atoms: Atoms, how: Relaxation) -> tuple[Atoms, float]:
     if best[0] < _STALLED_RESIDUAL:
         return best[2], best[3]
     force = np.linalg.norm(target.get_forces(), axis=1).max()
-    raise Failure(STEP_CAP, f"the largest force was {force:.3g} eV/Å after {how.max_steps} steps")
+    raise _failed(STEP_CAP, f"the largest force was {force:.3g} eV/Å after {how.max_steps} steps")
 
 
 class _Guard(Calculator):
@@ -82,9 +91,9 @@ class _Guard(Calculator):
     def calculate(self, atoms: Any = None, properties: Any = None, system_changes: Any = all_changes) -> None:
         super().calculate(atoms, properties, system_changes)
         if not 0.5 < atoms.get_volume() / self.start_volume < 2:
-            raise Failure(DIVERGED, f"the cell halved or doubled at step {self.calls}")
+            raise _failed(DIVERGED, f"the cell halved or doubled at step {self.calls}")
         if _has_close_pair(atoms):
-            raise Failure(DIVERGED, f"two atoms came within {CLOSEST_PAIR} Å at step {self.calls}")
+            raise _failed(DIVERGED, f"two atoms came within {CLOSEST_PAIR} Å at step {self.calls}")
         started = time.perf_counter()
         # Stress first: a calculator that computes on demand then runs once.
         stress = np.zeros(6) if self.how.cell == "fixed" else voigt(self.model.get_stress(atoms))
@@ -94,7 +103,7 @@ class _Guard(Calculator):
         self.calls += 1
         for name, value in (("energy", energy), ("force", forces), ("stress", stress)):
             if not np.isfinite(value).all():
-                raise Failure(DIVERGED, f"non-finite {name} at step {self.calls - 1}")
+                raise _failed(DIVERGED, f"non-finite {name} at step {self.calls - 1}")
         if self.how.keeps_symmetry:
             # No atom of the four parent crystals has a free coordinate.
             alike = 3 if self.how.cell == "cubic" else 2

@@ -14,11 +14,13 @@ import traceback
 from collections.abc import Iterable
 from pathlib import Path
 
-from grainbench.core.errors import ENV_FLAKE, NONE
+from grainbench.core.engine import Loaded, Relaxation
+from grainbench.core.errors import ENV_FLAKE
 from grainbench.core.hashing import sha256_of
 from grainbench.core.potential import ModelSpec
-from grainbench.core.results import Record, Relaxation, as_failure, decode
+from grainbench.core.results import Failure, Json, Result, decode, to_json
 from grainbench.runtime.engine import LocalEngine
+from grainbench.runtime.faults import Raised, as_failure
 from grainbench.runtime.inspection import is_installed, package_version
 from grainbench.runtime.model import load_model
 
@@ -26,22 +28,24 @@ from grainbench.runtime.model import load_model
 def serve(requests_fd: int, answers_fd: int) -> None:
     threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
     with os.fdopen(requests_fd) as requests, os.fdopen(answers_fd, "w", buffering=1) as answers:
+
+        def send(answer: Result) -> None:
+            print(json.dumps(to_json(answer) | {"raised": isinstance(answer, Raised)}), file=answers)
+
         try:
             engine = _load(json.loads(requests.readline()))
         except Exception as exception:
             traceback.print_exc()
             # Nothing was computed, so nothing is held against the model: the next run tries again.
-            message = f"the model did not load: {as_failure(exception)}"
-            print(json.dumps({"error": ENV_FLAKE, "message": message}), file=answers)
+            send(Failure(error=ENV_FLAKE, message=f"the model did not load: {as_failure(exception).message}"))
             return
         model = engine.model
-        elements = None if model.elements is None else list(model.elements)
-        print(json.dumps({"error": NONE, "device": str(model.device), "elements": elements}), file=answers)
+        send(Loaded(device=str(model.device), elements=list(model.elements or ()) or None))
         for line in requests:
-            print(json.dumps(_answer(engine, json.loads(line))), file=answers)
+            send(_answer(engine, json.loads(line)))
 
 
-def _load(request: Record) -> LocalEngine:
+def _load(request: Json) -> LocalEngine:
     # Results are filed under the fingerprint taken at planning, so what is loaded must still match it.
     for package, version in request["versions"].items():
         if (found := package_version(package)) != version:
@@ -74,7 +78,7 @@ def _check_sources(added_folders: set[str], fingerprinted: Iterable[str], starte
             raise ImportError(f"an edit to {path} would go unnoticed; list it, or its folder, in `files`")
 
 
-def _answer(engine: LocalEngine, request: Record) -> Record:
+def _answer(engine: LocalEngine, request: Json) -> Result:
     structures = [decode(structure) for structure in request["structures"]]
     if request["call"] == "relax":
         return engine.relax(structures[0], Relaxation(**request["how"]))

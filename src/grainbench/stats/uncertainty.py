@@ -9,8 +9,6 @@ import pandas as pd
 from scipy.special import stdtrit
 
 MIN_BOUNDARIES = 5
-# How well DFT's own values are known: J/m² for the energies, and Å for the volume.
-DFT_FLOOR = {"gamma": 0.05, "excess_volume": 0.07, "wsep": 0.05}
 COMPARISON_COLUMNS = [
     *("a", "b", "n", "n_boundaries", "n_elements", "error_a", "error_b"),
     *("difference", "difference_low", "difference_high", "verdict"),
@@ -34,17 +32,12 @@ def error_interval(
     return float(mean[0] / factor), float(mean[0] * factor)
 
 
-def compare_boundaries(errors: np.ndarray, elements: np.ndarray) -> pd.DataFrame:
-    """Every two rows of `errors`, potentials × boundaries with NaN for no result, on those that both have."""
-    each = np.arange(errors.shape[1])
-    return compare_buckets(errors, each, each, elements)
-
-
 def compare_buckets(
     errors: np.ndarray, buckets: np.ndarray, boundaries: np.ndarray, elements: np.ndarray
 ) -> pd.DataFrame:
-    """The same for a boundary's pairs in `buckets`, where the error is their RMSEs weighted by pairs.
+    """Every two rows of `errors`, potentials × items with NaN for no result, on the items that both have.
 
+    The error is the buckets' RMSEs weighted by items: the MAE, where each item is a bucket.
     `a` and `b` are row numbers. A negative `difference` means that `a` is nearer to DFT.
     """
     codes = np.array([pd.factorize(labels)[0] for labels in (buckets, boundaries, elements)])

@@ -1,1 +1,1 @@
-"""Durable journals and the Parquet shards assembled from them."""
+"""Durable journals, and the Parquet shards assembled from them."""

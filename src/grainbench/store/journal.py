@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from grainbench.core.files import FORMAT_VERSION, check_format
-from grainbench.core.results import Record
+from grainbench.core.results import Json
 
 
 class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.records: defaultdict[str, list[Record]] = defaultdict(list)
+        self.records: defaultdict[str, list[Json]] = defaultdict(list)
         self.interruptions: Counter[str] = Counter()  # starts with no result after them
         self._read_to = 0
         self._writer: BinaryIO | None = None
@@ -42,13 +42,12 @@ class Journal:
     def note_start(self, key: str) -> None:
         self._append({"started": key})
 
-    def add(self, key: str, record: Record) -> Record:
+    def add(self, key: str, record: Json) -> None:
         self._append({"key": key} | record)
         assert self._writer is not None
         os.fsync(self._writer.fileno())
-        return self.records[key][-1]
 
-    def _append(self, entry: Record) -> None:
+    def _append(self, entry: Json) -> None:
         assert self._writer is not None, "the journal must be locked"
         self._writer.write(json.dumps({"format_version": FORMAT_VERSION} | entry).encode() + b"\n")
         self._writer.flush()

@@ -1,33 +1,41 @@
 """A job's results as one Parquet table. It holds no structures, and can be made again from the journals."""
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from grainbench.core.files import FORMAT_VERSION, check_format, replacing
-from grainbench.core.results import Record
-from grainbench.simulate.tasks import Task
+from grainbench.core.results import Excluded, Failure, Result, to_json
+from grainbench.core.stage import AnyTask, Stage
 
-_TEXT = ("item", "kind", "error", "exclusion", "message", "algo", "build_variant")
-_COUNTS = ("steps", "n_atoms", "atom_calls")
-_NUMBERS = (
-    *("energy", "area", "gamma", "excess_volume", "a0", "c0", "e0", "v0"),
-    *("shift_a", "shift_b", "grain_thickness", "seconds", "model_seconds"),
-)
-SCHEMA = pa.schema(
-    [(name, pa.string()) for name in _TEXT]
-    + [(name, pa.int64()) for name in _COUNTS]
-    + [(name, pa.float64()) for name in _NUMBERS]
-    + [("surface", pa.list_(pa.float64()))],
-    metadata={"format_version": str(FORMAT_VERSION)},
-)
+_SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
-def shard_table(results: Iterable[tuple[Task, Record]]) -> pa.Table:
-    rows = [record | {"item": task.item, "kind": task.kind} for task, record in results]
-    return pa.Table.from_pylist(rows, schema=SCHEMA)
+@cache
+def schema_of(stage: Stage[Any, Any]) -> pa.Schema:
+    """Those fields of its outcomes that are numbers, text, or lists of them."""
+    hints = {"item": str, "kind": str}
+    for outcome in (Failure, Excluded, stage.result):
+        hints |= get_type_hints(outcome)
+    columns = [(name, column) for name, hint in hints.items() if (column := _arrow_type(hint))]
+    return pa.schema(columns, metadata={"format_version": str(FORMAT_VERSION)})
+
+
+def _arrow_type(hint: Any) -> pa.DataType | None:
+    inner = [part for part in get_args(hint) if part is not NoneType]
+    if get_origin(hint) is list:
+        return (element := _arrow_type(inner[0])) and pa.list_(element)
+    return _arrow_type(inner[0]) if isinstance(hint, UnionType) else _SCALARS.get(hint)
+
+
+def shard_table(stage: Stage[Any, Any], outcomes: Iterable[tuple[AnyTask, Result]]) -> pa.Table:
+    rows = [to_json(outcome) | {"item": task.item, "kind": task.kind} for task, outcome in outcomes]
+    return pa.Table.from_pylist(rows, schema=schema_of(stage))
 
 
 def write_shard(table: pa.Table, path: Path) -> None:
@@ -38,9 +46,4 @@ def write_shard(table: pa.Table, path: Path) -> None:
 def read_shard(path: Path) -> pa.Table:
     table = pq.ParquetFile(path).read(use_threads=False)
     check_format(int(table.schema.metadata[b"format_version"]), path)
-    return table.cast(SCHEMA)
-
-
-def flake_marker(shard: Path) -> Path:
-    """Beside a shard that holds an `env_flake`; it makes the next run plan a new shard."""
-    return shard.with_suffix(".retry")
+    return table

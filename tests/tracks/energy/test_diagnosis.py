@@ -5,19 +5,18 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from grainbench.scoring.diagnosis import diagnose
+from grainbench.tracks.energy.diagnosis import diagnose
 
 
 def diagnosis_of(**elements):
     """Each element is DFT's energies, the potential's, and the potential's a₀ where DFT's is 4."""
     rows = [
-        {"element": element, "gb_id": f"{element}{k}", "dft_gb_energy": dft, "g_zero": model, "a0": a0}
+        {"element": element, "dft": dft, "model": model, "a0": a0}
         for element, (dfts, models, a0) in elements.items()
-        for k, (dft, model) in enumerate(zip(dfts, models, strict=True))
+        for dft, model in zip(dfts, models, strict=True)
     ]
     table = pd.DataFrame(rows).assign(potential="p", family="fcc", prototype="fcc", dft_a0=4.0)
-    table = table.assign(error_zero="none", g_shift=np.nan, error_shift=np.nan, build_variant="standard")
-    return diagnose(table, ["zero"], (-1, 10)).query("family == 'fcc'").set_index("element")
+    return diagnose(table).query("family == 'fcc'").set_index("element")
 
 
 def test_a_table_worked_out_by_hand():

@@ -5,12 +5,18 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from grainbench.reference.corpus import PAIR_TYPES
-from grainbench.scoring.boundaries import score_boundaries, with_picks
-from grainbench.scoring.separation import join_pairs, roll_up
+from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.grid import Values, long_table
+from grainbench.core.method import Method
+from grainbench.core.results import Failure
+from grainbench.core.track import Scope
+from grainbench.tracks.build import BUILD, Built
+from grainbench.tracks.energy.relax import RELAX, STARTS, RelaxedBoundary
+from grainbench.tracks.energy.track import EnergyTrack
+
+from support.stated import Stated
 
 NAN = np.nan
-WINDOW = (-1, 10)
 PROTOCOLS = ("zero", "shifted", "hybrid")
 # id: element, family, type, DFT's γ, its excess volume and that volume's quality
 BOUNDARIES = {
@@ -32,30 +38,41 @@ RESULTS = {
     "Q": {
         "a": ("diverged", 1.0, 0.2),
         "b": (0.6, 0.6, 0.1),
-        "c": ("unsupported_element",) * 2 + (NAN,),
-        "d": ("unsupported_element",) * 2 + (NAN,),
-        "e": ("unsupported_element",) * 2 + (NAN,),
     },
 }
 
 
-def rows_of(results, boundaries=BOUNDARIES):
-    names = ("element", "family", "type", "dft_gb_energy", "dft_excess_volume", "ev_quality")
-    rows = []
-    for potential, by_id in results.items():
-        for gb_id, (*gammas, volume) in by_id.items():
-            row = {"potential": potential, "gb_id": gb_id, "build_variant": "standard", "has_dft_start": True}
-            row |= dict(zip(names, boundaries[gb_id], strict=True))
-            for suffix, gamma in zip(("zero", "shift", "dft_start"), gammas, strict=False):
-                done = isinstance(gamma, float)
-                row |= {f"g_{suffix}": gamma if done else NAN, f"ev_{suffix}": volume if done else NAN}
-                row |= {f"error_{suffix}": "none" if done else gamma, f"algo_{suffix}": "bfgs"}
-            rows.append(row)
-    return pd.DataFrame(rows)
+def boundary_of(gb_id, element, family, kind, gamma, volume, quality):
+    parent, plane = Parent(element, family, 3.0, 5.0 if family == "hcp" else None), (1, 1, 1)
+    dft = {"dft_gb_energy": gamma, "dft_excess_volume": volume, "ev_quality": quality, "cells_file": "dft"}
+    return Boundary(gb_id, parent, 3, kind, plane, 60.0, plane, plane, 10.0, **dft)
 
 
-def scored(rows, protocols=PROTOCOLS):
-    table = score_boundaries(with_picks(rows, protocols, WINDOW), protocols, WINDOW)
+def rows_of(results, boundaries=BOUNDARIES, protocols=PROTOCOLS, thin=()):
+    by_id = {gb_id: boundary_of(gb_id, *fields) for gb_id, fields in boundaries.items()}
+    track, tables = EnergyTrack(Scope(tuple(by_id.values()), Method()), protocols), []
+    for potential, stated in results.items():
+        outcomes = {}
+        for gb_id, (*gammas, volume) in stated.items():
+            variant = "small_cell_underconverged" if gb_id in thin else "standard"
+            outcomes[BUILD.task(by_id[gb_id])] = Built(area=10, grain_thickness=15, build_variant=variant)
+            for start, gamma in zip(STARTS, gammas, strict=False):
+                done = {"energy": 0, "algo": "bfgs", "steps": 1, "n_atoms": 9, "area": 10}
+                if isinstance(gamma, float):
+                    outcome = RelaxedBoundary(**done, gamma=gamma, excess_volume=volume)
+                    outcomes[RELAX.task(by_id[gb_id], start)] = outcome
+                elif gamma:
+                    outcomes[RELAX.task(by_id[gb_id], start)] = Failure(error=gamma, message="")
+        elements = {by_id[gb_id].element for gb_id in stated}
+        tables.append(track.rows(Stated(potential, elements, outcomes)).assign(potential=potential))
+    return pd.concat(tables, ignore_index=True)
+
+
+def scored(rows):
+    track = EnergyTrack(Scope((), Method()), PROTOCOLS)
+    by_potential = dict(list(rows.groupby("potential")))
+    chunks = [long_table(track.values(own), name, track.name) for name, own in by_potential.items()]
+    table = track.score_table(iter(by_potential.items()), Values(list(by_potential), chunks))
     return table.set_index(["potential", "protocol", "family", "basis"]).sort_index()
 
 
@@ -95,15 +112,14 @@ def test_excess_volume_and_fleet_rows_by_hand():
 
 
 def test_thin_grains_and_unfinished_rows_enter_no_score():
-    rows = rows_of({"P": RESULTS["P"] | {"b": (None, None, NAN)}})
-    rows.loc[rows["gb_id"] == "a", "build_variant"] = "small_cell_underconverged"
+    rows = rows_of({"P": RESULTS["P"] | {"b": (None, None, NAN)}}, thin="a")
     row = scored(rows).loc["P", "hybrid", "fcc", "own"]
     assert row[["n", "n_attempted", "n_pending"]].tolist() == [0, 1, 1]
 
 
 def test_best_is_the_lowest_start_that_counts():
     results = {"a": (1.1, 0.7, 0.8, 0.1), "b": (0.9, -3.0, 0.4, 0.1), "c": ("diverged",) * 3 + (NAN,)}
-    picked = with_picks(rows_of({"P": results | {"d": (3.0, 3.1, None, 0.1)}}), ["best"], WINDOW)
+    picked = rows_of({"P": results | {"d": (3.0, 3.1, None, 0.1)}}, protocols=["best"])[:4]
     assert picked["g_best"].tolist() == pytest.approx([0.7, 0.4, NAN, NAN], nan_ok=True)
     assert picked["best_start"].tolist()[:2] == ["shifted", "dft_start"]
 
@@ -128,84 +144,3 @@ def test_random_scores_match_scipy_in_any_row_order_and_the_bases_nest(seed):
             (own["g_zero"] - own["dft_gb_energy"]).abs().mean()
         )
     assert scores.loc[list("PQR"), "zero", "all", "common"]["coverage_id"].nunique() == 1
-
-
-def joined(table):
-    """Rows of (partition, gb, DFT's W_sep, the cleaved result), with an area that makes W_sep = ΔE."""
-    pairs, results = [], [{"item": "whole", "error": "none", "algo": "bfgs", "energy": -10.0}]
-    for index, (partition, gb, dft, result) in enumerate(table):
-        labels = {"job_name": "twin", "host": "Cu", "gb": gb, "partition": partition, "elements": "Cu"}
-        numbers = {"n_planes": 1, "n_atoms": 4, "dft_wsep_jm2": dft, "dft_wsep_rigid_jm2": NAN}
-        pairs.append(
-            dict.fromkeys(PAIR_TYPES, "") | labels | numbers | {"uncleaved": "whole", "cleaved": f"c{index}"}
-        )
-        if result is not None:
-            done = {"error": "none", "algo": "bfgs", "energy": result.get("wsep", NAN) - 10}
-            results.append({"item": f"c{index}"} | done | result)
-    results = pd.DataFrame(results, columns=["item", "error", "exclusion", "message", "algo", "energy"])
-    results = results.astype({"exclusion": str, "message": str}).assign(area=16.02176565)
-    return join_pairs(pd.DataFrame(pairs).astype(PAIR_TYPES), results, ["Cu"], 1e4)
-
-
-def test_the_rollup_by_hand():
-    pairs = joined(
-        [
-            ("p", "big", 1.0, {"wsep": 1.3}),
-            ("p", "big", 2.0, {"wsep": 3.0, "algo": "fire"}),
-            ("p", "big", 3.0, {"wsep": 2.6}),
-            ("p", "big", 4.0, {"error": "step_cap", "message": "slow"}),
-            ("p", "big", 5.0, {"wsep": 2e4}),
-            ("p", "one", 2.0, {"wsep": 2.2}),
-            ("q", "two", 1.0, {"wsep": 0.9}),
-            ("q", "two", 2.0, {"wsep": 2.7}),
-            ("q", "two", 3.0, None),
-        ]
-    )
-    assert pairs["error"][3] == "step_cap"
-    assert pairs["exclusion"][4] == "outlier"
-    rollup = roll_up("P", pairs).set_index(["partition", "gb"])
-    big, two = (1.25 / 3) ** 0.5, 0.5
-    columns = [
-        "n_pairs",
-        "n_attempted",
-        "n_best_from_bfgs",
-        "n_best_from_fire",
-        "wsep_rmse_jm2",
-        "wsep_mae_jm2",
-    ]
-    expected = {
-        ("p", "big"): [3, 5, 2, 1, big, 1.7 / 3, 0.5, NAN],
-        ("p", "one"): [1, 1, 1, 0, 0.2, 0.2, NAN, NAN],
-        ("q", "two"): [2, 2, 2, 0, two, 0.4, 1, NAN],
-        ("p", "__all__"): [4, 6, 3, 1, (3 * big + 0.2) / 4, 1.9 / 4, 0.5, (1.29 / 4) ** 0.5],
-        ("q", "__all__"): [2, 2, 2, 0, two, 0.4, 1, two],
-        ("__all__", "__all__"): [
-            6,
-            8,
-            5,
-            1,
-            (3 * big + 0.2 + 2 * two) / 6,
-            2.7 / 6,
-            3.5 / 5,
-            (1.79 / 6) ** 0.5,
-        ],
-    }
-    assert list(rollup.index) == list(expected)
-    for key, values in expected.items():
-        found = rollup.loc[key, [*columns, "wsep_spearman", "wsep_rmse_pooled_jm2"]].tolist()
-        assert found == pytest.approx(values, nan_ok=True), key
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_rank_correlations_match_scipy_with_ties(seed):
-    random = np.random.default_rng(seed)
-    table = [
-        ("p", f"gb{i % 3}", float(random.integers(5)), {"wsep": float(random.integers(5))}) for i in range(45)
-    ]
-    pairs = joined(table)
-    rollup = roll_up("P", pairs).set_index(["partition", "gb"])
-    for gb, bucket in pairs.groupby("gb"):
-        expected = stats.spearmanr(bucket["wsep_jm2"], bucket["dft_wsep_jm2"])[0]
-        assert rollup.loc[("p", gb), "wsep_spearman"] == pytest.approx(expected)
-    pooled = stats.spearmanr(pairs["wsep_jm2"], pairs["dft_wsep_jm2"])[0]
-    assert rollup.loc[("p", "__all__"), "wsep_spearman_pooled"] == pytest.approx(pooled)

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from grainbench.campaign.separation_rows import planned_pairs
 from grainbench.core.errors import InputError
 from grainbench.core.paths import ROOT
 from grainbench.reference import pairing
@@ -32,6 +31,12 @@ def config_for(table, frames, potential="emt", **entry):
     ase.io.write("structures.extxyz.gz", frames)
     corpus = {"table": "table.csv", "structures": "structures.extxyz.gz"} | entry
     return {"potentials": [potential], "tracks": ["separation"], "corpora": [corpus]}
+
+
+def planned_pairs(plan):
+    """Those that are computed, and those that are only listed."""
+    track = plan.tracks[-1]
+    return track.pairs, track.listed.drop(track.pairs.index)
 
 
 def one_plane(table):
@@ -171,7 +176,7 @@ def test_siblings_pair_with_the_lowest_id_and_equal_structures_are_relaxed_once(
     plan = campaign.plan(config_for(table, frames))
     pairs = planned_pairs(plan)[0]
     assert pairs[["cleaved", "uncleaved"]].nunique().tolist() == [1, 1]
-    structures = {structure.item: structure.atoms for structure in plan.corpora[0].structures("")}
+    structures = {structure.item: structure.atoms for structure in plan.tracks[0].corpora[0].structures("")}
     assert len(structures) == 3  # with the rigid cleave
     assert structures[pairs["uncleaved"][0]].positions[:, 2] == pytest.approx(whole.positions[:, 2])
 
@@ -188,7 +193,7 @@ def test_unpaired_rows_and_outliers_are_reported_and_labels_stay_text(campaign, 
         "twin-Ag-cleaved": "no_reference",
         "twin-pure-cleaved": "outlier",
     }
-    assert re.search("Warning: offset: .* Raise energy_limit_ev", campaign.cli("score").stdout)
+    assert re.search("Warning: offset: .* Raise energy_limit_ev", campaign.invoke("score"))
 
     campaign.take_calls()
     campaign.run_jobs(config_for(table, frames, offset | {"energy_limit_ev": 1e5}))

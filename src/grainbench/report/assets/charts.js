@@ -47,14 +47,14 @@ function plottedFigure(id, title, traces, layout, onClick) {
 
 /** `series` has the points of A, and of B if there is one. */
 function parityFigure(id, measured, series) {
-  const { name, unit } = QUANTITIES[measured], floor = data.floors[measured];
-  const values = series.flat().flatMap((point) => [point.model, point.dft]);
+  const { name, unit, floor } = quantity(measured);
+  const values = series.flat().flatMap((point) => [point.model, point.reference]);
   if (!values.length) return null;
   const margin = 0.06 * (largest(values) - smallest(values)) + floor;
   const [low, high] = [smallest(values) - margin, largest(values) + margin];
   const guide = { mode: "lines", hoverinfo: "skip" };
   const guides = [
-    { ...guide, name: `DFT ± ${floor}`, x: [low, high, high, low], y: [low - floor, high - floor, high + floor, low + floor],
+    { ...guide, name: `DFT ± ${floor}`, showlegend: floor > 0, x: [low, high, high, low], y: [low - floor, high - floor, high + floor, low + floor],
       fill: "toself", fillcolor: BAND, line: { width: 0 }, legendrank: 2000 },
     { ...guide, x: [low, high], y: [low, high], line: { color: "#55606e", width: 1 }, showlegend: false },
   ];
@@ -62,12 +62,12 @@ function parityFigure(id, measured, series) {
     name: legendOf(side),
     mode: "markers",
     marker: { color: SIDES[side].colour, symbol: SIDES[side].symbol, size: 7, opacity: 0.85 },
-    x: points.map((point) => point.dft),
+    x: points.map((point) => point.reference),
     y: points.map((point) => point.model),
     customdata: points.map((point) => point.boundary),
     hoverinfo: "text",
     text: points.map((point) =>
-      [point.name, point.detail, `${SIDES[side].letter} ${fixed(point.model)}, DFT ${fixed(point.dft)} ${unit}`].map(plain).join("<br>")),
+      [point.name, point.detail, `${SIDES[side].letter} ${fixed(point.model)}, DFT ${fixed(point.reference)} ${unit}`].map(plain).join("<br>")),
   }));
   const axis = (source) => ({ title: { text: `${source} (${unit})` }, range: [low, high], zeroline: false });
   const layout = { height: 460, xaxis: axis("DFT"), yaxis: axis("potential") };
@@ -102,12 +102,13 @@ function groupFigure(id, title, axisTitle, floor, series) {
   });
 }
 
-function wsepFigure(id, title, breakdown, nameOfRow, wanted = () => true) {
-  const series = inFocus().map((potential) =>
-    wsepGroups(breakdown, potential).filter(wanted).map((row) => ({ ...row, name: nameOfRow(row) })));
-  const figure = groupFigure(id, title, "RMSE over the group's pairs (J/m²)", data.floors.wsep, series);
-  const cut = data.breakdowns[breakdown].cut && note("This page holds only each potential's worst groups; wsep_pairs.csv has every pair.");
-  return figure && html("div", {}, figure, cut);
+/** A figure for each of the quantity's groupings: over all elements, or in one. */
+function groupFigures(view, prefix, element = ALL) {
+  const { groupings, score, symbol, unit, noun, floor } = quantity(view.quantity);
+  return Object.entries(groupings).map(([grouping, title]) => {
+    const series = inFocus().map((potential) => groupsOf(view, grouping, potential, element));
+    const figure = groupFigure(`${prefix}-${grouping}`, title, `${symbol} ${score} over the group's ${noun[1]} (${unit})`, floor, series);
+    const cut = view.breakdowns?.[grouping].cut && note("This page holds only each potential's worst groups; values.parquet has every value.");
+    return figure && html("div", {}, figure, cut);
+  });
 }
-
-const bucketName = (row) => (row.gb.startsWith(`${row.host}_`) ? row.gb : `${row.host} ${row.gb}`) + (row.partition === "gbdb" ? "" : `, ${row.partition}`);

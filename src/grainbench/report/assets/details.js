@@ -1,13 +1,5 @@
 // One element, and one boundary.
 
-const CELLS = {
-  zero: "Relaxed from zero shift",
-  shifted: "Relaxed from the scan's pick",
-  dft_start: "Relaxed from DFT's structure",
-  uncleaved: "Uncleaved, for W_sep",
-  cleaved: "Cleaved",
-};
-
 function openDialog(id, title, ...children) {
   const dialog = document.getElementById(id);
   fill(dialog, html("form", { method: "dialog" }, html("h2", {}, title), html("button", { class: "small" }, "Close")), children);
@@ -16,30 +8,27 @@ function openDialog(id, title, ...children) {
 }
 
 function openElement(symbol) {
-  const measured = state.quantity === "wsep" ? "gamma" : state.quantity, isHost = (row) => row.host === symbol;
-  const own = (points) => points.filter((point) => point.element === symbol);
-  const series = data.protocols.length ? inFocus().map((potential) => own(boundaryPoints(potential, measured))) : [];
-  const boundaries = data.boundaries.flatMap((boundary, index) => {
-    const [a, b] = series.map((points) => points.find((point) => point.boundary === index)?.model);
-    return boundary.element === symbol ? { boundary: index, name: typeOf(boundary), dft: boundary[QUANTITIES[measured].dft], a, b } : [];
-  });
-  const crystals = diagnosisRows().filter((row) => row.element === symbol).sort((x, y) => x.mae_jm2 - y.mae_jm2);
-  const lattice = [numberColumn("a0", "a₀, Å"), numberColumn("dft_a0", "DFT's"), numberColumn("a0_error_percent", "error, %", (error) => signed(error, 2))];
-  const values = [boundaryColumn(), numberColumn("dft", "DFT"), numberColumn("a", "A"), state.b != null && numberColumn("b", "B")];
   openDialog("element", symbol,
     data.magnetic.includes(symbol) && html("p", { class: "warning" }, `${symbol} is magnetic. DFT's values depend on its spins, which most potentials lack.`),
-    crystals.length > 0 && [
-      html("h3", {}, `γ in J/m²: ${state.protocol}, ${state.basis} basis`),
-      table("element-diagnosis", [textColumn("label", "potential"), textColumn("prototype", "crystal"), DIAGNOSIS_COLUMNS, lattice], crystals),
-    ],
-    sideBySide(
-      parityFigure("element-parity", measured, series),
-      boundaries.length > 0 && html("div", {},
-        html("h3", {}, `Scored ${QUANTITIES[measured].name} (${QUANTITIES[measured].unit})`), table("element-boundaries", values, boundaries)),
-      parityFigure("element-wsep", "wsep", inFocus().map((potential) => own(pairPoints(potential)))),
-      wsepFigure("element-buckets", "W_sep by bucket", "bucket", bucketName, isHost),
-      wsepFigure("element-solutes", "W_sep by solute", "host_solute", (row) => row.solute, isHost),
-    ),
+    Object.keys(data.tracks).map((track) => {
+      const measured = quantity().track === track ? state.quantity : data.tracks[track].opening.quantity;
+      return [scriptOf(track).element?.(symbol), elementPart(viewOf(measured), symbol)];
+    }),
+  );
+}
+
+/** All of the element's items, whichever subsets the view keeps. */
+function elementPart(view, symbol) {
+  const { key, name, unit, noun } = quantity(view.quantity), id = `element-${key}`, whole = { ...view, subsets: null };
+  const series = inFocus().map((potential) => pointsOf(whole, potential).filter((point) => point.element === symbol));
+  const scored = series.map((points) => new Map(points.map((point) => [point.item, point.model])));
+  const rows = itemsOf(view, state.a).filter((row) => row.element === symbol && row.boundary != null)
+    .map((row) => ({ ...row, a: scored[0].get(row.item), b: scored[1]?.get(row.item) }));
+  const columns = [itemColumn(noun[0]), numberColumn("reference", "DFT"), numberColumn("a", "A"), state.b != null && numberColumn("b", "B")];
+  return sideBySide(
+    parityFigure(`${id}-parity`, key, series),
+    rows.length > 0 && html("div", {}, html("h3", {}, `Scored ${name} (${unit})`), table(`${id}-items`, columns, rows)),
+    groupFigures(view, id, symbol),
   );
 }
 
@@ -48,45 +37,28 @@ function openBoundary(index) {
   const references = [["γ", "dft_gb_energy", "J/m²"], ["excess volume", "dft_excess_volume", "Å"], ["W_sep", "dft_wsep_jm2", "J/m²"]]
     .filter(([, key]) => boundary[key] != null)
     .map(([name, key, unit]) => `${name} ${fixed(boundary[key])} ${unit}`);
-  openDialog("boundary", nameOf(boundary),
+  openDialog("boundary", boundary.name,
     html("p", {}, `${boundary.gb_id}: ${boundary.rotation_angle.toFixed(2)}° about [${boundary.rotation_axis}]. DFT: ${references.join(", ") || "no value"}. `,
       boundary.ev_quality === "unreliable_residual_strain" && "DFT's cell is strained, so its excess volume is not scored."),
     sideBySide(inFocus().map((potential, side) => boundaryPanel(index, potential, SIDES[side].letter))),
   );
 }
 
+const outcomeOf = (row) => ({ scored: "done", unscored: "done", pending: "no result" })[row.outcome] ?? row.outcome;
+const boundaryItems = (view, potential, index) => itemsOf(view, potential).filter((row) => row.boundary === index);
+
 function boundaryPanel(index, potential, letter) {
-  const rows = Object.entries(data.results).map(([protocol, { gamma, excess_volume, errors }]) => ({
-    protocol,
-    gamma: gamma.values[potential][index],
-    volume: excess_volume.values[potential][index],
-    outcome: { none: "done", "": "no result" }[errors[potential][index]] ?? errors[potential][index],
-  }));
-  const columns = [textColumn("protocol", "protocol"), numberColumn("gamma", "γ"), numberColumn("volume", "excess volume"), textColumn("outcome", "outcome")];
-  const wsep = data.pairs.values[potential][data.pairs.labels.boundary.indexOf(index)];
-  const pictures = data.pictures[potential][index], computed = wsep != null || rows.some((row) => row.gamma != null);
+  const tracks = Object.keys(data.tracks), pictures = data.pictures[potential][index];
+  const titles = Object.assign({}, ...tracks.map((track) => scriptOf(track).cells));
+  const computed = Object.keys(data.quantities).some((key) => boundaryItems(viewOf(key), potential, index).some((row) => row.model != null));
+  const plainValues = (track) => quantitiesOf(track).map(({ key, symbol, unit }) => boundaryItems(viewOf(key), potential, index)
+    .map((row) => html("p", {}, row.model == null ? `${symbol}: ${outcomeOf(row)}` : `${symbol} ${fixed(row.model)} ${unit}`)));
   return html("div", {},
     html("h3", {}, `${letter}: ${labelOf(potential)}`),
-    rows.length > 0 && table(`values-${letter}`, columns, rows),
-    wsep != null && html("p", {}, `W_sep ${fixed(wsep)} J/m²`),
+    tracks.map((track) => scriptOf(track).boundary?.(index, potential, letter) ?? plainValues(track)),
     !pictures && computed && note("This page had room only for the pictures of this potential's worst boundaries. grainbench export writes any cell of your own runs."),
-    pictures?.scan && surfaceFigure(`surface-${letter}`, pictures.scan),
-    Object.entries(CELLS).map(([kind, title]) => pictures?.[kind] && cellFigure(`${kind}-${letter}`, title, pictures[kind])),
+    Object.entries(pictures ?? {}).map(([kind, picture]) => picture.normal && cellFigure(`${kind}-${letter}`, titles[kind] ?? kind, picture)),
   );
-}
-
-function surfaceFigure(id, { surface, shift }) {
-  const grid = Math.round(Math.sqrt(surface.length)), steps = Array.from({ length: grid }, (_, at) => at / grid);
-  const traces = [
-    { type: "heatmap", x: steps, y: steps, z: steps.map((_, j) => steps.map((_, i) => surface[i * grid + j])), colorscale: "Cividis",
-      colorbar: { title: { text: "J/m²" }, thickness: 14 }, hoverongaps: false, hovertemplate: "(%{x}, %{y}): %{z} J/m²<extra></extra>" },
-    { name: "the pick", mode: "markers", x: [shift[0]], y: [shift[1]], hoverinfo: "skip",
-      marker: { symbol: "x", size: 11, color: "#fff", line: { color: INK, width: 1 } } },
-  ];
-  const axis = (vector) => ({ title: { text: `shift along ${vector}` }, range: [-0.5 / grid, 1 - 0.5 / grid], constrain: "domain", showgrid: false, zeroline: false });
-  const layout = { height: 320, xaxis: axis("the first vector"), yaxis: { ...axis("the second"), scaleanchor: "x" } };
-  const gaps = surface.includes(null) && note("At a blank point the merge has no answer.");
-  return [plottedFigure(id, "γ-surface, before relaxing", traces, layout), gaps];
 }
 
 /** Seen along the shortest in-plane vector, with the boundary's normal to the right. */

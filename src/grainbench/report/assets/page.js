@@ -1,23 +1,12 @@
 // The toggles, the parts that they do not change, and the start.
 
-const EXPLANATIONS = {
-  zero: "Relaxed from the unshifted build",
-  shifted: "Relaxed from the lowest point of the γ-surface",
-  hybrid: "shifted for twists, zero for tilts",
-  dft_start: "Relaxed from DFT's own structure",
-  best: "The lowest γ of all starts",
-  paired: "Boundaries where both zero and shifted count",
-  own: "Boundaries where this protocol counts",
-  common: "Boundaries that count for each of this run's potentials that has the element",
-};
-
 function show() {
-  const view = currentView(), focused = document.activeElement?.id;
+  const view = viewOf(), focused = document.activeElement?.id;
   if (view) {
     chooseFocus(view);
-    fill(document.getElementById("toggles"), VIEW_KEYS.filter((key) => key in view).map(toggle));
+    fill(document.getElementById("toggles"), togglesOf(view));
     showRanking(view);
-    showWhere();
+    showWhere(view);
     showWhy();
   } else {
     fill(document.getElementById("ranking"), html("h2", {}, "This campaign has nothing to score."));
@@ -25,25 +14,36 @@ function show() {
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
-function toggle(key) {
-  const buttons = choicesFor(key).map((value, at) => {
+function togglesOf(view) {
+  const { track } = quantity(), { explanations = {} } = scriptOf(track);
+  const quantities = Object.values(data.quantities).map(({ key, symbol, name }) => ({ value: key, text: symbol, title: name }));
+  const choices = (name) => choicesFor(name).map((value) => ({ value, text: value === ALL ? "all" : value, title: Object.hasOwn(explanations, value) && explanations[value] }));
+  return [toggle("quantity", quantities, state), Object.keys(view.keys).map((name) => toggle(name, choices(name), state.keys[track]))];
+}
+
+/** It sets `chosen[name]`. */
+function toggle(name, choices, chosen) {
+  const buttons = choices.map(({ value, text, title }, at) => {
     function click() {
-      state[key] = value;
+      chosen[name] = value;
       show();
     }
-    const text = key === "quantity" ? QUANTITIES[value].toggle : value === ALL ? "all" : value;
-    const title = key !== "partition" && EXPLANATIONS[value];
-    return html("button", { id: `${key}-${at}`, type: "button", value, title, "aria-pressed": String(state[key] === value), click }, text);
+    return html("button", { id: `${name}-${at}`, type: "button", value, title, "aria-pressed": String(chosen[name] === value), click }, text);
   });
-  return html("fieldset", { name: key }, html("legend", {}, key), buttons);
+  return html("fieldset", { name }, html("legend", {}, name), buttons);
+}
+
+function showWhy() {
+  const parts = present(Object.keys(data.tracks).map((track) => scriptOf(track).why?.()));
+  fill(document.getElementById("why"), html("h2", {}, "Why"), parts.length ? parts : note("Nothing that is scored here has a diagnosis."));
 }
 
 function showFailures() {
   const examples = (row) => html("details", {},
     html("summary", {}, row.examples[0][2]),
     row.examples.map(([item, protocol, message]) => {
-      const index = data.boundaries.findIndex((boundary) => boundary.gb_id === item.replace(/:cleaved$/, ""));
-      return html("p", {}, index < 0 || !currentView() ? item : link(item, () => openBoundary(index)), ` ${protocol}: ${message}`);
+      const index = boundaryOfItem(row.track, item);
+      return html("p", {}, index == null ? item : link(item, () => openBoundary(index)), ` ${protocol}: ${message}`);
     }));
   const columns = [textColumn("potential", "potential"), textColumn("track", "track"), textColumn("cause", "class or exclusion"),
     numberColumn("n", "items", whole), { label: "examples", show: examples }];
@@ -52,6 +52,11 @@ function showFailures() {
     html("h2", {}, "Failures and exclusions"),
     data.failures.length ? [note("errors.parquet lists every one."), table("failures", columns, data.failures)] : note("None."),
   );
+}
+
+function boundaryOfItem(track, item) {
+  const labels = quantitiesOf(track)[0]?.items.labels;
+  return labels?.boundary[labels.item.indexOf(item)];
 }
 
 function showSettings() {
@@ -79,21 +84,14 @@ function showSettings() {
 async function start() {
   const bytes = Uint8Array.from(atob(document.getElementById("data").textContent), (letter) => letter.charCodeAt(0));
   data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-  const families = choicesFor("family"), own = data.potentials.filter((potential) => !potential.shipped);
-  // Cubic and hexagonal errors differ in scale, so the page opens on one family.
-  const first = { protocol: data.headline, basis: data.bases[0], family: families.includes("cubic") ? "cubic" : "hex" };
-  const hasScores = (view) => own.some((_, potential) => view.scores.n[potential] > 0);
-  const openings = data.views.filter((view) => view.partition === ALL || (view.protocol === first.protocol && view.basis === first.basis && ["cubic", "hex"].includes(view.family)));
-  const opening = openings.find(hasScores) ?? openings[0];
-  Object.assign(state, first, { quantity: opening?.quantity }, opening?.family && { family: opening.family });
-  document.getElementById("summary").textContent = present([
-    count(own.length, "potential"),
-    data.protocols.length > 0 && count(data.boundaries.length, "boundary", "boundaries"),
-    data.pairs.total > 0 && count(data.pairs.total, "cleavage pair"),
-  ]).join(" · ");
+  const openings = Object.values(data.tracks).map((track) => track.opening);
+  state.quantity = (openings.find((opening) => opening.scored) ?? openings[0])?.quantity;
+  for (const [name, track] of Object.entries(data.tracks)) state.keys[name] = { ...track.opening.keys };
+  document.getElementById("summary").textContent = [
+    count(data.potentials.filter((potential) => !potential.shipped).length, "potential"),
+    ...openings.map((opening) => quantity(opening.quantity)).map(({ items, noun }) => count(items.total, ...noun)),
+  ].join(" · ");
   show();
   showFailures();
   showSettings();
 }
-
-start();

@@ -1,25 +1,36 @@
 // The campaign's data, and the part of it that the toggles choose.
 
-const QUANTITIES = {
-  gamma: { toggle: "γ", name: "boundary energy", unit: "J/m²", score: "MAE", dft: "dft_gb_energy" },
-  excess_volume: { toggle: "excess volume", name: "excess volume", unit: "Å", score: "MAE", dft: "dft_excess_volume" },
-  wsep: { toggle: "W_sep", name: "work of separation", unit: "J/m²", score: "RMSE" },
-};
-const VIEW_KEYS = ["quantity", "protocol", "family", "basis", "partition"];
-
 let data;
 // `a` and `b` are the two potentials in focus, by number. `picked` keeps the reader's own choice.
-const state = { partition: ALL, picked: {} };
+// `keys` has each track's toggles.
+const state = { keys: {}, picked: {} };
 
-const quantity = () => QUANTITIES[state.quantity];
+// A track's own script may add an entry, with any of:
+//   explanations        by a toggle's value, its tooltip
+//   cells               by a task's kind, the title of its picture
+//   why()               its part of "Why"
+//   element(symbol)     what leads an element's detail
+//   boundary(index, potential, letter)   in place of the plain list of a boundary's values
+const TRACKS = {};
+const scriptOf = (track) => TRACKS[track] ?? {};
+
+const quantity = (key = state.quantity) => data.quantities[key];
+const quantitiesOf = (track) => Object.values(data.quantities).filter((one) => one.track === track);
 const labelOf = (potential) => data.potentials[potential].label;
 const inFocus = () => [state.a, state.b].filter((potential) => potential != null);
-const currentView = () => data.views.find((view) => VIEW_KEYS.every((key) => !(key in view) || view[key] === state[key]));
-const choicesFor = (key) => distinct(data.views.filter((view) => key in view).map((view) => view[key]));
+
+/** A quantity's view under its track's toggles, with any of them changed. */
+function viewOf(key = state.quantity, changed = {}) {
+  const keys = { ...state.keys[quantity(key)?.track], ...changed }, own = data.views.filter((view) => view.quantity === key);
+  return own.find((view) => Object.entries(view.keys).every(([name, value]) => keys[name] === value)) ?? own[0];
+}
+
+const choicesFor = (toggle, key = state.quantity) =>
+  distinct(data.views.filter((view) => view.quantity === key).map((view) => view.keys[toggle]));
 
 function scoresOf(view) {
   return records(view.scores)
-    .map((scores, potential) => ({ ...scores, ...data.potentials[potential], potential }))
+    .map((scores, potential) => ({ ...scores, ...data.potentials[potential], potential, elements: scores.elements.split(" ").filter(Boolean) }))
     .filter((row) => !row.shipped || row.n > 0);
 }
 
@@ -57,57 +68,28 @@ function chooseFocus(view) {
   state.b = picked("b") !== state.a && picked("b") != null ? picked("b") : best(rivals.filter((row) => !isTwin(row)));
 }
 
-const typeOf = (boundary) => `${boundary.family} Σ${boundary.sigma} (${boundary.gb_plane}) ${boundary.type}`;
-const nameOf = (boundary) => `${boundary.element} ${typeOf(boundary)}`;
-
-/** The scored boundaries of one potential, in every family. */
-function boundaryPoints(potential, measured, protocol = state.protocol) {
-  const { values, counted } = data.results[protocol][measured];
-  const bit = 1 << data.bases.indexOf(state.basis);
-  return data.boundaries.flatMap((boundary, index) => {
-    if (!(counted[potential][index] & bit)) return [];
-    const [model, dft] = [values[potential][index], boundary[QUANTITIES[measured].dft]];
-    const detail = `${boundary.rotation_angle.toFixed(2)}° about [${boundary.rotation_axis}], ${boundary.gb_id}`;
-    const { element, family } = boundary;
-    return { boundary: index, element, family, name: nameOf(boundary), detail, model, dft, error: model - dft };
+/** One potential's row for each item of a view's series, scored or not. */
+function itemsOf(view, potential) {
+  const { labels, groups, matrices, series } = quantity(view.quantity).items, { matrix, states } = series[view.series];
+  const inGroups = records(groups);
+  return records(labels).map((label, at) => {
+    const model = matrices[matrix][potential][at], outcome = data.states[states[potential].charCodeAt(at) - "a".charCodeAt(0)];
+    return { ...label, groups: { element: label.element, ...inGroups[at] }, model, outcome, error: model - label.reference };
   });
 }
 
-function pairPoints(potential) {
-  return records(data.pairs.labels).flatMap((pair, index) => {
-    const model = data.pairs.values[potential][index], dft = pair.dft_wsep_jm2;
-    if (model == null || dft == null || ![ALL, pair.partition].includes(state.partition)) return [];
-    const name = pair.boundary == null ? `${pair.host} ${pair.gb} ${pair.solute}`.trim() : nameOf(data.boundaries[pair.boundary]);
-    return { boundary: pair.boundary, element: pair.host, name, detail: `${pair.job_name}, ${pair.partition}`, model, dft, error: model - dft };
-  });
-}
+const pointsOf = (view, potential) =>
+  itemsOf(view, potential).filter((row) => row.outcome === "scored" && (view.subsets?.includes(row.subset) ?? true));
 
-function pointsOf(potential) {
-  if (state.quantity === "wsep") return pairPoints(potential);
-  return boundaryPoints(potential, state.quantity).filter((point) => data.families[state.family].includes(point.family));
+/** A potential's errors by `grouping`, as rows of name, n, error and bias: over all elements, or in one. */
+function groupsOf(view, grouping, potential, element = ALL) {
+  if (view.breakdowns) return records(view.breakdowns[grouping].rows).filter((row) => row.potential === potential && row.element === element);
+  const points = pointsOf(view, potential).filter((point) => point.groups[grouping] && [ALL, point.element].includes(element));
+  const power = quantity(view.quantity).score === "RMSE" ? 2 : 1;
+  return [...grouped(points, (point) => point.groups[grouping])].map(([name, members]) => ({
+    name,
+    n: members.length,
+    error: mean(members.map((point) => Math.abs(point.error) ** power)) ** (1 / power),
+    bias: mean(members.map((point) => point.error)),
+  }));
 }
-
-/** The γ MAE under each protocol that a potential has, on the boundaries that count under them all. */
-function errorsByProtocol(potential) {
-  const inFamily = (point) => data.families[state.family].includes(point.family);
-  const scored = data.protocols
-    .map((protocol) => [protocol, boundaryPoints(potential, "gamma", protocol).filter(inFamily)])
-    .filter(([, points]) => points.length);
-  const byBoundary = grouped(scored.flatMap(([, points]) => points), (point) => point.boundary);
-  const shared = [...byBoundary.values()].filter((points) => points.length === scored.length);
-  const errors = scored.map(([protocol], k) => [protocol, mean(shared.map((points) => Math.abs(points[k].error)))]);
-  return { n: shared.length, ...Object.fromEntries(errors) };
-}
-
-/** A potential's W_sep errors by bucket, host, solute or host_solute, the worst first. */
-function wsepGroups(breakdown, potential) {
-  const everyBucket = breakdown === "bucket" && state.partition === ALL;
-  return records(data.breakdowns[breakdown].rows)
-    .filter((row) => row.potential === potential && (everyBucket || row.partition === state.partition))
-    .sort((x, y) => y.error - x.error);
-}
-
-const diagnosisRows = () =>
-  records(data.diagnosis)
-    .filter((row) => row.protocol === state.protocol && row.basis === state.basis)
-    .map((row) => ({ ...row, label: labelOf(row.potential), chosen: inFocus().includes(row.potential) }));

@@ -1,0 +1,70 @@
+"""What a potential's jobs have finished: from their shards, or from the journals while a shard is missing."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from grainbench.campaign.jobs import Job, jobs_by_potential
+from grainbench.campaign.plan import Plan, store_of
+from grainbench.core.entrant import Entrant
+from grainbench.core.potential import Potential
+from grainbench.core.results import Excluded, Json, Result
+from grainbench.core.stage import AnyTask, Stage
+from grainbench.core.study import Study
+from grainbench.potentials.process import ModelProcess
+from grainbench.store.ledger import Pending, ReadingLedger
+from grainbench.store.shards import read_shard, shard_table
+
+
+class Computed(Entrant):
+    def __init__(self, plan: Plan, potential: Potential, jobs: Sequence[Job]) -> None:
+        super().__init__(potential)
+        self.plan, self.jobs = plan, jobs
+
+    def table(self, stage: Stage[Any, Any]) -> pa.Table:
+        tables = [self._finished(job) for job in self.jobs if job.stage is stage]
+        return pa.concat_tables([shard_table(stage, ()), *tables])
+
+    def pictures(self) -> Callable[[AnyTask], Json | None]:
+        study = stored_study(self.plan, self.potential)
+
+        def picture(task: AnyTask) -> Json | None:
+            outcome = stored_outcome(study, task)
+            return None if outcome is None or isinstance(outcome, Excluded) else task.stage.picture(outcome)
+
+        return picture
+
+    def remaining(self, job: Job) -> list[AnyTask]:
+        if job.shard.exists():
+            return []
+        return [task for task in job.tasks() if stored_outcome(self._study, task) is None]
+
+    @cached_property
+    def _study(self) -> Study:
+        return stored_study(self.plan, self.potential)
+
+    def _finished(self, job: Job) -> pa.Table:
+        if job.shard.exists():
+            return read_shard(job.shard)
+        outcomes = ((task, stored_outcome(self._study, task)) for task in job.tasks())
+        return shard_table(job.stage, ((task, outcome) for task, outcome in outcomes if outcome))
+
+
+def computed_entrants(plan: Plan) -> Iterator[Computed]:
+    """One at a time, since each keeps all that it has read."""
+    return (Computed(plan, potential, jobs) for potential, jobs in jobs_by_potential(plan))
+
+
+def stored_study(plan: Plan, potential: Potential) -> Study:
+    """A study that computes nothing: what the journals lack raises `Pending`."""
+    return Study(ModelProcess(potential), ReadingLedger(store_of(potential)), plan.method)
+
+
+def stored_outcome(study: Study, task: AnyTask) -> Result | None:
+    with suppress(Pending):
+        outcome: Result = study.result(task)
+        return outcome
+    return None

@@ -1,0 +1,40 @@
+"""A config file, read with the keys of every track that it can name."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError, create_model
+
+from grainbench.core.config import Config, Section, TrackChoice, explain, read_keys
+from grainbench.core.errors import InputError
+from grainbench.core.track import Track
+from grainbench.tracks.catalogue import BUILT_IN, find_track
+
+Keys = TypeVar("Keys", bound=Section)
+
+
+def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> tuple[Config, list[type[Track]]]:
+    """With the tracks that it asks for, those that ship first. `overrides` replace whole top-level keys."""
+    keys = read_keys(path) | dict(overrides or {})
+    named = _validated(TrackChoice, {"tracks": keys.get("tracks")}, path).tracks or BUILT_IN
+    chosen = [find_track(name, path.absolute().parent) for name in named]
+    known = tuple(dict.fromkeys([*BUILT_IN.values(), *chosen]))
+    return _validated(_with_keys_of(known), keys, path), [track for track in known if track in chosen]
+
+
+def _validated(model: type[Keys], keys: dict[str, Any], path: Path) -> Keys:
+    try:
+        return model.model_validate(keys)
+    except ValidationError as error:
+        raise InputError(f"{path.name}: {explain(error, model)}") from None
+
+
+@cache
+def _with_keys_of(tracks: tuple[type[Track], ...]) -> type[Config]:
+    """A track that is off keeps its keys, so that `tracks` alone turns it on and off."""
+    sections = dict.fromkeys(track.settings for track in tracks if track.settings is not Section)
+    bases: Any = (Config, *sections)
+    model: type[Config] = create_model("Config", __base__=bases)
+    return model

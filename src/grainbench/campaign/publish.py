@@ -1,0 +1,149 @@
+"""Write the tables of `results/`, all of one plan and from whatever its jobs have finished."""
+
+import json
+import shutil
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from grainbench.campaign.computed import computed_entrants
+from grainbench.campaign.jobs import stages_of
+from grainbench.campaign.plan import Plan
+from grainbench.campaign.result_files import (
+    BULK_TABLE,
+    ERRORS,
+    SCORES,
+    SUMMARY,
+    VALUES,
+    Drafts,
+    published_files,
+    report_files,
+)
+from grainbench.campaign.scoring import score_track, tabulate
+from grainbench.core.files import FORMAT_VERSION
+from grainbench.core.paths import RESULTS, STORE
+from grainbench.core.results import Json
+from grainbench.core.tables import read_by_potential, read_table, table_writer, write_table
+from grainbench.core.version import VERSION
+from grainbench.tracks.bulk import bulk_rows
+
+
+@dataclass(frozen=True)
+class Progress:
+    remaining_tasks: int = 0
+    has_every_shard: bool = True
+
+
+def write_results(plan: Plan) -> None:
+    """Every step of scoring, in this process. It may run beside the campaign."""
+    # Counted first, so that what finishes meanwhile cannot make partial tables look whole.
+    waiting = [
+        len(entrant.remaining(job))
+        for entrant in computed_entrants(plan)
+        for job in entrant.jobs
+        if not job.shard.exists()
+    ]
+    STORE.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=STORE, prefix=".drafts") as folder:
+        for track in plan.tracks:
+            tabulate(plan, track, Path(folder))
+            score_track(plan, track, Path(folder))
+        publish(plan, Path(folder), Progress(sum(waiting), not waiting))
+
+
+def publish(plan: Plan, drafts_folder: Path, progress: Progress) -> None:
+    """From the drafts of the plan's tracks. The earlier files stay until every new one is whole."""
+    with TemporaryDirectory(dir=STORE, prefix=".tables") as scratch:
+        folder = Path(scratch)
+        drafts = {track.name: Drafts(drafts_folder, track.name) for track in plan.tracks}
+        for idle in (track for track in plan.tracks_with_files if track.name not in drafts):
+            tabulate(plan, idle, folder)
+            score_track(plan, idle, folder)
+            drafts[idle.name] = Drafts(folder, idle.name)
+        _write_own_tables(plan, drafts, folder, progress.remaining_tasks > 0)
+        _write_shared_tables(plan, [drafts[track.name] for track in plan.tracks], folder, progress)
+
+        shutil.rmtree(plan.scored_stamp.parent, ignore_errors=True)
+        for path in {*report_files(plan), *_earlier_files()}.difference(published_files(plan)):
+            path.unlink(missing_ok=True)
+        for path in published_files(plan):
+            (folder / path.name).replace(path)
+    if progress.has_every_shard:
+        plan.scored_stamp.parent.mkdir(parents=True, exist_ok=True)
+        plan.scored_stamp.touch()
+
+
+def _write_own_tables(plan: Plan, drafts: dict[str, Drafts], folder: Path, partial: bool) -> None:
+    for track in plan.tracks_with_files:
+        own = drafts[track.name]
+        with table_writer(*(folder / name for name in track.row_files)) as append:
+            for _, rows in read_by_potential(own.rows, (potential.name for potential in plan.potentials)):
+                append(rows.loc[:, ~rows.columns.str.startswith("_")])
+        if track.score_file:
+            scores = read_table(own.scores).drop(columns="format_version")
+            write_table(scores.assign(partial=partial), folder / track.score_file)
+
+
+def _write_shared_tables(plan: Plan, drafts: list[Drafts], folder: Path, progress: Progress) -> None:
+    names = [potential.name for potential in plan.potentials]
+    for path, parts in ((ERRORS, [own.problems for own in drafts]), (VALUES, [own.values for own in drafts])):
+        with table_writer(folder / path.name) as append:
+            for name in names:
+                for part in parts:
+                    append(next(read_by_potential(part, [name]))[1])
+    headlines = pd.concat(read_table(own.headlines) for own in drafts).drop(columns="format_version")
+    headlines = headlines.sort_values("potential", key=lambda column: column.map(names.index), kind="stable")
+    write_table(headlines.assign(partial=progress.remaining_tasks > 0), folder / SCORES.name)
+
+    parents = plan.parents
+    write_table(
+        pd.concat(bulk_rows(entrant, parents) for entrant in computed_entrants(plan)),
+        folder / BULK_TABLE.name,
+    )
+    by_track = [json.loads(own.warnings.read_text()) for own in drafts]
+    warnings = [
+        warning
+        for potential in plan.potentials
+        for warning in (
+            *(one for found in by_track for one in found[potential.name]),
+            potential.theory_warning,
+        )
+        if warning
+    ]
+    (folder / SUMMARY.name).write_text(json.dumps(_summary(plan, progress, warnings), indent=1))
+
+
+def method_facts(plan: Plan) -> Json:
+    """What a number depends on, beside its potential."""
+    versions = {stage.name: stage.version for stage in stages_of(plan)}
+    return {
+        "format_version": FORMAT_VERSION,
+        "grainbench_version": VERSION,
+        "method_version": 1 + sum(version - 1 for version in versions.values()),
+        "stage_versions": versions,
+        "method": plan.method.model_dump(),
+    } | {key: fact for track in plan.tracks_with_files for key, fact in track.facts().items()}
+
+
+def _summary(plan: Plan, progress: Progress, warnings: list[str]) -> Json:
+    return method_facts(plan) | {
+        "plan": plan.digest,
+        "partial": progress.remaining_tasks > 0,
+        "remaining_tasks": progress.remaining_tasks,
+        "tracks": [track.name for track in plan.tracks],
+        "potentials": [asdict(potential) for potential in plan.potentials],
+        "warnings": warnings,
+        "files": [
+            path.name for path in (*published_files(plan), *report_files(plan)) if path.parent == RESULTS
+        ],
+    }
+
+
+def _earlier_files() -> list[Path]:
+    """Among them are those of an outside track that this config no longer names."""
+    with suppress(OSError, ValueError):
+        return [RESULTS / Path(name).name for name in json.loads(SUMMARY.read_bytes()).get("files", ())]
+    return []

@@ -1,0 +1,77 @@
+"""Every result of one potential: each taken from a ledger if it is known, and else computed."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Protocol
+
+from grainbench.core.engine import Engine
+from grainbench.core.method import Method
+from grainbench.core.results import Excluded, Failed, Failure, R, sound
+from grainbench.core.stage import AnyTask, Task
+
+
+class Ledger(Protocol):
+    def once(
+        self, task: Task[Any, R], key: str, compute: Callable[[], R | Failure], accept: Callable[[Any], bool]
+    ) -> R | Failure:
+        """A known outcome under `key` that `accept` takes; failing that, compute one and keep it."""
+
+
+class MemoryLedger:
+    def __init__(self) -> None:
+        self._outcomes: dict[str, Any] = {}
+
+    def once(
+        self, task: Task[Any, R], key: str, compute: Callable[[], R | Failure], accept: Callable[[Any], bool]
+    ) -> R | Failure:
+        if key not in self._outcomes or not accept(self._outcomes[key]):
+            self._outcomes[key] = compute()
+        return self._outcomes[key]
+
+
+class Study:
+    """The `Bench` on which stages compute."""
+
+    def __init__(self, engine: Engine, ledger: Ledger, method: Method) -> None:
+        self.engine, self.ledger, self.method = engine, ledger, method
+        self._settled: dict[AnyTask, Any] = {}
+
+    def result(self, task: Task[Any, R]) -> R | Failure | Excluded:
+        outcome = self._settled.get(task) or self._derive(task)
+        if not isinstance(outcome, Failure):
+            self._settled[task] = outcome
+        return outcome
+
+    def _derive(self, task: Task[Any, R]) -> R | Failure | Excluded:
+        try:
+            for needed in task.stage.needs(task):
+                if isinstance(outcome := self.result(needed), Failure):
+                    where = "" if needed.item == task.item else f"{needed.kind} {needed.item}: "
+                    return Failure(error=outcome.error, message=where + outcome.message)
+            return task.stage.compute(task, self)
+        except Failed as failed:
+            return failed.failure
+
+    def need(self, task: Task[Any, R]) -> R:
+        outcome = self.result(task)
+        assert not isinstance(outcome, Excluded)
+        return sound(outcome)
+
+    def once(
+        self,
+        task: Task[Any, R],
+        compute: Callable[[], R | Failure],
+        variant: str = "",
+        accept: Callable[[Any], bool] = lambda outcome: True,
+    ) -> R | Failure:
+        def timed() -> R | Failure:
+            started = time.perf_counter()
+            outcome: R | Failure
+            try:
+                outcome = compute()
+            except Failed as failed:
+                outcome = failed.failure
+            return replace(outcome, seconds=time.perf_counter() - started)
+
+        return self.ledger.once(task, task.key(self.method) + (variant and f":{variant}"), timed, accept)

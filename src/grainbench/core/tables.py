@@ -1,0 +1,107 @@
+"""The result tables: stamped with their format, whole or not at all, and safe in a spreadsheet."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from grainbench.core.boundary import INDEX_COLUMNS
+from grainbench.core.files import FORMAT_VERSION, check_format, replacing
+
+_FORMULA = r"^([=+\-@\t\r])"
+# A name such as 007, 1e5 or NA must not be read as a number, or as a gap.
+_TEXT_COLUMNS = (
+    *("potential", "protocol", "family", "basis", "elements", "coverage_id"),
+    *("host", "gb", "partition", "element", "prototype", "error"),
+    *("quantity", "potential_a", "potential_b", "track", "unit", "view"),
+)
+
+
+@contextmanager
+def table_writer(*paths: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Append frames with the same columns to each of these .csv and .parquet files."""
+    with ExitStack() as stack:
+        writers: dict[Path, pq.ParquetWriter | pyarrow.csv.CSVWriter] = {}
+
+        def append(frame: pd.DataFrame) -> None:
+            table = _arrow(frame.assign(format_version=FORMAT_VERSION))
+            for path in paths:
+                if path not in writers:
+                    kind = pyarrow.csv.CSVWriter if path.suffix == ".csv" else pq.ParquetWriter
+                    scratch = stack.enter_context(replacing(path))
+                    writers[path] = stack.enter_context(kind(str(scratch), table.schema))
+                writers[path].write_table(as_plain_text(table) if path.suffix == ".csv" else table)
+
+        yield append
+
+
+def write_table(frame: pd.DataFrame, *paths: Path) -> None:
+    with table_writer(*paths) as append:
+        append(frame)
+
+
+def _arrow(frame: pd.DataFrame) -> pa.Table:
+    table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+    text = (pa.types.is_null, pa.types.is_large_string)
+    return table.cast(
+        pa.schema(
+            [(f.name, pa.string() if any(test(f.type) for test in text) else f.type) for f in table.schema]
+        )
+    )
+
+
+def as_plain_text(table: pa.Table) -> pa.Table:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    for index, field in enumerate(table.schema):
+        # Miller indices are digits that we wrote ourselves, and may start with a minus sign.
+        if field.type == pa.string() and field.name not in INDEX_COLUMNS:
+            column = table.column(index)
+            if pc.any(pc.match_substring_regex(column.unique(), _FORMULA)).as_py():
+                table = table.set_column(index, field, pc.replace_substring_regex(column, _FORMULA, r"'\1"))
+    return table
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    table = pd.read_parquet(path) if path.suffix == ".parquet" else _read_csv(path)
+    for version in table["format_version"].unique():
+        check_format(version, path)
+    return table
+
+
+def read_by_potential(path: Path, names: Iterable[str]) -> Iterator[tuple[str, pd.DataFrame]]:
+    """A potential at a time: a large corpus times a fleet does not fit in memory."""
+    for name in names:
+        rows = pq.read_table(path, filters=pc.field("potential") == name, use_threads=False)
+        yield (
+            name,
+            rows.drop_columns("format_version").to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get),
+        )
+
+
+def read_in_chunks(path: Path) -> Iterator[pd.DataFrame]:
+    for batch in pq.ParquetFile(path).iter_batches(250_000):
+        yield batch.to_pandas()
+
+
+def as_columns(table: pd.DataFrame, decimals: int) -> dict[str, list[object]]:
+    """For JSON, which has no NaN."""
+    columns = {}
+    for name, column in table.round(decimals).items():
+        values = column.to_numpy()
+        known = np.isfinite(values) if values.dtype.kind == "f" else pd.notna(values)
+        columns[str(name)] = np.where(known, values, np.array(None)).tolist()
+    return columns
+
+
+def _read_csv(path: Path) -> pd.DataFrame:
+    table = pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
+    # Without the apostrophe that guards a spreadsheet, names match those in the Parquet tables.
+    for column in table.columns.intersection(_TEXT_COLUMNS):
+        table[column] = table[column].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
+    return table

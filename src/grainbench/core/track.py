@@ -1,0 +1,162 @@
+"""A track is one question put to every potential: its tasks, its rows, and its part of the long table.
+
+Only `name`, `quantities`, `tasks` and `rows` are required. The Snakefile imports every track, so a
+track imports pandas and SciPy only in the methods that use them.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from grainbench.core.boundary import Boundary
+from grainbench.core.config import Section
+from grainbench.core.entrant import Entrant
+from grainbench.core.errors import NONE
+from grainbench.core.method import Method
+from grainbench.core.results import Excluded, Failure, Json
+from grainbench.core.stage import AnyTask, Bundle
+from grainbench.core.values import Board, Quantity, View
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from grainbench.core.grid import Values
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What all of a campaign's tracks share."""
+
+    boundaries: tuple[Boundary, ...]
+    method: Method
+
+
+class Problem(NamedTuple):
+    """A failed or excluded item, as `errors.parquet` lists it."""
+
+    item: str
+    structure_id: str = ""
+    protocol: str = ""
+    error_class: str = NONE
+    exclusion: str = ""
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """The relaxations behind one item of the long table, for `grainbench export`."""
+
+    name: str
+    item: str
+    tasks: Sequence[tuple[str, AnyTask]]  # each with the kind of its cell
+    boundary: Boundary | None = None
+    structure_id: str = ""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a track adds when the report is made."""
+
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # its `report_files`
+    page: Json = field(default_factory=dict)  # for its `script`
+
+
+@dataclass(frozen=True)
+class Track(ABC):
+    """A subclass's own fields are what `planned` decided. They are frozen with the plan, as JSON."""
+
+    scope: Scope
+
+    name: ClassVar[str]  # lower-case letters
+    quantities: ClassVar[tuple[Quantity, ...]]
+    settings: ClassVar[type[Section]] = Section  # the keys that it adds to the config
+    toggles: ClassVar[tuple[str, ...]] = ()  # the keys of its views
+    row_files: ClassVar[tuple[str, ...]] = ()  # in results/, for `rows`
+    score_file: ClassVar[str | None] = None  # likewise for `score_table`
+    report_files: ClassVar[tuple[str, ...]] = ()
+    script: ClassVar[Path | None] = None  # JavaScript that draws its own parts of the report
+    export_state: ClassVar[str | None] = None  # the `--state` that asks for its relaxed cells
+
+    # Planning
+
+    @classmethod
+    def planned(cls, scope: Scope, config: Any, directory: Path, reference: Sequence[Boundary]) -> Track:
+        """Refuses bad input. `config` has the keys of `settings`, and its paths start at `directory`."""
+        return cls(scope)
+
+    @classmethod
+    def uses_boundaries(cls, config: Any) -> bool:
+        return True
+
+    @abstractmethod
+    def tasks(self) -> Iterable[AnyTask]:
+        """For a potential that has every element. What they need is planned with them."""
+
+    def bundles(self) -> Iterable[Bundle]:
+        """More tasks, too many to list while planning."""
+        return ()
+
+    def facts(self) -> Json:
+        """Its settings, for `campaign.json` and for shipped results."""
+        return {}
+
+    # Scoring
+
+    @abstractmethod
+    def rows(self, entrant: Entrant) -> pd.DataFrame:
+        """Its own table for one potential. Columns that start with `_` stay out of `row_files`."""
+
+    def problems(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Problem] | pd.DataFrame:
+        outcomes = {task: entrant.outcome(task) for task in self.tasks()}
+        return [
+            Problem(task.item, error_class=outcome.error, message=outcome.message)
+            if isinstance(outcome, Failure)
+            else Problem(task.item, exclusion=outcome.exclusion)
+            for task, outcome in outcomes.items()
+            if isinstance(outcome, Failure | Excluded)
+        ]
+
+    def warnings(self, entrant: Entrant) -> Iterable[str]:
+        return ()
+
+    def values(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """One potential's part of the long table: item, element, quantity, value, reference and state."""
+        return rows
+
+    def score_table(self, rows: Iterator[tuple[str, pd.DataFrame]], values: Values) -> pd.DataFrame:
+        """Its `score_file`, from each potential's rows or from the long table."""
+        raise NotImplementedError
+
+    def views(self) -> Sequence[View]:
+        return self.headlines()
+
+    def headlines(self) -> Sequence[View]:
+        """For each quantity, the view that `scores.csv` gives."""
+        return [View(quantity) for quantity in self.quantities]
+
+    # Showing
+
+    def boards(self) -> Sequence[Board]:
+        return [
+            Board(f"{view.quantity.name} ({view.quantity.unit}) against the reference", {"": view})
+            for view in self.headlines()
+        ]
+
+    def labels(self) -> pd.DataFrame | None:
+        """By item, any of `name`, `detail`, `gb_id` and the columns of its quantities' `groupings`."""
+        return None
+
+    def findings(self, entrants: Sequence[Entrant], values: Values) -> Findings:
+        """`entrants` are those of `values`, the shipped ones among them."""
+        return Findings()
+
+    def exhibits(self) -> Iterable[Exhibit]:
+        return ()
+
+    def picked(self, exhibit: Exhibit, entrant: Entrant, protocol: str) -> Sequence[tuple[str, AnyTask]]:
+        """Those of its tasks whose results this protocol reports."""
+        return exhibit.tasks

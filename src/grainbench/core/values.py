@@ -1,0 +1,75 @@
+"""The long table: a row per potential, item and quantity, for every track. And the ways to score it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from grainbench.core.errors import DIVERGED, ENV_FLAKE, STEP_CAP, UNSUPPORTED_ELEMENT
+from grainbench.core.results import Excluded, Failure, Result
+
+ALL = "__all__"  # in a table, stands for every potential, element or partition together
+
+# `protocol` and `basis` tell an item's rows for one quantity apart. `sample` is the boundary that it
+# belongs to, and `subset` its family or partition. A track may leave those four out.
+VALUE_LABELS = ("potential", "track", "quantity", "protocol", "basis", "item", "element", "sample", "subset")
+VALUE_COLUMNS = (*VALUE_LABELS, "value", "reference", "state")
+
+SCORED = "scored"
+UNSCORED = "unscored"  # sound, but with nothing trustworthy to compare it to
+EXCLUDED = "excluded"  # by the method or the basis, and no fault of this potential's
+OUTLIER = "outlier"  # converged, to a value that cannot be right
+PENDING = "pending"
+FAILED = (DIVERGED, STEP_CAP, ENV_FLAKE, OUTLIER)
+STATES = (SCORED, UNSCORED, EXCLUDED, PENDING, UNSUPPORTED_ELEMENT, *FAILED)
+
+
+def state_of(outcome: Result | None) -> str:
+    if isinstance(outcome, Failure):
+        return outcome.error
+    return PENDING if outcome is None else EXCLUDED if isinstance(outcome, Excluded) else SCORED
+
+
+@dataclass(frozen=True)
+class Quantity:
+    key: str  # in tables; no two tracks share one
+    name: str
+    symbol: str
+    unit: str
+    floor: float = 0.0  # how well the references are known
+    # An RMSE is taken in each bucket, the items of one sample and subset, and averaged over the items.
+    score: Literal["MAE", "RMSE"] = "MAE"
+    # The headings of other columns of `stats.scores.score` to show beside it.
+    beside: Mapping[str, str] = field(default_factory=lambda: {"bias": "bias", "pearson": "r"}, hash=False)
+    noun: tuple[str, str] = ("item", "items")
+    # The columns of `Track.labels` to break its errors down by, each with its title.
+    groupings: Mapping[str, str] = field(default_factory=dict, hash=False)
+    exported_as: tuple[str, str] | None = None  # the columns of value and reference in an export's index
+
+
+@dataclass(frozen=True)
+class View:
+    """The rows of the long table that make one score."""
+
+    quantity: Quantity
+    keys: Mapping[str, str] = field(default_factory=dict, hash=False)  # what the reader chooses it by
+    protocol: str = ""
+    basis: str = ""
+    subsets: tuple[str, ...] | None = None  # None for all
+    # Only the items that count for every one of the campaign's potentials that has their elements.
+    common: bool = False
+
+    @property
+    def description(self) -> str:
+        return ", ".join(f"{key} {'all' if value == ALL else value}" for key, value in self.keys.items())
+
+
+@dataclass(frozen=True)
+class Board:
+    """A table of the leaderboard. The report opens on the first section that has a score."""
+
+    title: str
+    sections: Mapping[str, View]  # each is ranked on its own
+    section_heading: str = ""
+    # More columns: by heading, each section's view whose error is shown.
+    also: Mapping[str, Mapping[str, View]] = field(default_factory=dict)
+    omitted: tuple[str, ...] = ()  # of the quantity's `beside`, to leave room for those

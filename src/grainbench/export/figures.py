@@ -1,0 +1,67 @@
+"""What the long table says of the cells that are exported."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from grainbench.campaign.plan import Plan
+from grainbench.core.entrant import Entrant
+from grainbench.core.grid import Values, long_table
+from grainbench.core.track import Track
+from grainbench.core.values import View
+from grainbench.export.subjects import Subject
+
+
+def views_under(plan: Plan, protocol: str | None) -> dict[str, View]:
+    """By quantity, its headline; or that under another of its protocols."""
+    views = {}
+    for track in plan.tracks:
+        for view in track.headlines():
+            has_it = any(other.protocol == protocol for other in track.views())
+            views[view.quantity.key] = replace(view, protocol=protocol) if protocol and has_it else view
+    return views
+
+
+class Figures:
+    """One potential's, taken from its store, so they are current even where the tables are not."""
+
+    def __init__(self, plan: Plan, entrant: Entrant, views: Mapping[str, View]) -> None:
+        self.plan, self.entrant, self.views = plan, entrant, views
+
+    def error(self, subject: Subject, quantity: str) -> float:
+        """NaN for all that the scores leave out."""
+        return self._look_up(subject, quantity, "error")
+
+    def columns(self, subject: Subject, measured_by: Track | None = None) -> dict[str, object]:
+        """For an export's index. A cell has values only from the track that measured it."""
+        columns: dict[str, object] = {}
+        known = subject.boundary.row() if subject.boundary else {}
+        for track in self.plan.tracks_with_files:
+            for quantity in track.quantities:
+                if quantity.exported_as:
+                    value, reference = quantity.exported_as
+                    own = self._look_up(subject, quantity.key, "value") if track is measured_by else None
+                    columns[value] = own
+                    columns[reference] = known.get(
+                        reference, self._look_up(subject, quantity.key, "reference")
+                    )
+        return columns
+
+    def _look_up(self, subject: Subject, quantity: str, column: str) -> float:
+        for track, exhibit in subject.exhibits:
+            if any(own.key == quantity for own in track.quantities):
+                return float(self._tables[quantity][column].get(exhibit.item, np.nan))
+        return np.nan
+
+    @cached_property
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        label = self.entrant.label
+        rows = (long_table(t.values(t.rows(self.entrant)), label, t.name) for t in self.plan.tracks)
+        values = Values([label], rows)
+        grids = {quantity: values.grid(view) for quantity, view in self.views.items()}
+        return {
+            key: grid.items.assign(value=grid.values[0], error=grid.errors[0]) for key, grid in grids.items()
+        }

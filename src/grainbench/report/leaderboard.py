@@ -1,0 +1,110 @@
+"""The terminal's leaderboard, as text in tables."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from grainbench.core.errors import DIVERGED, ENV_FLAKE, STEP_CAP
+from grainbench.core.results import Json
+from grainbench.core.values import ALL, Board, View
+from grainbench.report.evidence import Evidence
+from grainbench.report.standings import Standings
+from grainbench.report.terminal import Block, Line, TextTable
+
+_LISTED_ELEMENTS = 6
+StandingsOf = Callable[[View], Standings]
+
+
+def leaderboard_of(evidence: Evidence, standings: StandingsOf, failures: Sequence[Json]) -> Iterator[Block]:
+    if evidence.summary["partial"]:
+        yield Line(f"PARTIAL: {evidence.summary['remaining_tasks']:,} tasks remain.", "bold yellow")
+    for board in (board for track in evidence.plan.tracks for board in track.boards() if board.sections):
+        yield _table(board.title, board, evidence, standings, _own)
+        for name, view in board.sections.items():
+            yield from map(Line, _verdict(evidence, standings(view), name))
+        nouns = next(iter(board.sections.values())).quantity.noun[1]
+        rivals = _table(f"Shipped results on the same {nouns}", board, evidence, standings, _shipped_alike)
+        if any(rivals.sections):
+            yield rivals
+    for found in failures:
+        example = f": {found['examples'][0][2]}" if found["cause"] in (DIVERGED, STEP_CAP, ENV_FLAKE) else ""
+        yield Line(f"{found['potential']}, {found['track']} track: {found['n']} × {found['cause']}{example}")
+    yield from (Line(f"Warning: {warning}", "yellow") for warning in evidence.summary["warnings"])
+
+
+def _own(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores[~scores["shipped"] & (scores["n_attempted"] + scores["n_pending"] > 0)].sort_values("place")
+
+
+def _shipped_alike(scores: pd.DataFrame) -> pd.DataFrame:
+    alike = ~scores["differs"] | scores["coverage_id"].isin(_own(scores)["coverage_id"])
+    return scores[scores["shipped"] & (scores["n"] > 0) & alike].sort_values("place")
+
+
+def _table(
+    title: str,
+    board: Board,
+    evidence: Evidence,
+    standings: StandingsOf,
+    chosen: Callable[[pd.DataFrame], pd.DataFrame],
+) -> TextTable:
+    quantity = next(iter(board.sections.values())).quantity
+    beside = {column: heading for column, heading in quantity.beside.items() if column not in board.omitted}
+    shown = {name: chosen(standings(view).scores) for name, view in board.sections.items()}
+    any_failed, any_differs = (
+        any(rows[flag].any() for rows in shown.values()) for flag in ("n_failed", "differs")
+    )
+
+    def cells(section: str, row: Any) -> list[str]:
+        symbols = row.elements.split()
+        return [
+            evidence.entrants[row.Index].potential.name + " *" * row.differs,
+            *[_named(section)] * bool(board.section_heading),
+            " ".join(symbols) if len(symbols) <= _LISTED_ELEMENTS else f"{len(symbols)} elements",
+            f"{row.n}/{row.n_attempted}",
+            *[str(row.n_failed)] * any_failed,
+            _number(row.error)
+            + ("" if pd.isna(row.error_low) else f" ({row.error_low:.3f}–{row.error_high:.3f})"),
+            *(_number(getattr(row, column), "+" * (column == "bias")) for column in beside),
+            *(_number(standings(views[section]).scores["error"][row.Index]) for views in board.also.values()),
+        ]
+
+    return TextTable(
+        title,
+        labels=["potential", *filter(None, [board.section_heading]), "elements"],
+        figures=[
+            *("scored", *["failed"] * any_failed, f"{quantity.symbol} {quantity.score} (95 %)"),
+            *(*beside.values(), *board.also),
+        ],
+        sections=[[cells(name, row) for row in rows.itertuples()] for name, rows in shown.items()],
+        caption=f"* scored on fewer or other {quantity.noun[1]}: its {quantity.score} does not rank it"
+        * any_differs,
+    )
+
+
+def _verdict(evidence: Evidence, standings: Standings, section: str) -> Iterator[str]:
+    """On the campaign's two leaders, if they have any item in common."""
+    quantity, comparisons = standings.view.quantity, standings.comparisons
+    leaders = _own(standings.scores).query("n > 0").head(2)
+    nouns, names = quantity.noun[1], evidence.values.entrants
+    for row in comparisons[
+        comparisons["a"].isin(leaders.index) & comparisons["b"].isin(leaders.index)
+    ].itertuples():
+        first, second = (names[row.a], names[row.b])[:: 1 if row.difference <= 0 else -1]
+        relation = "is tied with" if row.verdict == "tied" else "is better than"
+        gap = f"{abs(row.difference):.3f} ± {row.difference_high - row.difference:.3f} {quantity.unit} (95 %)"
+        sentence = f"{first} {relation} {second}: {gap} on the {row.n} {nouns} that both have."
+        if row.verdict == "too_few":
+            sentence = f"{first} and {second} share too few {nouns} for a verdict."
+        for one in leaders.query("n_failed > 0").itertuples():
+            sentence += f" {names[one.Index]} failed on {one.n_failed} of {one.n_attempted}."
+        yield f"{', '.join(filter(None, [quantity.symbol, _named(section)]))}: {sentence}"
+
+
+def _named(section: str) -> str:
+    return "all" if section == ALL else section
+
+
+def _number(value: float, sign: str = "") -> str:
+    return "–" if pd.isna(value) else f"{value:{sign}.3f}"

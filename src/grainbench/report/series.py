@@ -1,0 +1,120 @@
+"""One quantity's items and values, as the page's charts need them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from grainbench.core.grid import Grid
+from grainbench.core.results import Json
+from grainbench.core.tables import as_columns
+from grainbench.core.track import Track
+from grainbench.core.values import ALL, Quantity, View
+from grainbench.report.evidence import Evidence
+
+# These keep a large corpus from outgrowing the page: values in all, for the parity plot and for
+# each breakdown. The scores always use every item.
+MAX_VALUES = 200_000
+MAX_ITEMS = 10_000
+MAX_GROUP_VALUES = 30_000
+_MIN_GROUPS = 50
+
+
+@dataclass(frozen=True)
+class Items:
+    track: Track
+    quantity: Quantity
+    labels: pd.DataFrame  # by item. `boundary` is a number in the plan, where the item has one.
+    grids: dict[str, Grid]  # by `series_key`, each with the items of `labels`
+
+    @property
+    def shown(self) -> np.ndarray:
+        """Those of boundaries always; of a large corpus, a seeded sample."""
+        entrants = len(next(iter(self.grids.values())).values)
+        optional = self.labels["boundary"].isna().to_numpy()
+        room = max(min(MAX_ITEMS, MAX_VALUES // entrants), int((~optional).sum()))
+        return np.sort(np.argsort(np.random.default_rng(0).random(len(optional)) + optional)[:room])
+
+
+def series_key(view: View) -> str:
+    """Views that differ only in their subsets share one series of values."""
+    return f"{view.protocol} {view.basis} {view.common}"
+
+
+def items_of(evidence: Evidence, track: Track) -> Iterator[Items]:
+    numbers = {boundary.gb_id: number for number, boundary in enumerate(evidence.plan.boundaries)}
+    given = pd.DataFrame(track.labels())
+    for quantity in track.quantities:
+        views = {series_key(view): view for view in track.views() if view.quantity.key == quantity.key}
+        grids = {key: evidence.values.grid(replace(view, subsets=None)) for key, view in views.items()}
+        if grids:
+            items = pd.concat(grid.items for grid in grids.values())
+            items = items[~items.index.duplicated()]
+            names = items.index.to_series()
+            labels = items.assign(name=names, detail="", gb_id=names).assign(**given.reindex(items.index))
+            labels["boundary"] = labels.pop("gb_id").map(numbers).astype(float)
+            yield Items(track, quantity, labels, {key: grid.reindexed(items) for key, grid in grids.items()})
+
+
+def items_payload(items: Items) -> Json:
+    """Series that hold the same values, and differ in what counts, name one matrix."""
+    shown, columns = items.shown, ["name", "detail", "element", "subset", "boundary", "reference"]
+    matrices: dict[bytes, np.ndarray] = {}
+    series = {}
+    for key, grid in items.grids.items():
+        values = grid.values[:, shown]
+        matrices.setdefault(values.tobytes(), values)
+        states = [(row + ord("a")).astype(np.uint8).tobytes().decode() for row in grid.states[:, shown]]
+        series[key] = {"matrix": list(matrices).index(values.tobytes()), "states": states}
+    labels = items.labels.iloc[shown]
+    return {
+        "total": len(items.labels),
+        "labels": as_columns(labels[columns].assign(item=labels.index), 4),
+        "groups": as_columns(labels[list(items.quantity.groupings)], 4),
+        "matrices": [
+            np.where(np.isfinite(m), m.round(4), np.array(None)).tolist() for m in matrices.values()
+        ],
+        "series": series,
+    }
+
+
+def breakdowns(items: Items, view: View, grid: Grid) -> Json | None:
+    """Errors by group, where the page has too few of the items to take them itself."""
+    if len(items.shown) == len(items.labels):
+        return None
+    labels = items.labels.loc[grid.items.index]
+    limit = max(MAX_GROUP_VALUES // (len(grid.values) * len(items.track.views())), _MIN_GROUPS)
+    found = {}
+    for grouping in ("element", *view.quantity.groupings):
+        named = (labels[grouping].fillna("") != "").to_numpy()
+        groups = pd.DataFrame({"name": labels[grouping], "element": labels["element"]})[named]
+        tables = [
+            table
+            for variant in (groups, groups.assign(element=ALL))
+            for table in _pooled(variant, grid.errors[:, named], view.quantity, limit)
+        ]
+        found[grouping] = {
+            "rows": as_columns(pd.concat([table.head(limit) for table in tables]), 3),
+            "cut": any(len(table) > limit for table in tables),
+        }
+    return found
+
+
+def _pooled(
+    groups: pd.DataFrame, errors: np.ndarray, quantity: Quantity, limit: int
+) -> Iterator[pd.DataFrame]:
+    """For each entrant, its groups from the worst down, to one past the limit."""
+    grouped = groups.groupby(list(groups))
+    group, names = grouped.ngroup().to_numpy(int), grouped.size().index.to_frame(index=False)
+    power = 2 if quantity.score == "RMSE" else 1
+    for entrant, row in enumerate(errors):
+        known = ~np.isnan(row)
+        n, total, sizes = (
+            np.bincount(group[known], weights, len(names))
+            for weights in (None, row[known], abs(row[known]) ** power)
+        )
+        present = np.flatnonzero(n)
+        worst = present[np.argsort(-sizes[present] / n[present], kind="stable")[: limit + 1]]
+        error, bias = (sizes[worst] / n[worst]) ** (1 / power), total[worst] / n[worst]
+        yield names.iloc[worst].assign(potential=entrant, n=n[worst], error=error, bias=bias)

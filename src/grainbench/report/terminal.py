@@ -1,0 +1,74 @@
+"""Keep the leaderboard with the report, and print it. The driver then needs no table to show it."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from grainbench.campaign.result_files import LEADERBOARD, PAGE
+from grainbench.core.files import FORMAT_VERSION, check_format, replacing
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class TextTable:
+    title: str
+    labels: list[str]  # the headings of the columns of text
+    figures: list[str]  # and of numbers
+    sections: list[list[list[str]]]
+    caption: str = ""
+
+
+Block = Line | TextTable
+
+
+def write_leaderboard(blocks: Iterable[Block]) -> None:
+    with replacing(LEADERBOARD) as scratch:
+        scratch.write_text(json.dumps({"format_version": FORMAT_VERSION, "blocks": [*map(asdict, blocks)]}))
+
+
+def print_leaderboard(folder: Path = Path()) -> None:
+    """`folder` holds `results/`."""
+    stored = json.loads((folder / LEADERBOARD).read_bytes())
+    check_format(stored["format_version"], folder / LEADERBOARD)
+    console = Console(highlight=False, markup=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 140
+    for block in stored["blocks"]:
+        if "text" in block:
+            console.print(block["text"], style=block["style"], soft_wrap=True)
+        else:
+            console.print(_drawn(TextTable(**block)))
+    console.print(
+        f"Open {folder / PAGE}. The tables are beside it; errors.parquet lists all that was not scored."
+    )
+
+
+def _drawn(text: TextTable) -> Table:
+    table = Table(
+        title=text.title,
+        caption=text.caption,
+        title_justify="left",
+        caption_justify="left",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for label in text.labels:
+        table.add_column(label, overflow="fold")
+    for figure in text.figures:
+        table.add_column(figure, justify="right", min_width=6, overflow="fold")
+    for rows in text.sections:
+        for row in rows:
+            table.add_row(*row)
+        table.add_section()
+    return table

@@ -1,1 +1,0 @@
-"""Bulk, scan and relaxation. Knows no files."""

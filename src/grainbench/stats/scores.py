@@ -1,0 +1,93 @@
+"""Each entrant's score on a view of the long table, and every two of them compared."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from grainbench.core.errors import UNSUPPORTED_ELEMENT
+from grainbench.core.grid import Grid
+from grainbench.core.hashing import digest
+from grainbench.core.values import FAILED, PENDING, SCORED, Quantity
+from grainbench.stats.uncertainty import compare_buckets, error_interval
+
+_FIGURES = ("error", "error_low", "error_high", "bias", "rmse", "pearson", "spearman")
+
+
+def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
+    """A row per entrant. `error` is the quantity's own score; `rmse` is pooled over all items."""
+    scored = grid.has_state(SCORED)
+    unsupported, pending = (grid.has_state(state).sum(axis=1) for state in (UNSUPPORTED_ELEMENT, PENDING))
+    nesting, reference = _nesting(grid, quantity), grid.items["reference"].to_numpy(float)
+    items, elements = grid.items.index.to_numpy(), grid.items["element"].to_numpy()
+
+    @cache
+    def coverage(mask: bytes) -> tuple[str, str]:
+        chosen = np.frombuffer(mask, bool)
+        identity = f"c{digest(sorted(items[chosen]))[:8]}" if chosen.any() else ""
+        return " ".join(sorted(set(elements[chosen]))), identity
+
+    counts = {
+        "n": scored.sum(axis=1),
+        "n_attempted": len(items) - unsupported - pending,
+        "n_failed": grid.has_state(*FAILED).sum(axis=1),
+        "n_unsupported": unsupported,
+        "n_pending": pending,
+    }
+    figures = [
+        _figures(values[chosen], reference[chosen], nesting[:, chosen])
+        for values, chosen in zip(grid.values, scored, strict=True)
+    ]
+    tables = (
+        pd.DataFrame(counts),
+        pd.DataFrame(figures, columns=_FIGURES, dtype=float),
+        pd.DataFrame([coverage(row.tobytes()) for row in scored], columns=["elements", "coverage_id"]),
+    )
+    return pd.concat(tables, axis=1)
+
+
+def compare(grid: Grid, quantity: Quantity) -> pd.DataFrame:
+    return compare_buckets(grid.errors, *_nesting(grid, quantity))
+
+
+def _nesting(grid: Grid, quantity: Quantity) -> np.ndarray:
+    """Each item's bucket, sample and element, by number."""
+    elements = pd.factorize(grid.items["element"])[0]
+    samples = _within(elements, grid.items["sample"])
+    buckets = _within(samples, grid.items["subset"]) if quantity.score == "RMSE" else np.arange(len(samples))
+    return np.array([buckets, samples, elements], dtype=int)
+
+
+def _within(outer: np.ndarray, labels: pd.Series) -> np.ndarray:
+    return np.asarray(pd.factorize(outer * len(labels) + pd.factorize(labels)[0])[0])
+
+
+def _figures(values: np.ndarray, reference: np.ndarray, nesting: np.ndarray) -> tuple[float, ...]:
+    if not len(values):
+        return (np.nan,) * len(_FIGURES)
+    errors = values - reference
+    buckets, samples, elements = nesting
+    # Each item stands for its bucket's RMSE.
+    sizes = np.sqrt(np.bincount(buckets, errors**2)[buckets] / np.bincount(buckets)[buckets])
+    _, first, sample, counts = np.unique(samples, return_index=True, return_inverse=True, return_counts=True)
+    return (
+        sizes.mean(),
+        *error_interval(np.bincount(sample, sizes) / counts, elements[first], counts),
+        errors.mean(),
+        np.sqrt((errors**2).mean()),
+        _pearson(values, reference),
+        _pearson(_ranks(values), _ranks(reference)),
+    )
+
+
+def _pearson(first: np.ndarray, second: np.ndarray) -> float:
+    if first.min() == first.max() or second.min() == second.max():
+        return np.nan
+    first, second = first - first.mean(), second - second.mean()
+    return float(np.clip(first @ second / np.sqrt((first @ first) * (second @ second)), -1, 1))
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Ties share their mean rank. scipy.stats would add most of a second to each job's start."""
+    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts - 1) / 2)[place]

@@ -1,0 +1,1 @@
+"""A folder per track, beside the stages that several of them need."""

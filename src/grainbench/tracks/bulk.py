@@ -1,0 +1,83 @@
+"""The parent crystal at the potential's own lattice, from which every boundary starts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ase import Atoms
+
+from grainbench.core.boundary import Parent
+from grainbench.core.engine import Relaxation
+from grainbench.core.entrant import Entrant
+from grainbench.core.errors import NONE
+from grainbench.core.method import Method
+from grainbench.core.results import Failure, Relaxed, decode
+from grainbench.core.stage import Bench, Cost, Task
+from grainbench.geometry.crystals import Crystal
+from grainbench.tracks.relaxation import Relaxing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FMAX, _MAX_STEPS = 1e-4, 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lattice(Relaxed):
+    a0: float
+    c0: float | None = None
+    e0: float  # eV per atom
+    v0: float  # Å³ per atom
+
+
+BulkTask = Task[Parent, Lattice]
+
+
+class Bulk(Relaxing[Parent, Lattice]):
+    name = "bulk"
+    version = 1
+    result = Lattice
+
+    def identity(self, task: BulkTask, method: Method) -> tuple[object, ...]:
+        parent = task.subject
+        return 1, task.kind, parent.element, parent.prototype, parent.a, parent.c  # stored keys have the 1
+
+    def cost(self, task: BulkTask, method: Method) -> Cost:
+        return Cost(atoms=2, steps=10)
+
+    def start(self, task: BulkTask, bench: Bench) -> Atoms:
+        return Crystal.of(task.subject).atoms()
+
+    def how(self, task: BulkTask, method: Method) -> Relaxation:
+        return Relaxation("bfgs", "hexagonal" if task.subject.hexagonal else "cubic", _FMAX, _MAX_STEPS)
+
+    def measure(self, task: BulkTask, relaxed: Relaxed, bench: Bench) -> Lattice:
+        crystal = Crystal.of(task.subject).with_cell_of(decode(relaxed.structure))
+        e0 = relaxed.energy / relaxed.n_atoms
+        return Lattice(**vars(relaxed), a0=crystal.a, c0=crystal.c, e0=e0, v0=crystal.volume_per_atom)
+
+
+BULK = Bulk()
+
+
+def crystal_of(parent: Parent, bench: Bench) -> Crystal:
+    lattice = bench.need(BULK.task(parent))
+    return Crystal(parent.element, parent.prototype, lattice.a0, lattice.c0)
+
+
+def bulk_rows(entrant: Entrant, parents: Iterable[Parent]) -> pd.DataFrame:
+    import pandas as pd
+
+    measured = ["a0", "c0", "e0", "v0"]
+    rows = []
+    for parent in parents:
+        if not entrant.potential.lacks(parent.elements) and (outcome := entrant.outcome(BULK.task(parent))):
+            identity = (entrant.label, parent.element, parent.family, parent.prototype)
+            dft = (parent.a, parent.c) if parent.from_dft else (None, None)
+            error = outcome.error if isinstance(outcome, Failure) else NONE
+            rows.append((*identity, *map(vars(outcome).get, measured), *dft, error))
+    numbers = [*measured, "dft_a0", "dft_c0"]
+    table = pd.DataFrame(rows, columns=["potential", "element", "family", "prototype", *numbers, "error"])
+    return table.astype(dict.fromkeys(table, str) | dict.fromkeys(numbers, float))

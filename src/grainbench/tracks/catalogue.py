@@ -1,0 +1,49 @@
+"""The tracks that a config can name: those that ship, and any in a Python file of the user's."""
+
+import importlib.machinery
+import importlib.util
+import inspect
+import sys
+from pathlib import Path
+
+from grainbench.core.errors import InputError, unknown
+from grainbench.core.files import existing_file
+from grainbench.core.hashing import digest, sha256_of
+from grainbench.core.track import Track
+from grainbench.tracks.energy.track import EnergyTrack
+from grainbench.tracks.separation.track import SeparationTrack
+
+BUILT_IN: dict[str, type[Track]] = {track.name: track for track in (EnergyTrack, SeparationTrack)}
+
+
+def find_track(given: str, directory: Path = Path()) -> type[Track]:
+    if given.endswith(".py"):
+        return _from_file(existing_file(directory, Path(given), "tracks"))
+    if given.strip().lower() not in BUILT_IN:
+        raise InputError(f"in tracks: {unknown('track', given, BUILT_IN)}")
+    return BUILT_IN[given.strip().lower()]
+
+
+def source_of(track: type[Track]) -> str:
+    """What `find_track` finds it by."""
+    return track.name if track in BUILT_IN.values() else inspect.getfile(track)
+
+
+def _from_file(path: Path) -> type[Track]:
+    name = f"_track_{digest(str(path), sha256_of(path))}"
+    if name not in sys.modules:
+        module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
+        module.__file__, sys.modules[name] = str(path), module
+        try:
+            # Not imported, since cached bytecode could hide an edit.
+            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+        except Exception as error:
+            del sys.modules[name]
+            raise InputError(f"tracks: {path} does not load: {type(error).__name__}: {error}") from None
+    classes = (found for found in vars(sys.modules[name]).values() if inspect.isclass(found))
+    tracks = [found for found in classes if issubclass(found, Track) and found.__module__ == name]
+    if len(tracks) != 1 or inspect.isabstract(tracks[0]) or not {"name", "quantities"} <= set(dir(tracks[0])):
+        raise InputError(
+            f"tracks: {path} must define one Track, with `name`, `quantities`, `tasks` and `rows`"
+        )
+    return tracks[0]

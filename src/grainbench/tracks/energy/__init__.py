@@ -1,0 +1,1 @@
+"""Boundary energy and excess volume."""

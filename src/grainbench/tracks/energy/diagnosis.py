@@ -1,0 +1,103 @@
+"""Why a potential's γ is off: a scale per element, what remains, the ranking and the lattice constant."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from grainbench.core.boundary import MAGNETIC, Boundary
+from grainbench.core.entrant import Entrant
+from grainbench.core.grid import Values
+from grainbench.core.values import ALL
+from grainbench.tracks.bulk import bulk_rows
+from grainbench.tracks.energy.protocols import bases_for
+from grainbench.tracks.energy.views import FAMILIES, GAMMA, view_of
+
+# A scale fits one or two boundaries too well to say anything.
+MIN_TO_SPLIT = 3
+COLUMNS = [
+    *("potential", "protocol", "basis", "family", "element", "prototype", "n", "mae_jm2"),
+    *("scale", "scale_share", "residual_mae_jm2", "spearman", "a0", "dft_a0", "a0_error_percent", "magnetic"),
+]
+_CRYSTAL = ["potential", "family", "element", "prototype"]
+
+
+def diagnose_entrants(
+    boundaries: Sequence[Boundary], protocols: Sequence[str], entrants: Sequence[Entrant], values: Values
+) -> pd.DataFrame:
+    parents = {boundary.gb_id: boundary.parent for boundary in boundaries}
+    lattices = pd.concat(bulk_rows(entrant, set(parents.values())) for entrant in entrants)
+    tables = []
+    for protocol, basis in itertools.product(protocols, bases_for(protocols)):
+        grid = values.grid(view_of(GAMMA, protocol, "all", basis))
+        entrant, item = np.nonzero(~np.isnan(grid.errors))
+        items = grid.items.assign(prototype=[parents[gb_id].prototype for gb_id in grid.items.index])
+        scored = items.iloc[item].assign(
+            potential=np.array(values.entrants)[entrant], model=grid.values[entrant, item]
+        )
+        rows = scored.rename(columns={"reference": "dft", "subset": "family"}).merge(
+            lattices, "left", _CRYSTAL
+        )
+        tables.append(diagnose(rows).assign(protocol=protocol, basis=basis))
+    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    return table.reindex(columns=COLUMNS).astype({"magnetic": "boolean"})
+
+
+def diagnose(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row per potential and crystal, and one per family, from the scored boundaries' `model` and `dft`."""
+    crystals = _crystals(rows)
+    families = {
+        name: crystals[crystals["family"].isin(members)] if members else crystals
+        for name, members in FAMILIES.items()
+    }
+    return pd.concat(
+        [crystals, *(_total(members, name) for name, members in families.items() if len(members))]
+    )
+
+
+def _crystals(rows: pd.DataFrame) -> pd.DataFrame:
+    crystal = rows.groupby(_CRYSTAL, sort=False).ngroup()
+
+    def total(values: pd.Series) -> pd.Series:
+        return values.groupby(crystal).transform("sum")
+
+    model, dft = rows["model"], rows["dft"]
+    enough = total(model.notna()) >= MIN_TO_SPLIT
+    scale = (total(model * dft) / total(dft**2)).where(enough)
+    first, second = (
+        ranks - ranks.groupby(crystal).transform("mean")
+        for ranks in (model.groupby(crystal).rank(), dft.groupby(crystal).rank())
+    )
+    spread = np.sqrt(total(first**2) * total(second**2))
+    values = rows[[*_CRYSTAL, "a0", "dft_a0"]].assign(
+        n=total(model.notna()),
+        mae_jm2=(model - dft).abs(),
+        scale=scale,
+        residual_mae_jm2=(model - scale * dft).abs(),
+        squared=(model - dft) ** 2,
+        scale_squared=((scale - 1) * dft) ** 2,
+        spearman=(total(first * second) / spread.where(spread > 0)).where(enough),
+        a0_error_percent=100 * (rows["a0"] / rows["dft_a0"] - 1),
+    )
+    table = values.groupby(_CRYSTAL, sort=False, as_index=False).mean().astype({"n": int})
+    return table.assign(
+        scale_share=table["scale_squared"] / table["squared"], magnetic=table["element"].isin(MAGNETIC)
+    )
+
+
+def _total(crystals: pd.DataFrame, family: str) -> pd.DataFrame:
+    """The split is over the crystals that have one; the lattice constant is over all."""
+    split = crystals[crystals["scale"].notna()]
+    weighted = split[["mae_jm2", "residual_mae_jm2", "squared", "scale_squared"]].mul(split["n"], axis=0)
+    sums, n = weighted.groupby(split["potential"]).sum(), split.groupby("potential")["n"].sum()
+    lattice = crystals["a0_error_percent"].abs().groupby(crystals["potential"], sort=False).mean()
+    table = lattice.to_frame().assign(
+        n=n.reindex(lattice.index, fill_value=0),
+        mae_jm2=(sums["mae_jm2"] / n).reindex(lattice.index),
+        residual_mae_jm2=sums["residual_mae_jm2"] / n,
+        scale_share=sums["scale_squared"] / sums["squared"],
+        scale=split.groupby("potential")["scale"].median(),
+        spearman=split.groupby("potential")["spearman"].mean(),
+    )
+    return table.reset_index().assign(family=family, element=ALL, prototype=ALL)

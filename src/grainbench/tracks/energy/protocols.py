@@ -1,0 +1,71 @@
+"""The protocols: which relaxations each needs, which one it reports, and whether that counts."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from grainbench.core.boundary import Boundary
+from grainbench.core.errors import NONE
+from grainbench.core.method import Method
+from grainbench.core.results import Result
+from grainbench.core.values import EXCLUDED, OUTLIER, PENDING, SCORED
+from grainbench.geometry.bicrystal import UNDERCONVERGED
+from grainbench.tracks.energy.relax import STARTS, RelaxedBoundary
+
+# Each protocol, and the ending of its columns.
+SUFFIX = {"zero": "zero", "shifted": "shift", "hybrid": "hybrid", "dft_start": "dft_start", "best": "best"}
+PROTOCOLS = tuple(SUFFIX)
+
+
+def starts_for(boundary: Boundary, protocols: Collection[str]) -> list[str]:
+    """The relaxations that these protocols need, and no others."""
+    wanted = set(STARTS) if "best" in protocols else set(protocols)
+    if "hybrid" in wanted:
+        wanted.add("shifted" if boundary.type == "twist" else "zero")
+    if not boundary.has_relaxed_cell:
+        wanted.discard("dft_start")
+    return [start for start in STARTS if start in wanted]
+
+
+def standing(start: str, error: object, gamma: float, build_variant: object, method: Method) -> str:
+    """A relaxation's state in the long table. `error` is its class, or no text while it is pending."""
+    if error != NONE:
+        return error if isinstance(error, str) else PENDING
+    if build_variant == UNDERCONVERGED and start != "dft_start":  # that one keeps DFT's thickness
+        return EXCLUDED
+    low, high = method.gamma_window
+    return SCORED if low <= gamma <= high else OUTLIER
+
+
+def lowest_that_counts(
+    outcomes: Mapping[str, Result | None], build_variant: str | None, method: Method
+) -> str | None:
+    gammas = {
+        start: outcome.gamma
+        for start, outcome in outcomes.items()
+        if isinstance(outcome, RelaxedBoundary)
+        and standing(start, NONE, outcome.gamma, build_variant, method) == SCORED
+    }
+    return min(gammas, key=gammas.__getitem__, default=None)
+
+
+def picked_start(
+    boundary: Boundary,
+    protocol: str,
+    outcomes: Mapping[str, Result | None],
+    build_variant: str | None,
+    method: Method,
+) -> str | None:
+    """The relaxation that a protocol reports: None until that is known, and `zero` if none is `best`."""
+    own = {start: outcomes.get(start) for start in starts_for(boundary, [protocol])}
+    if protocol != "best":
+        return next(iter(own), None)
+    return lowest_that_counts(own, build_variant, method) or "zero" if all(own.values()) else None
+
+
+def bases_for(protocols: Collection[str]) -> tuple[str, ...]:
+    """The first is the headline's."""
+    both = {"zero", "shifted"} <= set(protocols) or "best" in protocols
+    return ("paired", "own", "common") if both else ("own",)
+
+
+def headline_protocol(protocols: Sequence[str]) -> str:
+    return "hybrid" if "hybrid" in protocols else protocols[0]

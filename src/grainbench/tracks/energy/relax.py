@@ -1,0 +1,102 @@
+"""The stage that relaxes a boundary from one of its starts, and measures γ and the excess volume."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ase import Atoms
+
+from grainbench.core.boundary import Boundary
+from grainbench.core.engine import Relaxation
+from grainbench.core.method import Method
+from grainbench.core.results import Excluded, Failure, Relaxed, decode
+from grainbench.core.stage import AnyTask, Bench, Cost, Task
+from grainbench.geometry.cells import with_plane_of
+from grainbench.geometry.crystals import Crystal
+from grainbench.reference.dft_cells import at_lattice, with_grains
+from grainbench.tracks.build import BUILD, approximate_atoms, bicrystal_of, on_reference_boundary
+from grainbench.tracks.bulk import BULK, crystal_of
+from grainbench.tracks.energy.scan import SCAN, boundary_energy
+from grainbench.tracks.relaxation import Relaxing, as_configured, expected_steps
+
+_STEPS_PER_ROOT_ATOM = {"zero": 4.6, "shifted": 6.0, "dft_start": 3.5}
+STARTS = tuple(_STEPS_PER_ROOT_ATOM)
+_SHARE_OF_SCANS_THAT_STAY = 0.4
+
+
+@dataclass(frozen=True, kw_only=True)
+class RelaxedBoundary(Relaxed):
+    gamma: float  # J/m²
+    excess_volume: float  # Å
+
+
+RelaxTask = Task[Boundary, RelaxedBoundary]
+
+
+class Relax(Relaxing[Boundary, RelaxedBoundary]):
+    """A task's kind is its start."""
+
+    name = "relax"
+    version = 1
+    result = RelaxedBoundary
+    pictured = STARTS
+
+    def needs(self, task: RelaxTask) -> Sequence[AnyTask]:
+        scan = [SCAN.task(task.subject)] if task.kind == "shifted" else []
+        return [BULK.task(task.subject.parent), BUILD.task(task.subject), *scan]
+
+    def reuses(self, task: RelaxTask) -> Sequence[AnyTask]:
+        return [self.task(task.subject, "zero")] if task.kind == "shifted" else []
+
+    def identity(self, task: RelaxTask, method: Method) -> tuple[object, ...]:
+        boundary = task.subject
+        if task.kind == "zero":
+            return task.kind, BUILD.task(boundary).key(method), method.merge_ratio, method.fmax
+        if task.kind == "shifted":
+            return task.kind, SCAN.task(boundary).key(method), method.fmax
+        return task.kind, BULK.task(boundary.parent).key(method), boundary.cells_hash, method.fmax
+
+    def cost(self, task: RelaxTask, method: Method) -> Cost:
+        from_dft = task.kind == "dft_start" and task.subject.dft_n_atoms
+        atoms = from_dft or approximate_atoms(task.subject, method.grain_thickness)
+        steps = expected_steps(_STEPS_PER_ROOT_ATOM[task.kind], atoms, method)
+        return Cost(atoms, steps, chance_of_reuse=_SHARE_OF_SCANS_THAT_STAY)
+
+    def compute(self, task: RelaxTask, bench: Bench) -> RelaxedBoundary | Failure | Excluded:
+        if task.kind == "shifted" and bench.need(SCAN.task(task.subject)).shift == (0, 0):
+            return bench.result(self.task(task.subject, "zero"))
+        return super().compute(task, bench)
+
+    def start(self, task: RelaxTask, bench: Bench) -> Atoms:
+        boundary = task.subject
+        bicrystal = bicrystal_of(boundary, bench)
+        if task.kind == "zero":
+            return bicrystal.shifted()
+        if task.kind == "shifted":
+            return bicrystal.shifted(*bench.need(SCAN.task(boundary)).shift)
+        return dft_start_cell(boundary, crystal_of(boundary.parent, bench), bicrystal.atoms)
+
+    def how(self, task: RelaxTask, method: Method) -> Relaxation:
+        return as_configured("normal", method)
+
+    def measure(self, task: RelaxTask, relaxed: Relaxed, bench: Bench) -> RelaxedBoundary:
+        bulk = bench.need(BULK.task(task.subject.parent))
+        excess = decode(relaxed.structure).get_volume() - relaxed.n_atoms * bulk.v0
+        return RelaxedBoundary(
+            **vars(relaxed),
+            gamma=boundary_energy(relaxed.energy, relaxed.n_atoms, bulk.e0, relaxed.area),
+            excess_volume=float(excess) / (2 * relaxed.area),
+        )
+
+    def for_export(self, task: RelaxTask, atoms: Atoms) -> Atoms:
+        return with_grains(task.subject, "relaxed", atoms) if task.kind == "dft_start" else atoms
+
+    def as_shipped(self, task: RelaxTask) -> RelaxTask:
+        return on_reference_boundary(task)
+
+
+RELAX = Relax()
+
+
+def dft_start_cell(boundary: Boundary, crystal: Crystal, ideal: Atoms) -> Atoms:
+    """DFT's relaxed cell, mapped into the in-plane cell of the `ideal` build."""
+    return with_plane_of(at_lattice(boundary, "relaxed", crystal), ideal)

@@ -1,0 +1,156 @@
+"""One potential's row for each boundary, its part of the long table, and what it could not be scored on."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from grainbench.core.boundary import DFT_COLUMNS, IDENTITY_COLUMNS, Boundary
+from grainbench.core.entrant import Entrant
+from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
+from grainbench.core.method import Method
+from grainbench.core.results import Failure, Result
+from grainbench.core.track import Problem, Scope
+from grainbench.core.values import EXCLUDED, FAILED, OUTLIER, PENDING, SCORED, UNSCORED
+from grainbench.geometry.bicrystal import UNDERCONVERGED
+from grainbench.tracks.build import BUILD, Built
+from grainbench.tracks.bulk import BULK
+from grainbench.tracks.energy.protocols import (
+    SUFFIX,
+    bases_for,
+    lowest_that_counts,
+    picked_start,
+    standing,
+    starts_for,
+)
+from grainbench.tracks.energy.relax import RELAX, RelaxedBoundary
+from grainbench.tracks.energy.scan import SCAN
+
+MAX_EXCESS_VOLUME = 5.0  # Å
+
+
+def boundary_rows(scope: Scope, protocols: Sequence[str], entrant: Entrant) -> pd.DataFrame:
+    def columns_of(*shown: str) -> dict[str, type]:
+        kinds = {"g": float, "ev": float, "error": str, "algo": str}
+        return {f"{name}_{SUFFIX[protocol]}": kind for protocol in shown for name, kind in kinds.items()}
+
+    starts = ["zero", "shifted"] + ["dft_start"] * bool({"dft_start", "best"} & set(protocols))
+    picks = ["hybrid"] + ["best"] * ("best" in protocols)
+    types: dict[str, object] = dict.fromkeys((*IDENTITY_COLUMNS, *DFT_COLUMNS), str)
+    types |= {"sigma": int} | dict.fromkeys(("rotation_angle", *DFT_COLUMNS[:3]), float) | columns_of(*starts)
+    types |= dict.fromkeys(("ab_shift_a", "ab_shift_b", "a0", "c0", "area_a2", "grain_thickness"), float)
+    types |= {"n_atoms": "Int64", "n_atoms_shift": "Int64", "build_variant": str, "has_dft_start": bool}
+    types |= ({"best_start": str} if "best" in picks else {}) | columns_of(*picks)
+    # Results shipped without `best` would have one on just the few boundaries that have no DFT start.
+    if entrant.shipped and "best" not in entrant.shipped["protocols"]:
+        picks = ["hybrid"]
+    rows = [
+        _row(boundary, starts, picks, entrant, scope.method) for boundary in scope.boundaries if protocols
+    ]
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
+def _row(
+    boundary: Boundary, starts: list[str], picks: list[str], entrant: Entrant, method: Method
+) -> dict[str, object]:
+    bulk = entrant.result(BULK.task(boundary.parent))
+    built, scan = entrant.result(BUILD.task(boundary)), entrant.result(SCAN.task(boundary))
+    variant = built.build_variant if built else None
+    outcomes = {start: entrant.outcome(RELAX.task(boundary, start)) for start in starts}
+    sizes = {start: found.n_atoms for start, found in outcomes.items() if isinstance(found, RelaxedBoundary)}
+    row = boundary.row() | {"has_dft_start": boundary.has_relaxed_cell, "build_variant": variant}
+    row |= {"n_atoms": sizes.get("zero", sizes.get("shifted")), "n_atoms_shift": sizes.get("shifted")}
+    row |= {"a0": bulk.a0, "c0": bulk.c0} if bulk else {}
+    row |= {"area_a2": built.area, "grain_thickness": built.grain_thickness} if built else {}
+    row |= {"ab_shift_a": scan.shift_a, "ab_shift_b": scan.shift_b} if scan else {}
+    picked = {protocol: picked_start(boundary, protocol, outcomes, variant, method) for protocol in picks}
+    if picked.get("best"):
+        row["best_start"] = lowest_that_counts(outcomes, variant, method)
+    for protocol, start in (dict(zip(starts, starts, strict=True)) | picked).items():
+        row |= _cells(SUFFIX[protocol], outcomes[start] if start else None)
+    return row
+
+
+def _cells(suffix: str, outcome: Result | None) -> dict[str, object]:
+    cells: dict[str, object] = {"error": outcome.error} if isinstance(outcome, Failure) else {}
+    if isinstance(outcome, RelaxedBoundary):
+        cells = {"g": outcome.gamma, "ev": outcome.excess_volume, "error": NONE, "algo": outcome.algo}
+    return {f"{name}_{suffix}": cell for name, cell in cells.items()}
+
+
+def boundary_values(rows: pd.DataFrame, protocols: Sequence[str], method: Method) -> pd.DataFrame:
+    """The `common` basis has no rows of its own: it is `paired`, narrowed by the other potentials'."""
+    own = {protocol: _states(rows, protocol, method) for protocol in ("zero", "shifted", *protocols)}
+    labels = {"item": "gb_id", "element": "element", "subset": "family"}
+    parts = []
+    for protocol in protocols:
+        by_basis = {"own": own[protocol]}
+        if "paired" in bases_for(protocols):
+            by_basis["paired"] = _paired(_paired(own[protocol], own["zero"]), own["shifted"])
+        gamma, volume = (rows[f"{name}_{SUFFIX[protocol]}"].to_numpy() for name in ("g", "ev"))
+        known = rows["dft_gb_energy"].notna().to_numpy()
+        trusted = (
+            known & rows["ev_quality"].eq("reference").to_numpy() & (np.abs(volume) <= MAX_EXCESS_VOLUME)
+        )
+        for basis, states in by_basis.items():
+            for quantity, value, reference, comparable in (
+                ("gamma", gamma, "dft_gb_energy", known),
+                ("excess_volume", volume, "dft_excess_volume", trusted),
+            ):
+                state = np.where((states == SCORED) & ~comparable, UNSCORED, states)
+                parts.append((quantity, protocol, basis, value, rows[reference].to_numpy(), state))
+    names = ("quantity", "protocol", "basis", "value", "reference", "state")
+    columns = {
+        name: np.ravel([np.broadcast_to(part[place], len(rows)) for part in parts])
+        for place, name in enumerate(names)
+    }
+    return pd.DataFrame(
+        {name: np.tile(rows[column], len(parts)) for name, column in labels.items()} | columns
+    )
+
+
+def _states(rows: pd.DataFrame, protocol: str, method: Method) -> np.ndarray:
+    suffix = SUFFIX[protocol]
+    starts = rows["best_start"].tolist() if protocol == "best" else [protocol] * len(rows)
+    errors, gammas, variants = (
+        rows[name].tolist() for name in (f"error_{suffix}", f"g_{suffix}", "build_variant")
+    )
+    states = np.array(list(map(partial(standing, method=method), starts, errors, gammas, variants)), np.str_)
+    if protocol == "dft_start":
+        return np.where((states == PENDING) & ~rows["has_dft_start"], EXCLUDED, states)
+    return states
+
+
+def _paired(states: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """A result that counts is dropped with a start that does not, and takes that start's failure."""
+    dropped = np.where(np.isin(other, FAILED), other, EXCLUDED)
+    return np.where((states == SCORED) & (other != SCORED), dropped, states)
+
+
+def boundary_problems(scope: Scope, protocols: Sequence[str], entrant: Entrant) -> Iterator[Problem]:
+    low, high = scope.method.gamma_window
+    for boundary in scope.boundaries if protocols else ():
+        item, built = boundary.gb_id, entrant.outcome(BUILD.task(boundary))
+        if isinstance(built, Failure) and built.error == UNSUPPORTED_ELEMENT:
+            yield Problem(item, error_class=built.error, message=built.message)
+            continue
+        for start in starts_for(boundary, protocols):
+            found = entrant.outcome(RELAX.task(boundary, start))
+            if isinstance(found, Failure):
+                yield Problem(item, protocol=start, error_class=found.error, message=found.message)
+            elif (
+                isinstance(found, RelaxedBoundary)
+                and standing(start, NONE, found.gamma, None, scope.method) == OUTLIER
+            ):
+                message = f"γ = {found.gamma:.4g} J/m² is outside gamma_window, {low:g} to {high:g}"
+                yield Problem(item, protocol=start, exclusion="outside_window", message=message)
+        if isinstance(built, Built) and built.build_variant == UNDERCONVERGED:
+            message = f"its grains are {built.grain_thickness:.1f} Å, under 15 Å"
+            yield Problem(item, exclusion=UNDERCONVERGED, message=message)
+        if "dft_start" in protocols and not boundary.has_relaxed_cell:
+            message = "there is no relaxed DFT cell to start from"
+            yield Problem(item, protocol="dft_start", exclusion="no_relaxed_structure", message=message)
+        if boundary.dft_gb_energy is None:
+            message = "it has no DFT energy, so it is computed and not scored"
+            yield Problem(item, exclusion="no_reference", message=message)

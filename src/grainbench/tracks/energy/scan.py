@@ -1,0 +1,145 @@
+"""The stage that takes the γ-surface: the static boundary energy at each in-plane shift."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from ase import Atoms
+
+from grainbench.core.boundary import Boundary
+from grainbench.core.engine import Engine
+from grainbench.core.errors import DIVERGED
+from grainbench.core.method import Method
+from grainbench.core.results import Failure, Json, Result
+from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
+from grainbench.core.units import JM2_PER_EV_A2
+from grainbench.geometry.bicrystal import Bicrystal
+from grainbench.geometry.cells import plane_area
+from grainbench.geometry.crystals import Crystal
+from grainbench.geometry.merge import EndlessChainError
+from grainbench.tracks.build import (
+    BUILD,
+    approximate_atoms,
+    bicrystal_of,
+    on_reference_boundary,
+    unmerged_cell,
+)
+from grainbench.tracks.bulk import BULK
+
+TIE = 1e-4  # J/m²
+_ATOMS_PER_REQUEST = 50_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scanned(Result):
+    shift_a: float
+    shift_b: float
+    surface: list[float | None] | None = None  # γ at point i·grid + j; None where the merge has no answer
+
+    @property
+    def shift(self) -> tuple[float, float]:
+        return self.shift_a, self.shift_b
+
+
+ScanTask = Task[Boundary, Scanned]
+
+
+class Scan(Stage[Boundary, Scanned]):
+    name = "scan"
+    version = 1
+    result = Scanned
+    pictured = ("scan",)
+
+    def needs(self, task: ScanTask) -> Sequence[AnyTask]:
+        return [BULK.task(task.subject.parent), BUILD.task(task.subject)]
+
+    def identity(self, task: ScanTask, method: Method) -> tuple[object, ...]:
+        built = BUILD.task(task.subject).key(method)
+        return task.kind, built, method.merge_ratio, method.grid, method.scan_symmetry
+
+    def cost(self, task: ScanTask, method: Method) -> Cost:
+        # Symmetry leaves at most about a quarter of the reference set's points.
+        points = method.grid**2 / (4 if method.scan_symmetry else 1)
+        return Cost(approximate_atoms(task.subject, method.grain_thickness), points=points)
+
+    def exact_cost(self, task: ScanTask, method: Method) -> Cost:
+        return replace(self.cost(task, method), points=_point_count(task.subject, method))
+
+    def compute(self, task: ScanTask, bench: Bench) -> Scanned | Failure:
+        boundary, method = task.subject, bench.method
+        e0 = bench.need(BULK.task(boundary.parent)).e0
+        return bench.once(
+            task,
+            lambda: scan(bench.engine, bicrystal_of(boundary, bench), e0, method.grid, method.scan_symmetry),
+        )
+
+    def picture(self, outcome: Scanned | Failure) -> Json | None:
+        if isinstance(outcome, Failure) or outcome.surface is None:
+            return None
+        surface = [None if gamma is None else round(gamma, 3) for gamma in outcome.surface]
+        return {"surface": surface, "shift": list(outcome.shift)}
+
+    def as_shipped(self, task: ScanTask) -> ScanTask:
+        return on_reference_boundary(task)
+
+
+SCAN = Scan()
+
+
+def boundary_energy(energy: float, n_atoms: int, e0: float, area: float) -> float:
+    """γ in J/m², the mean of the cell's two boundaries."""
+    return (energy - n_atoms * e0) / (2 * area) * JM2_PER_EV_A2
+
+
+def scan(engine: Engine, bicrystal: Bicrystal, e0: float, grid: int, use_symmetry: bool) -> Scanned | Failure:
+    stands_for = _representatives(bicrystal, grid, use_symmetry)
+    area = plane_area(bicrystal.atoms)
+    gammas = np.full(grid * grid, np.nan)
+    atom_calls, model_seconds = 0, 0.0
+    for cells in _requests(bicrystal, np.unique(stands_for).tolist(), grid):
+        answer = engine.energies(list(cells.values()))
+        if isinstance(answer, Failure):
+            return replace(answer, message=f"in the scan: {answer.message}")
+        for (point, atoms), energy in zip(cells.items(), answer.energies, strict=True):
+            gammas[point] = boundary_energy(energy, len(atoms), e0, area)
+        atom_calls += answer.atom_calls
+        model_seconds += answer.model_seconds
+    surface = gammas[stands_for]
+    if np.isnan(surface).all():
+        return Failure(error=DIVERGED, message="every shift merges into an endless chain; lower merge_ratio")
+    i, j = divmod(int(np.flatnonzero(surface <= np.nanmin(surface) + TIE)[0]), grid)
+    return Scanned(
+        shift_a=i / grid,
+        shift_b=j / grid,
+        surface=[None if np.isnan(gamma) else gamma for gamma in surface.tolist()],
+        atom_calls=atom_calls,
+        model_seconds=model_seconds,
+    )
+
+
+def _representatives(bicrystal: Bicrystal, grid: int, use_symmetry: bool) -> np.ndarray:
+    """For each point, the one that is evaluated in its place."""
+    from grainbench.geometry.symmetry import equivalent_shifts  # loads SciPy
+
+    return equivalent_shifts(bicrystal, grid) if use_symmetry else np.arange(grid * grid)
+
+
+@cache
+def _point_count(boundary: Boundary, method: Method) -> int:
+    built = Bicrystal(unmerged_cell(boundary, Crystal.of(boundary.parent), method.grain_thickness), 0)
+    return len(set(_representatives(built, method.grid, method.scan_symmetry)))
+
+
+def _requests(bicrystal: Bicrystal, points: list[int], grid: int) -> Iterator[dict[int, Atoms]]:
+    cells: dict[int, Atoms] = {}
+    for point in points:
+        try:
+            cells[point] = bicrystal.shifted(point // grid / grid, point % grid / grid, break_chains=False)
+        except EndlessChainError:
+            continue
+        if len(cells) * len(bicrystal.atoms) >= _ATOMS_PER_REQUEST:
+            yield cells
+            cells = {}
+    if cells:
+        yield cells

@@ -1,0 +1,80 @@
+"""`per_potential_gb.csv` and `baselines.csv`: the long table's scores, a row per view."""
+
+import itertools
+from collections.abc import Sequence
+
+import pandas as pd
+
+from grainbench.core.entrant import Entrant
+from grainbench.core.grid import Values
+from grainbench.core.values import ALL
+from grainbench.stats.scores import score
+from grainbench.tracks.energy.protocols import bases_for
+from grainbench.tracks.energy.views import EXCESS_VOLUME, FAMILIES, GAMMA, view_of
+
+KEYS = ["potential", "protocol", "family", "basis"]
+COUNTS = ["n", "n_attempted", "n_excluded", "n_unsupported", "n_pending", "ev_n", "n_failed"]
+COLUMNS = [
+    *KEYS,
+    *("n", "n_attempted", "n_excluded", "n_unsupported", "n_pending"),
+    *("mae_jm2", "rmse_jm2", "bias_jm2", "pearson_r", "ev_n", "ev_mae_a", "ev_bias_a", "ev_pearson_r"),
+    *("mae_low_jm2", "mae_high_jm2", "ev_mae_low_a", "ev_mae_high_a"),
+    *("elements", "coverage_id", "n_potentials", "n_wins", "n_failed"),
+]
+_OF_GAMMA = {"error": "mae_jm2", "error_low": "mae_low_jm2", "error_high": "mae_high_jm2"}
+_OF_GAMMA |= {"rmse": "rmse_jm2", "bias": "bias_jm2", "pearson": "pearson_r"}
+_OF_VOLUME = {"n": "ev_n", "error": "ev_mae_a", "error_low": "ev_mae_low_a", "error_high": "ev_mae_high_a"}
+_OF_VOLUME |= {"bias": "ev_bias_a", "pearson": "ev_pearson_r"}
+
+
+def score_boundaries(values: Values, protocols: Sequence[str]) -> pd.DataFrame:
+    table = _by_entrant(values, protocols, range(len(values.entrants)))
+    return _typed(pd.DataFrame(table.to_dict("records") + _fleet(table), columns=COLUMNS))
+
+
+def score_shipped(values: Values, protocols: Sequence[str], entrants: Sequence[Entrant]) -> pd.DataFrame:
+    shipped = {number: entrant.potential for number, entrant in enumerate(entrants) if entrant.shipped}
+    table = _typed(_by_entrant(values, protocols, list(shipped)))
+    return table.assign(
+        potential=[shipped[number].name for number in table.index],
+        partial=table["n_pending"] > 0,
+        shipped=True,
+        fingerprint=[shipped[number].fingerprint for number in table.index],
+    )
+
+
+def _by_entrant(values: Values, protocols: Sequence[str], entrants: Sequence[int]) -> pd.DataFrame:
+    """Indexed by the entrant's number."""
+    tables = []
+    for keys in itertools.product(protocols, FAMILIES, bases_for(protocols)) if entrants else ():
+        gamma, volume = (
+            score(values.grid(view_of(quantity, *keys)).of_entrants(entrants), quantity)
+            for quantity in (GAMMA, EXCESS_VOLUME)
+        )
+        table = gamma.rename(columns=_OF_GAMMA).join(volume[list(_OF_VOLUME)].rename(columns=_OF_VOLUME))
+        tables.append(table.set_axis(entrants).assign(**dict(zip(KEYS[1:], keys, strict=True))))
+    table = (
+        (pd.concat(tables) if tables else pd.DataFrame()).reindex(columns=COLUMNS).sort_index(kind="stable")
+    )
+    return table.assign(
+        potential=[values.entrants[number] for number in table.index],
+        n_excluded=table["n_attempted"] - table["n"],
+    )
+
+
+def _typed(table: pd.DataFrame) -> pd.DataFrame:
+    return table.astype(dict.fromkeys([*COUNTS, "n_potentials", "n_wins"], "Int64"))
+
+
+def _fleet(scores: pd.DataFrame) -> list[dict[str, object]]:
+    """Protocols that tie for a potential's lowest MAE each get the win."""
+    lowest = scores.groupby(["potential", "family", "basis"])["mae_jm2"].transform("min")
+    return [
+        dict(zip(KEYS, (ALL, *keys), strict=True))
+        | group[COUNTS].sum().to_dict()
+        | group[["mae_jm2", "ev_mae_a"]].mean().to_dict()
+        | {"n_potentials": int((group["n"] > 0).sum()), "n_wins": int(group["wins"].sum())}
+        for keys, group in scores.assign(wins=scores["mae_jm2"] <= lowest + 1e-12).groupby(
+            KEYS[1:], sort=False
+        )
+    ]

@@ -1,0 +1,161 @@
+"""The energy track: bulk → build → scan → relax, scored on γ and the excess volume."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from grainbench.core.boundary import Boundary
+from grainbench.core.config import Section, Several, one_of
+from grainbench.core.entrant import Entrant
+from grainbench.core.results import Json
+from grainbench.core.stage import AnyTask
+from grainbench.core.track import Exhibit, Findings, Problem, Scope, Track
+from grainbench.core.values import Board, Quantity, View
+from grainbench.tracks.build import BUILD
+from grainbench.tracks.energy.protocols import (
+    PROTOCOLS,
+    bases_for,
+    headline_protocol,
+    picked_start,
+    starts_for,
+)
+from grainbench.tracks.energy.relax import RELAX
+from grainbench.tracks.energy.views import EXCESS_VOLUME, FAMILIES, GAMMA, view_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from grainbench.core.grid import Values
+
+
+class Settings(Section):
+    protocols: Annotated[Several[Annotated[str, one_of("protocol", PROTOCOLS)]], Field(min_length=1)] = (
+        PROTOCOLS[:3]
+    )
+
+
+@dataclass(frozen=True)
+class EnergyTrack(Track):
+    protocols: tuple[str, ...] = ()
+
+    name = "energy"
+    quantities = (GAMMA, EXCESS_VOLUME)
+    settings = Settings
+    toggles = ("protocol", "family", "basis")
+    row_files = ("boundaries.parquet", "boundaries.csv")
+    score_file = "per_potential_gb.csv"
+    report_files = ("baselines.csv", "diagnosis.csv")
+    script = Path(__file__).with_name("view.js")
+
+    @classmethod
+    def planned(cls, scope: Scope, config: Any, directory: Path, reference: Sequence[Boundary]) -> Track:
+        return cls(scope, tuple(name for name in PROTOCOLS if name in config.protocols))
+
+    def tasks(self) -> Iterator[AnyTask]:
+        for boundary in self.scope.boundaries if self.protocols else ():
+            yield BUILD.task(boundary)
+            yield from (RELAX.task(boundary, start) for start in starts_for(boundary, self.protocols))
+
+    def facts(self) -> Json:
+        return {"protocols": self.protocols}
+
+    def rows(self, entrant: Entrant) -> pd.DataFrame:
+        from grainbench.tracks.energy.rows import boundary_rows
+
+        return boundary_rows(self.scope, self.protocols, entrant)
+
+    def problems(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Problem]:
+        from grainbench.tracks.energy.rows import boundary_problems
+
+        return boundary_problems(self.scope, self.protocols, entrant)
+
+    def values(self, rows: pd.DataFrame) -> pd.DataFrame:
+        from grainbench.tracks.energy.rows import boundary_values
+
+        return boundary_values(rows, self.protocols, self.scope.method)
+
+    def score_table(self, rows: Iterator[tuple[str, pd.DataFrame]], values: Values) -> pd.DataFrame:
+        from grainbench.tracks.energy.scores import score_boundaries
+
+        return score_boundaries(values, self.protocols)
+
+    def views(self) -> Sequence[View]:
+        return [
+            view_of(quantity, protocol, family, basis)
+            for protocol in self.protocols
+            for quantity in self.quantities
+            for basis in bases_for(self.protocols)
+            for family in self._present(FAMILIES)
+        ]
+
+    def headlines(self) -> Sequence[View]:
+        return [self._headline(quantity, "all") for quantity in self.quantities if self.protocols]
+
+    def boards(self) -> Sequence[Board]:
+        # Cubic and hexagonal errors differ in scale, so each has its own ranking.
+        def by_family(quantity: Quantity, protocol: str = "") -> dict[str, View]:
+            return {
+                name: self._headline(quantity, name, protocol) for name in self._present(["cubic", "hex"])
+            }
+
+        headline, basis = headline_protocol(self.protocols), bases_for(self.protocols)[0]
+        others = {f"MAE {name}": by_family(GAMMA, name) for name in self.protocols if name != headline}
+        title = f"Boundary energy γ (J/m²) and excess volume (Å) against DFT: {headline}, {basis} basis"
+        also = others | {"volume MAE": by_family(EXCESS_VOLUME)}
+        return [Board(title, by_family(GAMMA), "family", also, omitted=("pearson",))]
+
+    def labels(self) -> pd.DataFrame:
+        import pandas as pd
+
+        labels = {
+            b.gb_id: {
+                "name": f"{b.element} {b.description}",
+                "detail": f"{b.rotation_angle:.2f}° about [{b.row()['rotation_axis']}], {b.gb_id}",
+                "gb_id": b.gb_id,
+                "type": b.description,
+            }
+            for b in self.scope.boundaries
+        }
+        return pd.DataFrame.from_dict(labels, "index")
+
+    def findings(self, entrants: Sequence[Entrant], values: Values) -> Findings:
+        from grainbench.core.tables import as_columns
+        from grainbench.tracks.energy.diagnosis import diagnose_entrants
+        from grainbench.tracks.energy.scores import score_shipped
+
+        diagnosis = diagnose_entrants(self.scope.boundaries, self.protocols, entrants, values)
+        own = diagnosis["potential"].isin([entrant.label for entrant in entrants if not entrant.shipped])
+        numbers = diagnosis["potential"].map({entrant.label: at for at, entrant in enumerate(entrants)})
+        return Findings(
+            {
+                "baselines.csv": score_shipped(values, self.protocols, entrants),
+                "diagnosis.csv": diagnosis[own],
+            },
+            {"diagnosis": as_columns(diagnosis.drop(columns="magnetic").assign(potential=numbers), 3)},
+        )
+
+    def exhibits(self) -> Iterator[Exhibit]:
+        for boundary in self.scope.boundaries:
+            tasks = [(start, RELAX.task(boundary, start)) for start in starts_for(boundary, self.protocols)]
+            yield Exhibit(boundary.gb_id, boundary.gb_id, tasks, boundary)
+
+    def picked(self, exhibit: Exhibit, entrant: Entrant, protocol: str) -> Sequence[tuple[str, AnyTask]]:
+        assert exhibit.boundary is not None
+        built = entrant.result(BUILD.task(exhibit.boundary))
+        outcomes = {start: entrant.outcome(task) for start, task in exhibit.tasks}
+        variant = built.build_variant if built else None
+        picked = picked_start(exhibit.boundary, protocol, outcomes, variant, self.scope.method)
+        return [(start, task) for start, task in exhibit.tasks if start == picked]
+
+    def _headline(self, quantity: Quantity, family: str, protocol: str = "") -> View:
+        basis = bases_for(self.protocols)[0]
+        return view_of(quantity, protocol or headline_protocol(self.protocols), family, basis)
+
+    def _present(self, families: Iterable[str]) -> list[str]:
+        present = {boundary.family for boundary in self.scope.boundaries}
+        return [name for name in families if present.intersection(FAMILIES[name] or present)]

@@ -1,0 +1,95 @@
+// The energy track's parts of the report: the diagnosis, a boundary's protocols, and the γ-surface.
+{
+  const explanations = {
+    zero: "Relaxed from the unshifted build",
+    shifted: "Relaxed from the lowest point of the γ-surface",
+    hybrid: "shifted for twists, zero for tilts",
+    dft_start: "Relaxed from DFT's own structure",
+    best: "The lowest γ of all starts",
+    paired: "Boundaries where both zero and shifted count",
+    own: "Boundaries where this protocol counts",
+    common: "Boundaries that count for each of this run's potentials that has the element",
+  };
+  const cells = { zero: "Relaxed from zero shift", shifted: "Relaxed from the scan's pick", dft_start: "Relaxed from DFT's structure" };
+
+  const DIAGNOSIS_COLUMNS = [
+    numberColumn("n", "boundaries", whole),
+    numberColumn("mae_jm2", "γ MAE"),
+    numberColumn("scale", "scale", (scale) => fixed(scale, 2)),
+    numberColumn("scale_share", "its share", (share) => (share == null ? "–" : `${whole(100 * share)} %`)),
+    numberColumn("residual_mae_jm2", "MAE that remains"),
+    numberColumn("spearman", "rank agreement ρ", (rho) => fixed(rho, 2)),
+  ];
+
+  const protocols = () => choicesFor("protocol", "gamma");
+
+  const diagnosisRows = () =>
+    records(data.tracks.energy.page.diagnosis)
+      .filter((row) => row.protocol === state.keys.energy.protocol && row.basis === state.keys.energy.basis)
+      .map((row) => ({ ...row, label: labelOf(row.potential), chosen: inFocus().includes(row.potential) }));
+
+  /** The γ MAE under each protocol that a potential has, on the boundaries that count under them all. */
+  function errorsByProtocol(potential) {
+    const scored = protocols()
+      .map((protocol) => [protocol, pointsOf(viewOf("gamma", { protocol }), potential)])
+      .filter(([, points]) => points.length);
+    const byBoundary = grouped(scored.flatMap(([, points]) => points), (point) => point.boundary);
+    const shared = [...byBoundary.values()].filter((points) => points.length === scored.length);
+    const errors = scored.map(([protocol], k) => [protocol, mean(shared.map((points) => Math.abs(points[k].error)))]);
+    return { n: shared.length, ...Object.fromEntries(errors) };
+  }
+
+  function why() {
+    const { protocol, family, basis } = state.keys.energy;
+    const rows = diagnosisRows().filter((row) => row.element === ALL && row.family === family);
+    const columns = [textColumn("label", "potential"), DIAGNOSIS_COLUMNS, numberColumn("a0_error_percent", "mean |a₀ error|, %", (error) => fixed(error, 2))];
+    const byProtocol = rows.map((row) => ({ ...row, ...errorsByProtocol(row.potential) }));
+    return rows.length > 0 && [
+      html("h3", {}, `Is it softening? γ in J/m²: ${protocol}, ${family}, ${basis} basis`),
+      note("Each crystal with three or more boundaries is fitted as γ = scale × DFT's γ. A scale under 1 is softening, and its share is of the squared error. ",
+        "The table has the median scale and the mean ρ; an element's detail has its own."),
+      table("diagnosis", columns, rows),
+      html("h3", {}, "Is it the search? γ MAE by protocol"),
+      note("Each row is over the boundaries that count under all of its protocols. ",
+        "dft_start relaxes from DFT's own structure, so an error that stays there is the potential's. ",
+        !protocols().includes("dft_start") && "Add it to protocols in the config to see that."),
+      table("by-protocol", [textColumn("label", "potential"), numberColumn("n", "boundaries", whole), protocols().map((name) => numberColumn(name, name))], byProtocol),
+    ];
+  }
+
+  function element(symbol) {
+    const { protocol, basis } = state.keys.energy;
+    const crystals = diagnosisRows().filter((row) => row.element === symbol).sort((x, y) => x.mae_jm2 - y.mae_jm2);
+    const lattice = [numberColumn("a0", "a₀, Å"), numberColumn("dft_a0", "DFT's"), numberColumn("a0_error_percent", "error, %", (error) => signed(error, 2))];
+    return crystals.length > 0 && [
+      html("h3", {}, `γ in J/m²: ${protocol}, ${basis} basis`),
+      table("element-diagnosis", [textColumn("label", "potential"), textColumn("prototype", "crystal"), DIAGNOSIS_COLUMNS, lattice], crystals),
+    ];
+  }
+
+  function boundary(index, potential, letter) {
+    const rows = protocols().map((protocol) => {
+      const [gamma, volume] = ["gamma", "excess_volume"].map((key) => boundaryItems(viewOf(key, { protocol, basis: "own" }), potential, index)[0]);
+      return { protocol, gamma: gamma.model, volume: volume.model, outcome: outcomeOf(gamma) };
+    });
+    const columns = [textColumn("protocol", "protocol"), numberColumn("gamma", "γ"), numberColumn("volume", "excess volume"), textColumn("outcome", "outcome")];
+    const scan = data.pictures[potential][index]?.scan;
+    return [table(`values-${letter}`, columns, rows), scan && surfaceFigure(`surface-${letter}`, scan)];
+  }
+
+  function surfaceFigure(id, { surface, shift }) {
+    const grid = Math.round(Math.sqrt(surface.length)), steps = Array.from({ length: grid }, (_, at) => at / grid);
+    const traces = [
+      { type: "heatmap", x: steps, y: steps, z: steps.map((_, j) => steps.map((_, i) => surface[i * grid + j])), colorscale: "Cividis",
+        colorbar: { title: { text: "J/m²" }, thickness: 14 }, hoverongaps: false, hovertemplate: "(%{x}, %{y}): %{z} J/m²<extra></extra>" },
+      { name: "the pick", mode: "markers", x: [shift[0]], y: [shift[1]], hoverinfo: "skip",
+        marker: { symbol: "x", size: 11, color: "#fff", line: { color: INK, width: 1 } } },
+    ];
+    const axis = (vector) => ({ title: { text: `shift along ${vector}` }, range: [-0.5 / grid, 1 - 0.5 / grid], constrain: "domain", showgrid: false, zeroline: false });
+    const layout = { height: 320, xaxis: axis("the first vector"), yaxis: { ...axis("the second"), scaleanchor: "x" } };
+    const gaps = surface.includes(null) && note("At a blank point the merge has no answer.");
+    return [plottedFigure(id, "γ-surface, before relaxing", traces, layout), gaps];
+  }
+
+  TRACKS.energy = { explanations, cells, why, element, boundary };
+}

@@ -1,0 +1,91 @@
+"""What all stages that relax a cell share: the best available of two optimisers."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from ase import Atoms
+
+from grainbench.core.engine import Relaxation
+from grainbench.core.errors import DIVERGED, NONE, STEP_CAP
+from grainbench.core.method import Method
+from grainbench.core.results import Excluded, Failure, Json, Relaxed, Static, decode
+from grainbench.core.stage import Bench, S, Stage, Task
+from grainbench.geometry.merge import EndlessChainError
+
+Measured = TypeVar("Measured", bound=Static)
+
+
+class Relaxing(Stage[S, Measured]):
+    @abstractmethod
+    def start(self, task: Task[S, Measured], bench: Bench) -> Atoms:
+        """The frame that the relaxation starts from."""
+
+    @abstractmethod
+    def how(self, task: Task[S, Measured], method: Method) -> Relaxation: ...
+
+    @abstractmethod
+    def measure(self, task: Task[S, Measured], relaxed: Relaxed, bench: Bench) -> Measured: ...
+
+    def for_export(self, task: Task[S, Measured], atoms: Atoms) -> Atoms:
+        """One of its cells, as a file should hold it."""
+        return atoms
+
+    def compute(self, task: Task[S, Measured], bench: Bench) -> Measured | Failure | Excluded:
+        """BFGS, and FIRE from the same frame if BFGS itself failed. A flake never decides the optimiser."""
+        for algo in ("bfgs", "fire"):
+            how = replace(self.how(task, bench.method), algo=algo)
+            outcome = bench.once(
+                task, partial(self._attempt, task, how, bench), algo, partial(_holds_under, how.max_steps)
+            )
+            if not isinstance(outcome, Failure) or outcome.error not in (DIVERGED, STEP_CAP):
+                break
+        return outcome
+
+    def _attempt(self, task: Task[S, Measured], how: Relaxation, bench: Bench) -> Measured | Failure:
+        try:
+            start = self.start(task, bench)
+        except EndlessChainError as error:
+            return Failure(error=DIVERGED, message=f"{error}; lower merge_ratio")
+        outcome = replace(bench.engine.relax(start, how), algo=how.algo, max_steps=how.max_steps)
+        if isinstance(outcome, Failure):
+            return replace(outcome, message=f"{how.algo.upper()}: {outcome.message}")
+        return self.measure(task, outcome, bench)
+
+    def picture(self, outcome: Measured | Failure) -> Json | None:
+        """A side view, small enough to embed."""
+        if outcome.structure is None:
+            return None
+        atoms = decode(outcome.structure)
+        if not (np.isfinite(atoms.positions).all() and np.isfinite(atoms.cell.array).all()):
+            return None
+        along, other = sorted(atoms.cell.array[:2], key=np.linalg.norm)
+        across = np.cross([0, 0, 1], along) / np.linalg.norm(along)
+        period = abs(other @ across)
+        # One boundary lies on the cell's face; starting a quarter of the way up shows both whole.
+        positions = atoms.get_positions(wrap=True, center=(0.5, 0.5, 0.75))
+        return {
+            "normal": (positions[:, 2] - atoms.cell[2, 2] / 4).round(2).tolist(),
+            "across": (positions @ across % period).round(2).tolist(),
+            "period": round(float(period), 3),
+            "grain": outcome.structure.get("grain"),
+            "error": outcome.error if isinstance(outcome, Failure) else NONE,
+        }
+
+
+def as_configured(cell: str, method: Method) -> Relaxation:
+    return Relaxation("bfgs", cell, method.fmax, method.max_steps)
+
+
+def expected_steps(per_root_atom: float, atoms: int, method: Method) -> float:
+    """Steps to 0.01 eV/Å rise with the size of the cell. The factors are means over Cu, W and Zr."""
+    return min(per_root_atom * atoms**0.5, method.max_steps)
+
+
+def _holds_under(cap: int, stored: Relaxed | Failure) -> bool:
+    """The cap is in no key: a relaxation that ended within one cap is the same under a higher."""
+    if isinstance(stored, Failure) and stored.error == STEP_CAP:
+        return stored.max_steps == cap
+    return stored.steps <= cap

@@ -1,0 +1,56 @@
+"""The pairs of a campaign, from its boundaries and its corpora, before any result."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from grainbench.core.boundary import Boundary
+from grainbench.core.method import Method
+from grainbench.reference.corpus import PAIR_TYPES, PAIRS, Corpus
+from grainbench.tracks.separation.cells import stored_cell_is_unusable
+from grainbench.tracks.separation.stages import BOUNDARY_PLANES, SIDES, pair_size
+
+
+def listed_pairs(boundaries: Sequence[Boundary], corpora: Sequence[Corpus], method: Method) -> pd.DataFrame:
+    """With each pair's `item` in the long table, and its `gb_id` unless it is a corpus's."""
+    tables = [pd.DataFrame([_pair(b, method) for b in boundaries], columns=[*PAIR_TYPES, "gb_id"])]
+    tables += [pd.read_parquet(Path(corpus.folder) / PAIRS) for corpus in corpora]
+    pairs = pd.concat([table.astype(PAIR_TYPES) for table in tables], ignore_index=True)
+    names = pairs["job_name"]
+    numbered = names + " #" + (names.groupby(names).cumcount() + 1).astype(str)
+    return pairs.assign(item=numbered.where(names.duplicated(keep=False), names))
+
+
+def _pair(boundary: Boundary, method: Method) -> dict[str, object]:
+    pair: dict[str, object] = {column: "" for column, kind in PAIR_TYPES.items() if kind is str}
+    if stored_cell_is_unusable(boundary):
+        message = (
+            "its stored cell relaxes into a false minimum, and a fresh build cleaves into incomplete layers"
+        )
+        pair |= {"exclusion": "no_clean_cleavage", "message": message}
+    return (
+        pair
+        | {kind: f"{boundary.gb_id}:{kind}" for kind in (*SIDES, "rigid")}
+        | dict.fromkeys(("host", "elements", "main_element"), boundary.element)
+        | dict.fromkeys(("base_job_name", "gb", "gb_id"), boundary.gb_id)
+        | {
+            "job_name": f"{boundary.gb_id}_cleaved",
+            "partition": "gbdb" if boundary.cells_file else "boundaries",
+            "n_planes": BOUNDARY_PLANES,
+            "n_atoms": pair_size(boundary, method),
+            "dft_wsep_jm2": boundary.dft_wsep_jm2,
+        }
+    )
+
+
+def pair_labels(pairs: pd.DataFrame, boundaries: Sequence[Boundary]) -> pd.DataFrame:
+    pairs = pairs.set_index("item")
+    host, gb, partition = pairs["host"], pairs["gb"], pairs["partition"]
+    names = pairs["gb_id"].map({b.gb_id: f"{b.element} {b.description}" for b in boundaries}).astype(str)
+    built_in = pairs["gb_id"].notna() & (partition == "gbdb")
+    return pairs[["gb_id", "host", "solute"]].assign(
+        name=names.fillna((host + " " + gb + " " + pairs["solute"]).str.strip()),
+        detail=pairs["job_name"] + ", " + partition,
+        bucket=gb.where(built_in, host + " " + gb + ", " + partition),
+    )

@@ -1,0 +1,147 @@
+"""One potential's row for each pair, its part of the long table, and what it could not be scored on."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from grainbench.core.boundary import Parent
+from grainbench.core.entrant import Entrant
+from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
+from grainbench.core.potential import Potential
+from grainbench.core.values import EXCLUDED, OUTLIER, PENDING, SCORED
+from grainbench.geometry.bicrystal import UNDERCONVERGED
+from grainbench.reference.corpus import LABELS
+from grainbench.tracks.bulk import BULK
+from grainbench.tracks.separation.stages import CLEAVAGE, CORPUS, work_of_separation
+from grainbench.tracks.separation.views import WSEP
+
+
+def pair_rows(pairs: pd.DataFrame, entrant: Entrant) -> pd.DataFrame:
+    columns = ["item", "kind", "error", "exclusion", "message", "algo", "energy", "area"]
+    of_boundaries, of_corpora = (
+        entrant.table(stage).select(columns).to_pandas() for stage in (CLEAVAGE, CORPUS)
+    )
+    of_boundaries["item"] += ":" + of_boundaries["kind"]
+    return join_pairs(pairs, pd.concat([of_boundaries, of_corpora]), entrant.potential)
+
+
+def join_pairs(pairs: pd.DataFrame, results: pd.DataFrame, potential: Potential) -> pd.DataFrame:
+    """`results` has a row per finished `item`.
+
+    A pair that gives no W_sep has an `error` class or an `exclusion`, and a `_message`. One that is
+    not finished has neither. `_rigid_problem` says why a pair with a W_sep has no rigid one.
+    """
+    energy_limit_ev = potential.energy_limit_ev
+    by_item = results.drop_duplicates("item").set_index("item")
+    cleaved, uncleaved, rigid = (
+        by_item.reindex(pairs[side]).set_axis(pairs.index) for side in ("cleaved", "uncleaved", "rigid")
+    )
+    lacking = {found: potential.lacks(found.split()) for found in pairs["elements"].unique()}
+    lacks = pairs["elements"].map(lacking).astype(str)
+    outcome = pd.DataFrame({"error": NONE, "exclusion": "", "_message": ""}, index=pairs.index)
+
+    def mark(where: pd.Series, error: object, exclusion: object, message: object) -> None:
+        if where.any():
+            for column, value in zip(outcome, (error, exclusion, message), strict=True):
+                outcome[column] = outcome[column].mask(where, value)
+
+    # Each line overrides those above it.
+    for name, side in (("cleaved", cleaved), ("uncleaved", uncleaved)):
+        mark(_is_outlier(side, energy_limit_ev), NONE, OUTLIER, _outlier_message(name, energy_limit_ev))
+    mark(cleaved["error"].isna() | uncleaved["error"].isna(), np.nan, "", "")
+    for name, side in (("cleaved", cleaved), ("uncleaved", uncleaved)):
+        mark(
+            side["error"].notna() & (side["error"] != NONE),
+            side["error"],
+            "",
+            f"{name} cell: " + side["message"],
+        )
+    mark(cleaved["exclusion"].notna(), NONE, cleaved["exclusion"], "its build cleaves into incomplete layers")
+    mark(cleaved["exclusion"] == UNDERCONVERGED, NONE, UNDERCONVERGED, "its grains are under 15 Å")
+    mark(lacks != "", UNSUPPORTED_ELEMENT, "", "the potential does not declare " + lacks)
+
+    good = (outcome["error"] == NONE) & (outcome["exclusion"] == "")
+
+    def work(opened: pd.DataFrame) -> pd.Series:
+        # The built-in cells are scaled to each potential's lattice, so the area comes with the result.
+        return work_of_separation(uncleaved["energy"], opened["energy"], pairs["n_planes"], uncleaved["area"])
+
+    rigid_outlier = _is_outlier(rigid, energy_limit_ev)
+    problem = (
+        rigid["message"]
+        .where(rigid["error"] != NONE)
+        .mask(rigid_outlier, _outlier_message("rigid", energy_limit_ev))
+    )
+    return pairs[LABELS].assign(
+        n_planes=pairs["n_planes"].astype(int),
+        area_plane_a2=uncleaved["area"],
+        wsep_jm2=work(cleaved).where(good),
+        dft_wsep_jm2=pairs["dft_wsep_jm2"],
+        wsep_rigid_jm2=work(rigid).where(good & ~rigid_outlier),
+        dft_wsep_rigid_jm2=pairs["dft_wsep_rigid_jm2"],
+        algo_used_cleaved=cleaved["algo"].where(cleaved["error"] == NONE),
+        algo_used_uncleaved=uncleaved["algo"].where(uncleaved["error"] == NONE),
+        **outcome,
+        _item=pairs["item"],
+        _rigid_error=rigid["error"].where(good),
+        _rigid_problem=problem.where(good),
+        _rigid_plane_missing=pairs["rigid"] == "",
+    )
+
+
+def _is_outlier(side: pd.DataFrame, limit: float) -> pd.Series:
+    return (side["error"] == NONE) & ~(side["energy"].abs() <= limit)
+
+
+def _outlier_message(side: str, limit: float) -> str:
+    return f"the {side} cell's energy is not within ±{limit:g} eV; if it is honest, raise energy_limit_ev"
+
+
+def pair_values(rows: pd.DataFrame) -> pd.DataFrame:
+    state = rows["error"].fillna(PENDING).replace(NONE, SCORED)
+    state = state.mask(rows["exclusion"] != "", EXCLUDED).mask(rows["exclusion"] == OUTLIER, OUTLIER)
+    names = {"_item": "item", "host": "element", "gb": "sample", "partition": "subset"}
+    names |= {"wsep_jm2": "value", "dft_wsep_jm2": "reference"}
+    return rows[list(names)].rename(columns=names).assign(quantity=WSEP.key, state=state)
+
+
+def pair_problems(rows: pd.DataFrame, unpaired: pd.DataFrame) -> pd.DataFrame:
+    failed = rows[rows["_message"] != ""]
+    unscored = rows[rows["wsep_jm2"].notna() & rows["dft_wsep_jm2"].isna()]
+    rigid = rows[rows["_rigid_problem"].notna()]
+    uncut = rows["dft_wsep_rigid_jm2"].notna() & rows["wsep_jm2"].notna() & rows["_rigid_plane_missing"]
+    parts = [
+        rows[uncut].assign(
+            protocol="rigid", exclusion="no_cleavage_plane", message="its rigid reference needs cleave_z_frac"
+        ),
+        unpaired.assign(error=NONE, protocol=""),
+        failed.assign(protocol="relaxed", message=failed["_message"]),
+        unscored.assign(protocol="", exclusion="no_reference", message="it has no DFT work of separation"),
+        rigid.assign(
+            protocol="rigid",
+            error=rigid["_rigid_error"],
+            exclusion=rigid["_rigid_error"].map({NONE: OUTLIER}).fillna(""),
+            message=rigid["_rigid_problem"],
+        ),
+    ]
+    columns = ["job_name", "structure_id", "protocol", "error", "exclusion", "message"]
+    problems = pd.concat([part[columns].astype(str) for part in parts], ignore_index=True)
+    return problems.rename(columns={"job_name": "item", "error": "error_class"})
+
+
+def energy_limit_warnings(pairs: pd.DataFrame, parents: Iterable[Parent], entrant: Entrant) -> Iterator[str]:
+    """An energy zero far from nought makes honest energies look like outliers."""
+    largest, limit = pairs.groupby("main_element")["n_atoms"].max(), entrant.potential.energy_limit_ev
+    sizes = {
+        parent.element: abs(bulk.e0) * largest.get(parent.element, 0)
+        for parent in parents
+        if (bulk := entrant.result(BULK.task(parent)))
+    }
+    if max(sizes.values(), default=0) > limit:
+        element = max(sizes, key=sizes.__getitem__)
+        yield (
+            f"{entrant.label}: {largest[element]} atoms of bulk {element} have an energy of size "
+            f"{sizes[element]:.3g} eV, beyond energy_limit_ev = {limit:g}, so such pairs are "
+            "dropped as outliers. Raise energy_limit_ev for this potential; nothing will be computed again."
+        )

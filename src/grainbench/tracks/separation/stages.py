@@ -1,0 +1,183 @@
+"""The stages that give a pair's energies: one for a boundary, and one for a corpus's structures."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from ase import Atoms
+
+from grainbench.core.boundary import Boundary
+from grainbench.core.engine import Relaxation
+from grainbench.core.method import Method
+from grainbench.core.results import Excluded, Failure, Relaxed, Static, decode, encode, sound
+from grainbench.core.stage import AnyTask, Bench, Cost, S, Task
+from grainbench.core.units import JM2_PER_EV_A2
+from grainbench.geometry.bicrystal import UNDERCONVERGED
+from grainbench.geometry.cleave import opened
+from grainbench.reference.corpus import Structure
+from grainbench.reference.dft_cells import with_grains
+from grainbench.tracks.build import BUILD, approximate_atoms, bicrystal_of
+from grainbench.tracks.bulk import BULK, crystal_of
+from grainbench.tracks.energy.relax import RELAX
+from grainbench.tracks.relaxation import Relaxing, as_configured, expected_steps
+from grainbench.tracks.separation.cells import built_slabs, reference_precursor
+
+SIDES = ("uncleaved", "cleaved")
+BOUNDARY_PLANES = 2
+_STEPS_PER_ROOT_ATOM = {"uncleaved": 4.8, "cleaved": 2.5, "structure": 4.2}
+
+
+def work_of_separation(uncleaved: Any, cleaved: Any, n_planes: Any, area: Any) -> Any:
+    """In J/m², from the two energies. It takes numbers, or columns of them."""
+    return (cleaved - uncleaved) * (JM2_PER_EV_A2 / (n_planes * area))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Side(Static):
+    """One cell of a pair. A rigid cleave is not relaxed, and has only its energy."""
+
+    algo: str | None = None
+    steps: int = 0
+    max_steps: int | None = None
+    n_atoms: int | None = None
+    area: float | None = None
+
+
+class _Separating(Relaxing[S, Side]):
+    """A task of the kind `rigid` opens the relaxed cell of the last task that it needs."""
+
+    result = Side
+
+    def measure(self, task: Task[S, Side], relaxed: Relaxed, bench: Bench) -> Side:
+        return Side(**{field.name: getattr(relaxed, field.name) for field in fields(Side)})
+
+    def _rigid(
+        self, task: Task[S, Side], bench: Bench, precursor: Callable[[], tuple[Atoms, tuple[float, ...]]]
+    ) -> Side | Failure:
+        relaxed: Side = bench.need(self.needs(task)[-1])
+
+        def cleave() -> Side:
+            initial, planes = precursor()
+            cleaved = opened(decode(relaxed.structure), planes, sides_from=initial)
+            answer = sound(bench.engine.energies([cleaved]))
+            return Side(
+                energy=answer.energies[0],
+                structure=encode(cleaved),
+                atom_calls=answer.atom_calls,
+                model_seconds=answer.model_seconds,
+            )
+
+        return bench.once(task, cleave, str(relaxed.algo))
+
+
+def side_cost(kind: str, atoms: int, method: Method) -> Cost:
+    if kind == "rigid":
+        return Cost(atoms, points=1)
+    return Cost(atoms, expected_steps(_STEPS_PER_ROOT_ATOM[kind], atoms, method), chance_of_reuse=1)
+
+
+CleavageTask = Task[Boundary, Side]
+
+
+class Cleavage(_Separating[Boundary]):
+    """A reference boundary cleaves from DFT's initial cell, and a user's from its build."""
+
+    name = "cleavage"
+    version = 1
+    pictured = SIDES
+
+    def needs(self, task: CleavageTask) -> Sequence[AnyTask]:
+        boundary = task.subject
+        built = [] if boundary.cells_file else [BUILD.task(boundary)]
+        uncleaved = [self.task(boundary, "uncleaved")] if task.kind == "rigid" else []
+        return [BULK.task(boundary.parent), *built, *uncleaved]
+
+    def reuses(self, task: CleavageTask) -> Sequence[AnyTask]:
+        is_zero = task.kind == "uncleaved" and not task.subject.cells_file
+        return [RELAX.task(task.subject, "zero")] if is_zero else []
+
+    def identity(self, task: CleavageTask, method: Method) -> tuple[object, ...]:
+        boundary = task.subject
+        if boundary.cells_hash:
+            return task.kind, BULK.task(boundary.parent).key(method), boundary.cells_hash, method.fmax
+        return task.kind, BUILD.task(boundary).key(method), method.merge_ratio, method.fmax
+
+    def cost(self, task: CleavageTask, method: Method) -> Cost:
+        return side_cost(task.kind, pair_size(task.subject, method), method)
+
+    def compute(self, task: CleavageTask, bench: Bench) -> Side | Failure | Excluded:
+        if not task.subject.cells_file:
+            bicrystal = bicrystal_of(task.subject, bench)
+            if bicrystal.build_variant == UNDERCONVERGED:
+                return Excluded(exclusion=UNDERCONVERGED)
+            # A slab with part of a layer missing is no surface, and its energy gives no W_sep.
+            if built_slabs(bicrystal) is None:
+                return Excluded(exclusion="incomplete_layers")
+        for zero in self.reuses(task):
+            outcome = bench.result(zero)
+            return self.measure(task, outcome, bench) if isinstance(outcome, Relaxed) else outcome
+        if task.kind == "rigid":
+            return self._rigid(task, bench, lambda: self._precursor(task.subject, bench))
+        return super().compute(task, bench)
+
+    def start(self, task: CleavageTask, bench: Bench) -> Atoms:
+        if task.kind == "cleaved" and not task.subject.cells_file:
+            slabs = built_slabs(bicrystal_of(task.subject, bench))
+            assert slabs is not None
+            return slabs
+        atoms, planes = self._precursor(task.subject, bench)
+        return opened(atoms, planes) if task.kind == "cleaved" else atoms
+
+    def how(self, task: CleavageTask, method: Method) -> Relaxation:
+        return as_configured("normal" if task.kind == "uncleaved" else "fixed", method)
+
+    def for_export(self, task: CleavageTask, atoms: Atoms) -> Atoms:
+        atoms = with_grains(task.subject, "initial", atoms) if task.subject.cells_file else atoms.copy()
+        if task.kind == "cleaved":
+            atoms.center(axis=2)  # so that wrapping splits neither slab
+        return atoms
+
+    @staticmethod
+    def _precursor(boundary: Boundary, bench: Bench) -> tuple[Atoms, tuple[float, ...]]:
+        if boundary.cells_file:
+            return reference_precursor(boundary, crystal_of(boundary.parent, bench))
+        bicrystal = bicrystal_of(boundary, bench)
+        return bicrystal.shifted(), bicrystal.planes
+
+
+def pair_size(boundary: Boundary, method: Method) -> int:
+    return boundary.dft_n_atoms or approximate_atoms(boundary, method.grain_thickness)
+
+
+CorpusTask = Task[Structure, Side]
+
+
+class CorpusCell(_Separating[Structure]):
+    name = "corpus"
+    version = 1
+
+    def task(self, subject: Structure, kind: str = "") -> CorpusTask:
+        return super().task(subject, "rigid" if subject.planes else "structure")
+
+    def needs(self, task: CorpusTask) -> Sequence[AnyTask]:
+        return [self.task(replace(task.subject, planes=()))] if task.kind == "rigid" else []
+
+    def identity(self, task: CorpusTask, method: Method) -> tuple[object, ...]:
+        return 1, task.kind, task.item, method.fmax  # stored keys have the 1
+
+    def cost(self, task: CorpusTask, method: Method) -> Cost:
+        return side_cost(task.kind, len(task.subject.atoms), method)
+
+    def compute(self, task: CorpusTask, bench: Bench) -> Side | Failure | Excluded:
+        if task.kind == "rigid":
+            return self._rigid(task, bench, lambda: (task.subject.atoms, task.subject.planes))
+        return super().compute(task, bench)
+
+    def start(self, task: CorpusTask, bench: Bench) -> Atoms:
+        return task.subject.atoms.copy()
+
+    def how(self, task: CorpusTask, method: Method) -> Relaxation:
+        return as_configured("normal" if task.subject.relax_normal else "fixed", method)
+
+
+CLEAVAGE, CORPUS = Cleavage(), CorpusCell()

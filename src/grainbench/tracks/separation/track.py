@@ -1,0 +1,149 @@
+"""The separation track: cleaved and uncleaved cells, joined into pairs and scored on W_sep."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.config import Section, Several
+from grainbench.core.entrant import Entrant
+from grainbench.core.stage import AnyTask, Bundle
+from grainbench.core.track import Exhibit, Scope, Track
+from grainbench.core.values import ALL, Board, View
+from grainbench.reference.corpus import Corpus
+from grainbench.tracks.bulk import BULK
+from grainbench.tracks.separation.cells import stored_cell_is_unusable
+from grainbench.tracks.separation.corpora import CorpusEntry, corpus_bundles, open_corpus
+from grainbench.tracks.separation.stages import CLEAVAGE, CORPUS, SIDES
+from grainbench.tracks.separation.views import WSEP, view_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from grainbench.core.grid import Values
+
+
+class Settings(Section):
+    corpora: Annotated[Several[CorpusEntry], Field(min_length=1)] = (CorpusEntry.model_validate("gbdb"),)
+
+
+@dataclass(frozen=True)
+class SeparationTrack(Track):
+    cleaves_boundaries: bool = False
+    corpora: tuple[Corpus, ...] = ()
+    corpus_parents: tuple[Parent, ...] = ()  # their energies tell an outlier from a large energy zero
+
+    name = "separation"
+    quantities = (WSEP,)
+    settings = Settings
+    toggles = ("partition",)
+    row_files = ("wsep_pairs.parquet", "wsep_pairs.csv")
+    score_file = "per_potential_wsep.csv"
+    script = Path(__file__).with_name("view.js")
+    export_state = "cleaved"
+
+    @classmethod
+    def planned(cls, scope: Scope, config: Any, directory: Path, reference: Sequence[Boundary]) -> Track:
+        opened = (open_corpus(e, directory, scope.method.max_atoms) for e in config.corpora if e.table)
+        corpora = tuple({corpus.folder: corpus for corpus in opened}.values())
+        hosts = {host for corpus in corpora for host in corpus.hosts}
+        parents = dict.fromkeys(boundary.parent for boundary in reference if boundary.element in hosts)
+        return cls(scope, cls.uses_boundaries(config), corpora, tuple(parents))
+
+    @classmethod
+    def uses_boundaries(cls, config: Any) -> bool:
+        return any(entry.table is None for entry in config.corpora)
+
+    def tasks(self) -> Iterator[AnyTask]:
+        yield from map(BULK.task, self._parents)
+        for boundary in self._boundaries:
+            if not stored_cell_is_unusable(boundary):
+                yield from (CLEAVAGE.task(boundary, kind) for kind in (*SIDES, "rigid"))
+
+    def bundles(self) -> Iterable[Bundle]:
+        return corpus_bundles(self.corpora, self.scope.method)
+
+    @cached_property
+    def listed(self) -> pd.DataFrame:
+        """A row per cleaved cell, those with an `exclusion` too."""
+        from grainbench.tracks.separation.pairs import listed_pairs
+
+        return listed_pairs(self._boundaries, self.corpora, self.scope.method)
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        return self.listed[self.listed["exclusion"] == ""]
+
+    def rows(self, entrant: Entrant) -> pd.DataFrame:
+        from grainbench.tracks.separation.rows import pair_rows
+
+        # Nothing is shipped for a corpus, which may be large.
+        return pair_rows(self.pairs[self.pairs["gb_id"].notna()] if entrant.shipped else self.pairs, entrant)
+
+    def problems(self, entrant: Entrant, rows: pd.DataFrame) -> pd.DataFrame:
+        from grainbench.tracks.separation.rows import pair_problems
+
+        return pair_problems(rows, self.listed[self.listed["exclusion"] != ""])
+
+    def warnings(self, entrant: Entrant) -> Iterable[str]:
+        from grainbench.tracks.separation.rows import energy_limit_warnings
+
+        return energy_limit_warnings(self.pairs, self._parents, entrant)
+
+    def values(self, rows: pd.DataFrame) -> pd.DataFrame:
+        from grainbench.tracks.separation.rows import pair_values
+
+        return pair_values(rows)
+
+    def score_table(self, rows: Iterator[tuple[str, pd.DataFrame]], values: Values) -> pd.DataFrame:
+        from grainbench.tracks.separation.rollup import score_pairs
+
+        return score_pairs(rows, values, self.views())
+
+    def views(self) -> Sequence[View]:
+        return [view_of(name) for name in [ALL] * bool(self._partitions) + self._partitions]
+
+    def headlines(self) -> Sequence[View]:
+        return self.views()[:1]
+
+    def boards(self) -> Sequence[Board]:
+        # With one partition, the total would repeat it.
+        shown = [ALL] * (len(self._partitions) > 1) + self._partitions
+        sections = {name: view_of(name) for name in shown}
+        return [Board("Work of separation (J/m²) against DFT", sections, "partition")]
+
+    def labels(self) -> pd.DataFrame:
+        from grainbench.tracks.separation.pairs import pair_labels
+
+        return pair_labels(self.pairs, self._boundaries)
+
+    def exhibits(self) -> Iterator[Exhibit]:
+        boundaries = {boundary.gb_id: boundary for boundary in self._boundaries}
+        cells = {found.item: found for corpus in self.corpora for found in corpus.structures("")}
+        for pair in self.pairs.to_dict("records"):
+            if boundary := boundaries.get(pair["gb_id"]):
+                sides: list[tuple[str, AnyTask]] = [(side, CLEAVAGE.task(boundary, side)) for side in SIDES]
+                yield Exhibit(boundary.gb_id, pair["item"], sides, boundary)
+            else:
+                sides = [(side, CORPUS.task(cells[pair[side]])) for side in SIDES]
+                yield Exhibit(pair["job_name"], pair["item"], sides, structure_id=pair["structure_id"])
+
+    @property
+    def _boundaries(self) -> Sequence[Boundary]:
+        return self.scope.boundaries if self.cleaves_boundaries else ()
+
+    @property
+    def _parents(self) -> list[Parent]:
+        return list(
+            dict.fromkeys([*(boundary.parent for boundary in self._boundaries), *self.corpus_parents])
+        )
+
+    @property
+    def _partitions(self) -> list[str]:
+        return sorted(self.pairs["partition"].unique())

@@ -1,0 +1,1 @@
+"""What Snakemake calls, and what calls Snakemake."""

@@ -1,0 +1,142 @@
+"""All that the Snakefile needs, so that its rules hold no logic."""
+
+import fcntl
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+from grainbench.campaign import sizing
+from grainbench.campaign.execute import RETRIES
+from grainbench.campaign.jobs import Job, jobs_by_potential
+from grainbench.campaign.plan import Plan
+from grainbench.campaign.planning import make_plan
+from grainbench.campaign.result_files import LEADERBOARD
+from grainbench.core.errors import InputError, exit_with
+from grainbench.core.paths import RESULTS, ROOT, STORE
+from grainbench.core.potential import Potential
+from grainbench.potentials import environments
+from grainbench.report.terminal import print_leaderboard
+from grainbench.workflow.files import Files
+from grainbench.workflow.progress import ProgressDisplay
+
+# Tells a Slurm job, which reads the Snakefile again, to use its driver's plan and not an edited config.
+_PLAN_VARIABLE = "GRAINBENCH_PLAN"
+
+
+class Campaign:
+    retries = RETRIES
+    # `grainbench run` has Snakemake in its own process, and looks here for what happened.
+    current: "Campaign | None" = None
+
+    def __init__(self, workflow: Any) -> None:
+        self.is_driver = workflow.is_main_process
+        try:
+            self.plan = _plan(workflow) if self.is_driver else Plan.thaw(Path(os.environ[_PLAN_VARIABLE]))
+        except InputError as error:
+            exit_with(error)
+        self.started = False
+        self._progress: ProgressDisplay | None = None
+        self._lock: IO[str] | None = None
+        workflow.register_resource("slurm_jobs", self.plan.slurm.max_jobs)
+        Campaign.current = self
+
+    @cached_property
+    def _jobs(self) -> list[tuple[Potential, list[Job]]]:
+        return jobs_by_potential(self.plan)
+
+    @cached_property
+    def files(self) -> Files:
+        return Files(self.plan, [job for _, jobs in self._jobs for job in jobs])
+
+    @property
+    def command(self) -> str:
+        # -P keeps the working folder off the path, where a user's file could shadow a library.
+        return _literal(shlex.join([sys.executable, "-P", "-m", "grainbench.workflow", str(self.plan.path)]))
+
+    @property
+    def shell_prefix(self) -> str:
+        """The site's `setup` line runs in jobs that a scheduler started. `module` needs a lenient shell."""
+        setup = "" if self.is_driver else _literal(self.plan.slurm.setup or "")
+        return f"set -e\n{setup}\nset -uo pipefail\n"
+
+    def job_resources(self) -> dict[str, Any]:
+        plan, site, job = self.plan, self.plan.slurm, self.files.job
+
+        def on_gpu(value: object, otherwise: object = None) -> Callable[[Any], object]:
+            return lambda wildcards: value if sizing.uses_gpu(plan, job(wildcards)) else otherwise
+
+        resources = self.site_resources() | {
+            "attempt": lambda wildcards, attempt: attempt,
+            "mem_mb": lambda wildcards, attempt: sizing.memory_mb(plan, job(wildcards), attempt),
+            "runtime": lambda wildcards, attempt: sizing.runtime_minutes(plan, job(wildcards), attempt),
+            "gpu": on_gpu(1),
+        }
+        if site.gpu_partition:
+            resources["slurm_partition"] = on_gpu(site.gpu_partition, site.partition)
+        if site.gpu_type:
+            resources["gpu_model"] = on_gpu(site.gpu_type)
+        return resources
+
+    def site_resources(self) -> dict[str, Any]:
+        """Keys that the config leaves unset are left to the profile's own defaults."""
+        site = self.plan.slurm
+        named = {"slurm_account": site.account, "slurm_partition": site.partition, "qos": site.qos}
+        return {name: value for name, value in named.items() if value} | {
+            "slurm_jobs": 1,
+            "mem_mb": lambda wildcards, attempt: min(4000 * attempt, site.max_mem_mb),
+            "runtime": lambda wildcards, attempt: min(30 * attempt, site.max_minutes),
+        }
+
+    def start(self) -> None:
+        STORE.mkdir(parents=True, exist_ok=True)
+        # Unlike Snakemake's own lock, this one goes when its holder dies.
+        self._lock = (STORE / "driver.lock").open("w")
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            exit_with(
+                InputError(f"another campaign is running in {RESULTS.absolute()}; see `grainbench status`")
+            )
+        self.started = True
+        self.plan.freeze()
+        os.environ[_PLAN_VARIABLE] = str(self.plan.path.absolute())
+        unfinished = (
+            potential for potential, jobs in self._jobs if not all(job.shard.exists() for job in jobs)
+        )
+        for environment in dict.fromkeys(filter(None, (potential.environment for potential in unfinished))):
+            try:
+                environments.make_environment(environment)
+            except InputError as error:  # its potentials get `env_flake` rows, and the others still run
+                print(f"Warning: {error}", file=sys.stderr)
+        self._progress = ProgressDisplay(self._jobs)
+        self._progress.start()
+
+    def finish(self, failed: bool = False) -> None:
+        """After a failed job Snakemake would leave no scores, so those of the rest are written here."""
+        if self._progress:
+            self._progress.stop()
+        if failed:
+            from grainbench.campaign.publish import write_results
+            from grainbench.report.write import write_report
+
+            write_results(self.plan)
+            write_report(self.plan)
+        if failed or (self.plan.scored_stamp.exists() and LEADERBOARD.exists()):
+            print_leaderboard()
+
+
+def _literal(command: str) -> str:
+    """Snakemake would read braces as placeholders."""
+    return command.replace("{", "{{").replace("}", "}}")
+
+
+def _plan(workflow: Any) -> Plan:
+    """The Snakefile names no config file of its own, so a user's inherits nothing from the quick one."""
+    files = list(workflow.overwrite_configfiles or [ROOT / "config" / "quick.yaml"])
+    if len(files) > 1:
+        raise InputError("give one config file: paths are relative to it")
+    return make_plan(Path(files[0]), workflow.config_settings.config)

@@ -1,0 +1,55 @@
+"""Start Snakemake on the bundled workflow, from any folder."""
+
+import re
+from pathlib import Path
+
+from grainbench.campaign.config import read_config
+from grainbench.campaign.result_files import LEADERBOARD
+from grainbench.core.paths import ROOT
+
+_INSPECTS = re.compile(r"dryrun|(d3)?dag|(rule|file)graph|(detailed_)?summary|list_.*|lint|unlock|delete_.*")
+_CHATTER = re.compile(r"Select jobs to execute|Execute \d+ jobs")
+
+
+def launch(config: Path, arguments: list[str]) -> int:
+    """Run Snakemake in this process, and return its exit status."""
+    # Snakemake reads the file too, and would report a mistake in it with a traceback.
+    read_config(config)
+    from snakemake.cli import args_to_api, parse_args
+    from snakemake.logging import logger
+
+    from grainbench.report.terminal import print_leaderboard
+    from grainbench.workflow.campaign import Campaign
+
+    command = ["--snakefile", str(ROOT / "Snakefile"), *_with_bundled_profile(arguments)]
+    command += ["--configfile", str(config.absolute())]
+    parser, given = parse_args(command)
+    inspecting = any(value for name, value in vars(given).items() if _INSPECTS.fullmatch(name))
+    if given.cores is None and given.jobs is None:
+        command += ["--cores", "all"]
+    if given.quiet is None and not inspecting and not given.verbose and not given.printshellcmds:
+        command += ["--quiet", "rules", "host", "reason", "progress"]
+        logger.addFilter(lambda record: not _CHATTER.match(str(record.msg)))
+    parser, given = parse_args(command)
+    succeeded = args_to_api(given, parser)
+    campaign = Campaign.current
+    if succeeded and not inspecting and campaign and not campaign.started:
+        folder = Path(given.directory or ".")
+        if all((folder / path).exists() for path in (campaign.plan.scored_stamp, LEADERBOARD)):
+            print_leaderboard(folder)
+    return 0 if succeeded else 1
+
+
+def _with_bundled_profile(arguments: list[str]) -> list[str]:
+    """`--profile slurm` means the bundled one, unless the user has a folder of that name here."""
+    split = [
+        part
+        for word in arguments
+        for part in (word.split("=", 1) if word.startswith("--profile=") else [word])
+    ]
+    return [
+        str(ROOT / "profiles" / word)
+        if before == "--profile" and word in ("slurm", "local") and not (Path(word) / "config.yaml").exists()
+        else word
+        for before, word in zip(["", *split], split, strict=False)
+    ]
