@@ -7,9 +7,9 @@ BIN := .venv/bin
 run: setup
 	$(BIN)/grainbench run --config config/quick.yaml --cores $(CORES)
 
-# Three workers keep two cores busy while one waits for Slurm.
+# Four workers keep two cores busy while two wait for Slurm.
 test: .venv/test-ready
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/test-ready
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 import subprocess
@@ -8,9 +9,23 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from support.folder import Folder
+from support.slurm import one_node
 
 LAMMPS_DATA = Path("/usr/share/lammps/potentials")
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic", "--disable-gpu"]
+
+
+def pytest_collection_modifyitems(items):
+    """Files go to the workers in this order. Slurm's tests mostly wait, so the others should run meanwhile."""
+    slowest = [
+        "test_slurm_interruptions",
+        "test_slurm_resources",
+        "test_adapters",
+        "test_campaign",
+        "test_report",
+    ]
+    slowest += ["test_interruptions", "test_physics", "test_reuse"]
+    items.sort(key=lambda item: slowest.index(item.path.stem) if item.path.stem in slowest else len(slowest))
 
 
 def pytest_sessionfinish(session):
@@ -41,9 +56,19 @@ def campaign(tmp_path, monkeypatch):
 def mace_file(tmp_path_factory):
     """A small real MACE model with the heads `emt` and `other`. It is fitted in a process of its own,
     since MACE changes PyTorch's global dtype."""
-    path = tmp_path_factory.mktemp("mace") / "small [1].model"
-    subprocess.run([sys.executable, Path(__file__).parent / "support/fit_mace.py", path], check=True)
+    shared = tmp_path_factory.getbasetemp()
+    path = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "small [1].model"
+    with path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not path.exists():
+            subprocess.run([sys.executable, Path(__file__).parent / "support/fit_mace.py", path], check=True)
     return path
+
+
+@pytest.fixture
+def in_slurm(tmp_path):
+    with one_node(tmp_path) as words:
+        yield words
 
 
 @pytest.fixture(scope="module")

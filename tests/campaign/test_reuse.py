@@ -32,8 +32,7 @@ def test_changes_that_move_no_number_recompute_nothing(campaign):
     assert {call[:2] for call in campaign.take_calls()} == {"Ni"}
 
     renamed = first | {"name": "renamed", "device": "cpu", "energy_limit_ev": 5e4}
-    campaign.run(config_of(renamed, second, ids=(COPPER, NICKEL), gamma_window=[-2, 5], max_steps=900))
-    shutil.rmtree(".snakemake")
+    campaign.run_jobs(config_of(renamed, second, ids=(COPPER, NICKEL), gamma_window=[-2, 5], max_steps=900))
     for shards in campaign.path.glob("results/store/*/shards"):
         shutil.rmtree(shards)
     journals = {path: path.read_bytes() for path in campaign.path.glob("results/store/*/journals/*")}

@@ -86,8 +86,8 @@ def test_a_campaign_writes_its_tables_and_a_second_run_computes_nothing(campaign
     assert "mishin" in campaign.run().stdout
 
     # Going back to an earlier config must bring its tables back, though all its shards are old.
-    shutil.rmtree(".snakemake")
-    campaign.run(config | {"method": {"gamma_window": [-1, 0.5]}})
+    campaign.write(config | {"method": {"gamma_window": [-1, 0.5]}})
+    campaign.invoke("score", "--config", campaign.config)
     assert campaign.table("per_potential_gb.csv")["n"].max() == 0
     shutil.rmtree(".snakemake")
     campaign.run(config)

@@ -69,7 +69,7 @@ def test_a_live_campaign_shows_its_state_refuses_a_second_driver_and_resumes_aft
 ):
     driver, _ = stalled
     assert "another campaign is running" in campaign.run(status=2).stderr
-    counts = json.loads(campaign.cli("status", "--json").stdout)["x"]
+    counts = json.loads(campaign.invoke("status", "--json"))["x"]
     # The crystal, two builds and the twin are done.
     assert counts == {
         "done": 4,
@@ -79,7 +79,7 @@ def test_a_live_campaign_shows_its_state_refuses_a_second_driver_and_resumes_aft
         "step_cap": 0,
         "env_flake": 0,
     }
-    assert "PARTIAL" in campaign.cli("score").stdout
+    assert "PARTIAL" in campaign.invoke("score")
     row = campaign.table("per_potential_gb.csv").iloc[0]
     assert row[["n", "n_attempted", "n_pending", "partial"]].tolist() == [1, 1, 1, True]
     twin = undisturbed[0].iloc[0]

@@ -6,6 +6,7 @@ import typer
 
 from grainbench.cli import campaign, export, potentials, reference, starter
 from grainbench.core.errors import InputError, exit_with
+from grainbench.core.startup import collect_garbage_seldom
 from grainbench.core.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -29,6 +30,7 @@ def _options(
 
 
 def main() -> None:
+    collect_garbage_seldom()
     try:
         app(prog_name="grainbench")
     except InputError as error:

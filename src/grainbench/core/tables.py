@@ -18,7 +18,7 @@ _FORMULA = r"^([=+\-@\t\r])"
 # A name such as 007, 1e5 or NA must not be read as a number, or as a gap.
 _TEXT_COLUMNS = (
     *("potential", "protocol", "family", "basis", "elements", "coverage_id"),
-    *("host", "gb", "partition", "element", "prototype", "error"),
+    *("host", "gb", "partition", "element", "prototype"),
     *("quantity", "potential_a", "potential_b", "track", "unit", "view"),
 )
 

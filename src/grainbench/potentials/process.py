@@ -22,12 +22,16 @@ from grainbench.runtime.faults import Raised
 
 # Makes this one package importable, without the rest of the site-packages that it lies in.
 _BOOTSTRAP = """
-import importlib.util, sys
+import atexit, gc, importlib.util, sys
 sys.path[:] = filter(None, sys.path)
 spec = importlib.util.spec_from_file_location("grainbench", sys.argv[1])
 sys.modules["grainbench"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["grainbench"])
+gc.disable()  # while importing only: a model's own garbage may hold much memory
 from grainbench.runtime.server import serve
+gc.freeze()
+gc.enable()
+atexit.register(gc.freeze)
 serve(int(sys.argv[2]), int(sys.argv[3]))
 """
 # These come from outside: the kernel's out-of-memory killer, the scheduler or the user.

@@ -81,7 +81,7 @@ function itemsOf(view, potential) {
 const pointsOf = (view, potential) =>
   itemsOf(view, potential).filter((row) => row.outcome === "scored" && (view.subsets?.includes(row.subset) ?? true));
 
-/** A potential's errors by `grouping`, as rows of name, n, error and bias: over all elements, or in one. */
+/** A potential's errors by `grouping`, the worst first, as rows of name, n, error and bias: over all elements, or in one. */
 function groupsOf(view, grouping, potential, element = ALL) {
   if (view.breakdowns) return records(view.breakdowns[grouping].rows).filter((row) => row.potential === potential && row.element === element);
   const points = pointsOf(view, potential).filter((point) => point.groups[grouping] && [ALL, point.element].includes(element));
@@ -91,5 +91,5 @@ function groupsOf(view, grouping, potential, element = ALL) {
     n: members.length,
     error: mean(members.map((point) => Math.abs(point.error) ** power)) ** (1 / power),
     bias: mean(members.map((point) => point.error)),
-  }));
+  })).sort((x, y) => y.error - x.error);
 }
