@@ -185,9 +185,9 @@ def _describe_file(adapter: str, path: Path) -> dict[str, list[str]]:
 
 
 def _describe_eam(path: Path) -> dict[str, list[str]]:
-    from grainbench.runtime.adapters.eam import read_tables
+    from grainbench.runtime.adapters.eam_file import read_tables
 
-    symbols = read_tables(path)[0]
+    symbols = read_tables(path).symbols
     if not set(symbols) & set(SUPPORTABLE):
         raise ValueError(f"its line of symbols, {' '.join(symbols)!r}, names no element")
     return {"elements": symbols}

@@ -2,42 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ase import Atoms
-from ase.data import atomic_numbers, chemical_symbols
-from matscipy.calculators.eam import EAM, read_eam
+from ase.data import atomic_numbers
+from matscipy.calculators.eam import EAM
 from matscipy.neighbours import neighbour_list
 from scipy.interpolate import CubicSpline
 
 from grainbench.core.potential import ModelSpec
+from grainbench.runtime.adapters.eam_file import read_tables
 from grainbench.runtime.model import Model
 
-
-def read_tables(path: Path) -> tuple[list[str], Any, np.ndarray, np.ndarray, np.ndarray]:
-    """The elements, the grids, and the embedding, density and pair tables."""
-    with path.open("rb") as stream:
-        if re.fullmatch(
-            rb"\s*\d+\s+\S+\s+\d+(\s+[\d.eE+-]+){3}\s*", [stream.readline() for _ in range(5)][4]
-        ):
-            raise ValueError("it is in the eam/he form, which the lammps adapter reads")
-    # Only one kind fits a file's length, so the name just decides whose complaint is shown.
-    named = {".eam": "eam", ".fs": "eam/fs"}.get(path.suffix.lower(), "eam/alloy")
-    complaints = []
-    for kind in dict.fromkeys([named, "eam/alloy", "eam/fs", "eam"]):
-        try:
-            _, grids, embedding, density, pair = read_eam(str(path), kind=kind)
-        except (ValueError, IndexError) as error:
-            complaints.append(error if isinstance(error, ValueError) else "its header is incomplete")
-            continue
-        # Real setfl files give wrong atomic numbers. Their line of symbols is right.
-        symbols = [chemical_symbols[grids.atomic_numbers[0]]] if kind == "eam" else grids.symbols
-        return [symbol.capitalize() for symbol in symbols], grids, embedding, density, pair
-    raise ValueError(complaints[0])
+# Files stand in for a pole with INF, NAN or a huge number. Real tables stay well below this.
+_POLE = 1e15
 
 
 class _Spline(CubicSpline):
@@ -63,27 +44,51 @@ class _Eam(Model):
 
 def load(spec: ModelSpec) -> Model:
     assert spec.path is not None
-    symbols, grids, embedding, density, pair = read_tables(Path(spec.path))
+    tables = read_tables(Path(spec.path))
+    symbols = tables.symbols
+    # matscipy would add up both embedding energies of a symbol that repeats. LAMMPS takes the first.
+    numbers = [0 if s in symbols[:index] else atomic_numbers.get(s, 0) for index, s in enumerate(symbols)]
     calculator = EAM(
-        atomic_numbers=np.array([atomic_numbers.get(symbol, 0) for symbol in symbols]),
-        F=[_embedding_spline(grids.density_grid_spacing, table) for table in embedding],
-        f=_splines(grids.distance_grid_spacing, density),
-        rep=_splines(grids.distance_grid_spacing, pair),
-        cutoff=grids.cutoff,
+        atomic_numbers=np.array(numbers),
+        F=[_embedding_spline(tables.density_step, table) for table in tables.embedding],
+        f=_distance_splines(tables.distance_step, tables.cutoff, tables.density),
+        rep=_distance_splines(tables.distance_step, tables.cutoff, tables.pair),
+        cutoff=tables.cutoff,
     )
     return _Eam(calculator, elements=symbols)
 
 
-def _splines(step: float, tables: np.ndarray) -> Any:
-    """matscipy's own splines, in a form that finds its interval by bisection."""
+def _spline(step: float, table: np.ndarray) -> Any:
+    """matscipy's own spline, in a form that finds its interval by bisection.
+
+    A spline feels every entry. In LAMMPS a pole spoils only the intervals beside it, and so it does here.
+    """
+    grid = np.arange(len(table)) * step
+    sound = np.abs(table) < _POLE
+    if sound.all():
+        return _Spline(grid, table)
+    bridged = CubicSpline(grid[sound], table[sound])(grid) if sound.sum() > 1 else np.zeros(len(grid))
+    spline = _Spline(grid, bridged)
+    beside = ~(sound[:-1] & sound[1:])
+    values = np.where(np.isfinite(table), table, np.nan)
+    spline.c[:2, beside] = 0
+    spline.c[2:, beside] = np.array([np.diff(values) / step, values[:-1]])[:, beside]
+    return spline
+
+
+def _distance_splines(step: float, cutoff: float, tables: np.ndarray) -> Any:
     if tables.ndim > 1:
-        return [_splines(step, table) for table in tables]
-    return _Spline(np.arange(len(tables)) * step, tables)
+        return [_distance_splines(step, cutoff, table) for table in tables]
+    spline = _spline(step, tables)
+    # Many tables end one step short of the cutoff. A cubic cannot go further: LAMMPS holds the last value.
+    if cutoff > spline.x[-1] + 1.5 * step:
+        spline.extend(np.array([[0], [0], [0], [tables[-1]]]), np.array([cutoff]))
+    return spline
 
 
 def _embedding_spline(step: float, table: np.ndarray) -> Any:
     """Past the table's end, go straight on as LAMMPS does: a cubic could dive there and win a scan."""
-    spline = _splines(step, table)
+    spline = _spline(step, table)
     end = spline.x[-1]
     spline.extend(np.array([[0], [0], [spline(end, 1)], [spline(end)]]), np.array([end + step]))
     return spline

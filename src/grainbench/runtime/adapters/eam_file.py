@@ -1,0 +1,200 @@
+"""Read setfl (eam/alloy, eam/fs) and funcfl files to the numbers that LAMMPS reads."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from ase.data import chemical_symbols
+
+_HARTREE_BOHR = 27.2 * 0.529  # eV·Å, rounded as the funcfl format has it
+_KCAL_PER_MOL = 1 / 23.060549  # eV, as in LAMMPS
+_FOREIGN_UNITS = ("lj", "si", "cgs", "electron", "micro", "nano")
+_USE_LAMMPS = "which the lammps adapter reads"
+
+
+@dataclass(frozen=True)
+class Tables:
+    """In eV and Å. Each table starts at zero, and its first indices follow `symbols`."""
+
+    symbols: list[str]
+    density_step: float
+    distance_step: float
+    cutoff: float
+    embedding: np.ndarray
+    density: np.ndarray  # for eam/fs, by the atom that gives the density and then the one that feels it
+    pair: np.ndarray  # r·φ(r)
+
+
+class _OtherStyleError(ValueError):
+    """The file reads as a plain one, but that would be another potential than its author's."""
+
+
+def read_tables(path: Path) -> Tables:
+    text = path.read_bytes().decode(errors="replace").replace("−", "-")
+    # A file does not state its kind. Its name says which to try first, and whose complaint is shown.
+    named = {".eam": "eam", ".fs": "eam/fs"}.get(path.suffix.lower(), "eam/alloy")
+    complaints = []
+    for layout in (_Lines, _Stream):
+        for kind in dict.fromkeys([named, "eam/alloy", "eam/fs", "eam"]):
+            try:
+                tables = _funcfl(layout(text, 1)) if kind == "eam" else _setfl(layout(text, 3), kind)
+            except ValueError as error:
+                complaints.append(error)
+            else:
+                return _in_ev(tables, text)
+    raise next((error for error in complaints if isinstance(error, _OtherStyleError)), complaints[0])
+
+
+class _Lines:
+    """LAMMPS's layout: each record starts a line, and the rest of its last line is not read."""
+
+    line_end = "\n"
+
+    def __init__(self, text: str, comment_lines: int) -> None:
+        lines = re.split(self.line_end, text)[comment_lines:]
+        self.lines = deque(filter(None, (line.partition("#")[0].split() for line in lines)))
+
+    def words(self, count: int, what: str) -> list[str]:
+        """Whole lines, until they hold `count` words."""
+        words: list[str] = []
+        while self.lines:
+            words += self.lines.popleft()
+            if len(words) >= count:
+                return words
+        raise ValueError(f"it ends after {len(words)} of the {count} values of {what}")
+
+    def record(self, count: int, what: str) -> list[str]:
+        return self.words(count, what)[:count]
+
+    def table(self, count: int, what: str) -> np.ndarray:
+        return np.array([_number(word) for word in self.record(count, what)])
+
+    def atomic_number(self) -> int:
+        number, mass = self.record(2, "an element's line")
+        # This is what tells an element's line from a table's zeros, when the kind is not the file's.
+        if not (re.fullmatch(r"[-+]?\d+", number) and _number(mass) > 0):
+            raise ValueError(f"'{number} {mass}' stands where an atomic number and a mass should")
+        return int(number)
+
+    def finish(self, table_length: int) -> None:
+        """LAMMPS ignores what follows the last table, even where that is a part of the potential."""
+        rest = [line for line in self.lines if all(map(_is_number, line))]
+        if sum(map(len, rest)) >= table_length:
+            raise ValueError(f"it has more tables than its header says, as does an ADP file, {_USE_LAMMPS}")
+        if rest and len(rest[-1]) > 2 and rest[-1][0] == str(len(rest[-1]) - 2):
+            raise _OtherStyleError(f"it ends in a polynomial of the eam/cd form, {_USE_LAMMPS}")
+
+
+class _Stream(_Lines):
+    """Other codes run one table on from the last within a line. Only an exact count shows that."""
+
+    line_end = "\r\n?|\n"
+
+    def record(self, count: int, what: str) -> list[str]:
+        words = self.words(count, what)
+        if words[count:]:
+            self.lines.appendleft(words[count:])
+        return words[:count]
+
+    def atomic_number(self) -> int:
+        return int(self.record(4, "an element's line")[0])
+
+    def finish(self, table_length: int) -> None:
+        if self.lines:
+            raise ValueError("it has more values than its header says")
+
+
+@dataclass(frozen=True)
+class _Grids:
+    n_densities: int
+    density_step: float
+    n_distances: int
+    distance_step: float
+    cutoff: float
+
+
+def _grids(source: _Lines) -> tuple[_Grids, list[str]]:
+    """The grids, and any further words on their line."""
+    words = source.words(5, "the line of grids")
+    grids = _Grids(int(words[0]), _number(words[1]), int(words[2]), *map(_number, words[3:5]))
+    lengths = (grids.density_step, grids.distance_step, grids.cutoff)
+    if min(grids.n_densities, grids.n_distances) < 2 or not all(0 < length < np.inf for length in lengths):
+        raise ValueError(f"its line of grids, {' '.join(words[:5])!r}, describes no table")
+    return grids, words[5:]
+
+
+def _funcfl(source: _Lines) -> Tables:
+    number = source.atomic_number()
+    grids, _ = _grids(source)
+    embedding = source.table(grids.n_densities, "the embedding energy")
+    charge = source.table(grids.n_distances, "the effective charge")
+    density = source.table(grids.n_distances, "the density")
+    source.finish(grids.n_distances)
+    if not 0 < number < len(chemical_symbols):
+        raise ValueError(f"its atomic number, {number}, names no element")
+    pair = charge**2 * _HARTREE_BOHR
+    steps = (grids.density_step, grids.distance_step, grids.cutoff)
+    return Tables([chemical_symbols[number]], *steps, embedding[None], density[None], pair[None, None])
+
+
+def _setfl(source: _Lines, kind: str) -> Tables:
+    # Real files give wrong atomic numbers. Their line of symbols is right.
+    count, *labels = source.words(1, "the line of symbols")
+    if not count.lstrip("+").isdecimal() or not 0 < int(count) == len(labels):
+        line = " ".join([count, *labels])
+        raise ValueError(f"its line of symbols, {line!r:.60}, is not a count and as many symbols")
+    grids, further = _grids(source)
+    # eam/he adds the table's highest density, which moves its lowest below zero.
+    span = (grids.n_densities - 1) * grids.density_step
+    if further and _is_number(further[0]) and 0 < _number(further[0]) < span - grids.density_step / 2:
+        raise _OtherStyleError(f"it is in the eam/he form, {_USE_LAMMPS}")
+
+    embedding, density = [], []
+    for label in labels:
+        source.atomic_number()
+        embedding.append(source.table(grids.n_densities, f"{label}'s embedding energy"))
+        partners = labels if kind == "eam/fs" else [label]
+        tables = [source.table(grids.n_distances, f"{label}'s density") for _ in partners]
+        density.append(tables if kind == "eam/fs" else tables[0])
+    pairs = {
+        (i, j): source.table(grids.n_distances, f"the pair {labels[i]}-{labels[j]}")
+        for i in range(len(labels))
+        for j in range(i + 1)
+    }
+    source.finish(grids.n_distances)
+    pair = [[pairs[max(i, j), min(i, j)] for j in range(len(labels))] for i in range(len(labels))]
+    steps = (grids.density_step, grids.distance_step, grids.cutoff)
+    symbols = [label.capitalize() for label in labels]
+    return Tables(symbols, *steps, np.array(embedding), np.array(density), np.array(pair))
+
+
+def _in_ev(tables: Tables, text: str) -> Tables:
+    """The first line with any words may name one of LAMMPS's systems of units."""
+    tag = re.search(r"(?<!\S)UNITS:\s+(\S+)", text.lstrip().partition("\n")[0])
+    units = tag[1] if tag else "metal"
+    if units in _FOREIGN_UNITS:
+        raise ValueError(f"it is in LAMMPS's {units} units; only metal and real are read")
+    if units == "real":
+        return replace(tables, embedding=tables.embedding * _KCAL_PER_MOL, pair=tables.pair * _KCAL_PER_MOL)
+    return tables
+
+
+def _number(word: str) -> float:
+    """As C reads it, which includes `nan(ind)` and hexadecimals."""
+    plain = re.sub(r"(?<=nan)\(\w*\)$", "", word.lower()) if word.endswith(")") else word.lower()
+    try:
+        return float.fromhex(plain) if "0x" in plain else float(plain)
+    except ValueError:
+        raise ValueError(f"{word!r:.40} stands where a number should") from None
+
+
+def _is_number(word: str) -> bool:
+    try:
+        _number(word)
+    except ValueError:
+        return False
+    return True
