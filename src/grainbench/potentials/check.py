@@ -17,6 +17,7 @@ from grainbench.potentials.process import ModelProcess
 
 _STEP = 0.01  # Å: large enough for float32 energies, small enough for third derivatives
 _STRAIN = 0.002
+_SHARES = (1, 0.1, 0.01, 0.001, 0.0001)  # of both steps
 _RELATIVE = 0.03
 
 
@@ -79,9 +80,24 @@ def _rattled(crystal: Crystal) -> Atoms:
 
 
 def _check_derivatives(model: ModelProcess, atoms: Atoms) -> Iterator[Finding]:
+    """A table that ends above zero makes the energy jump as a pair crosses the cutoff.
+
+    A difference across a jump is no derivative. A shorter step misses the jump, and mends no wrong force.
+    """
+    findings: dict[str, Finding] = {}
+    for share in _SHARES:
+        for finding in _differences(model, atoms, share):
+            if not findings.setdefault(finding.topic, finding).passed and finding.passed:
+                findings[finding.topic] = finding
+        if all(finding.passed for finding in findings.values()):
+            break
+    yield from findings.values()
+
+
+def _differences(model: ModelProcess, atoms: Atoms, share: float) -> Iterator[Finding]:
     claimed = model.derivatives(atoms)
     probes = []
-    for sign in (1, -1):
+    for sign in (share, -share):
         for move in np.eye(6).reshape(6, 2, 3):
             probes.append(atoms.copy())
             probes[-1].positions[:2] += sign * _STEP * move
@@ -94,7 +110,7 @@ def _check_derivatives(model: ModelProcess, atoms: Atoms) -> Iterator[Finding]:
         yield Finding("forces, stress", False, answer["message"])
         return
     forward, backward = np.reshape(answer["energies"], (2, 2, 6))
-    slopes = (forward - backward) / 2
+    slopes = (forward - backward) / (2 * share)
     yield _compared("forces", np.ravel(claimed["forces"])[:6], -slopes[0] / _STEP, "eV/Å")
     yield _compared("stress", np.array(claimed["stress"]), slopes[1] / _STRAIN / atoms.get_volume(), "eV/Å³")
 

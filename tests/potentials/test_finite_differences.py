@@ -1,0 +1,47 @@
+"""`check` tells a jump in the energy at a table's cutoff from wrong derivatives."""
+
+import pytest
+
+from grainbench.core.config import PotentialEntry
+from grainbench.potentials.check import check_potential
+from grainbench.potentials.resolve import resolve_potentials
+from grainbench.reference.gbdb import reference_boundaries
+
+SKEWED = """
+from grainbench.core.potential import ModelSpec
+from grainbench.runtime.model import load_model
+
+def make(path):
+    calculator = load_model(ModelSpec("eam", path=path)).calculator
+    exact = calculator.energy_virial_and_forces
+
+    def skewed(*given):
+        energy, virial, forces = exact(*given)
+        return energy, 1.05 * virial, 1.05 * forces
+
+    calculator.energy_virial_and_forces = skewed
+    return calculator
+"""
+
+
+def failed_topics(entry, directory):
+    (potential,) = resolve_potentials([PotentialEntry.model_validate({"name": "x"} | entry)], directory)
+    aluminium = next(b.parent for b in reference_boundaries() if b.element == "Al")
+    found = {finding.topic: finding.passed for finding in check_potential(potential, [aluminium])}
+    assert {"forces", "stress"} <= found.keys(), found
+    return [topic for topic, passed in found.items() if not passed]
+
+
+@pytest.fixture
+def jumpy(eam_file):
+    return str(eam_file("AlO.eam.alloy"))
+
+
+def test_a_table_that_ends_above_zero_is_no_alarm(tmp_path, jumpy):
+    assert failed_topics({"adapter": "eam", "path": jumpy}, tmp_path) == []
+
+
+def test_derivatives_that_are_five_percent_off_are_still_caught(tmp_path, jumpy):
+    (tmp_path / "skewed.py").write_text(SKEWED)
+    entry = {"adapter": "ase", "factory": "skewed:make", "kwargs": {"path": jumpy}, "elements": ["Al"]}
+    assert failed_topics(entry, tmp_path) == ["forces", "stress"]
