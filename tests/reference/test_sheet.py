@@ -6,6 +6,7 @@ import pytest
 from openpyxl import Workbook
 
 from grainbench.core.errors import InputError
+from grainbench.reference.pairing import read_corpus_table
 from grainbench.reference.sheet import read_sheet
 
 
@@ -46,6 +47,31 @@ def test_ways_of_saving_one_table(tmp_path, content):
 def test_refusals(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, content).numbers(["value"])
+
+
+CORPUS = "job_name,state,base_job_name,host,gb,partition,dft_energy_eV,dft_wsep_jm2\n"
+CELL = "A,Uncleaved,,,,,,\n"
+
+
+@pytest.mark.parametrize("units", [",,,,,,eV,J/m²\n", "-,-,-,-,-,-,(eV),[J m-2]\n"])
+def test_a_corpus_may_have_a_row_of_units_and_a_first_row_without_numbers(tmp_path, units):
+    (tmp_path / "t.csv").write_text(CORPUS + units + CELL + CORPUS + units + "B,,,,,,,2\n", encoding="utf-8")
+    assert read_corpus_table(tmp_path / "t.csv").cells["job_name"].to_dict() == {3: "A", 6: "B"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (",,,,,,eV,mJ/m²\n" + CELL, "row 2: dft_wsep_jm2 cannot be read in the unit 'mJ/m²'"),
+        (",,,,,,Ry,\n" + CELL, "row 2: dft_energy_eV cannot be read in the unit 'Ry'"),
+        (",,,,,,-1e2,\n" + CELL, "row 2: job_name is empty"),
+        (CELL + ",,,,,,eV,mJ/m²\n", "row 3: job_name is empty"),
+    ],
+)
+def test_a_corpus_in_other_units_is_refused(tmp_path, rows, cause):
+    (tmp_path / "t.csv").write_text(CORPUS + rows, encoding="utf-8")
+    with pytest.raises(InputError, match=cause):
+        read_corpus_table(tmp_path / "t.csv")
 
 
 def test_a_damaged_workbook_is_named(tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from openpyxl import Workbook
 
+from grainbench import make_boundary
 from grainbench.core.errors import InputError
 from grainbench.reference.gbdb import reference_boundaries
 from grainbench.reference.table import MAX_ROWS, read_boundaries
@@ -134,7 +135,67 @@ def test_join_plane_asks_for_the_asymmetric_pairing(save):
     assert asymmetric.area == pytest.approx(5 * symmetric.area)
 
 
+@pytest.mark.parametrize(
+    ("sigma", "axis", "plane", "more", "chosen"),
+    [
+        (5, "<001>", "{310}", {}, ("0 0 1", "3 1 0")),
+        (5, "<100>", "{310}", {}, ("1 0 0", "0 3 1")),
+        (5, "⟨100⟩", "(310)", {}, ("0 0 1", "3 1 0")),
+        (11, "<110>", "{113}", {}, ("1 1 0", "1 -1 3")),
+        (11, "[1 0 1]", "{311}", {"rotation_angle": 129.5}, ("1 0 1", "1 3 -1")),
+        (3, "<111>", "{112}", {}, ("1 1 1", "1 1 -2")),
+        (3, "<110>", "{111}", {}, ("1 1 0", "1 -1 1")),
+        (7, "[1 -1 1]", "{111}", {}, ("1 -1 1", "1 -1 1")),
+        (51, "<110>", "{1110}", {}, ("1 1 0", "1 -1 10")),
+        (3, "<110>", "{110}", {"join_plane": "{114}"}, ("1 1 0", "1 -1 0")),
+    ],
+)
+def test_a_family_stands_for_its_symmetric_member_and_says_which(save, sigma, axis, plane, more, chosen):
+    (boundary,) = read(save({"sigma": sigma, "rotation_axis": axis, "gb_plane": plane} | more))
+    (spelt_out,) = read(save({"sigma": sigma, "rotation_axis": chosen[0], "gb_plane": chosen[1]} | more))
+    made = make_boundary("Cu", "fcc", sigma, axis, plane, **more)
+    assert boundary == made == spelt_out
+    assert boundary.note == made.note
+    assert boundary.note.endswith(f"{boundary.type} ({chosen[1]}) about [{chosen[0]}]")
+    assert spelt_out.note is None
+
+
+def test_a_row_of_units_counts_as_the_header(save):
+    row = {"rotation_angle": 38.9, "dft_gb_energy": 687, "dft_wsep_jm2": 2246, "dft_excess_volume": 0.016}
+    units = dict.fromkeys(CLEAN) | {"element": "Units:", "sigma": "–", "gb_plane": "(hkl)"}
+    units |= dict(zip(row, ("°", "mJ/m²", "[mJ m^-2]", "nm"), strict=True))
+    (boundary,) = read(save(units, row))
+    values = (boundary.dft_gb_energy, boundary.dft_wsep_jm2, boundary.dft_excess_volume)
+    assert values == pytest.approx((0.687, 2.246, 0.16))
+
+
+@pytest.mark.parametrize(
+    ("header", "unit", "value", "cause"),
+    [
+        ("dft_gb_energy", "eV/Å²", 0.04, "row 2: dft_gb_energy cannot be read in the unit 'eV/Å²'"),
+        ("dft_gb_energy", "10⁻³ J/m²", 7, "cannot be read in the unit"),
+        ("dft_excess_volume", "%", 1, "cannot be read in the unit '%'"),
+        ("rotation_angle", "rad", 0.68, "cannot be read in the unit 'rad'"),
+        ("dft_gb_energy (J/m²)", "mJ/m²", 7, "has another unit in the row under it"),
+        ("dft_gb_energy", "mJ/m²", 0.687, "row 3: .* may be in J/m²"),
+        ("gb_id", "mJ/m²", "a", "row 2: element is empty"),
+    ],
+)
+def test_a_unit_under_the_header_is_never_dropped(save, header, unit, value, cause):
+    with pytest.raises(InputError, match=cause):
+        read(save(dict.fromkeys(CLEAN) | {header: unit}, {header: value}))
+
+
 REFUSALS = [
+    (
+        {"sigma": 5, "rotation_axis": "<210>", "gb_plane": "{421}"},
+        r"stands for different boundaries; write \(2 -4 1\) .* or \(1 -2 4\)",
+    ),
+    ({"gb_plane": "{123}"}, r"no member of \{1 2 3\} about \[1 1 0\] is a tilt or a twist"),
+    ({"gb_plane": "{113}"}, "no member .* is symmetric at Σ9.*join_plane"),
+    ({"gb_plane": "{113}", "rotation_angle": 38.9}, "no member .* is symmetric at Σ9"),
+    ({"gb_plane": "{114}", "type": "twist"}, "no member .* is a twist"),
+    ({"sigma": 33, "gb_plane": "{110}"}, "different boundaries.*20.05 or 58.99"),
     ({"sigma": 7}, r"no rotation about \[1 1 0\] gives Σ7; the nearest are Σ3, Σ9"),
     ({"sigma": 4}, "gives Σ4"),
     ({"sigma": 1}, "Σ1 is no grain boundary"),

@@ -1,6 +1,6 @@
 """What a boundary and its parent crystal are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Prototype = Literal["fcc", "bcc", "hcp", "dhcp"]
@@ -68,6 +68,9 @@ class Boundary:
     cells_file: str | None = None
     cells_hash: str | None = None
     dft_n_atoms: int | None = None
+    # For a user's boundary only, as text to show. No key depends on either.
+    also_described_as: str | None = None  # the twist that this tilt also is, or the reverse
+    note: str | None = field(default=None, compare=False)  # which member of a family such as {310} it is
 
     @property
     def element(self) -> str:

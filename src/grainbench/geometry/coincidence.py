@@ -1,7 +1,7 @@
 """The crystallography of a coincidence boundary, in whole numbers and without building it."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from math import gcd, sqrt
 
@@ -37,6 +37,12 @@ def reduced(indices: Indices | np.ndarray) -> Indices:
 
 def plane_family(indices: Indices) -> Indices:
     return tuple(sorted(map(abs, indices)))
+
+
+def family_members(indices: Indices) -> list[Indices]:
+    """One of each opposite pair in a cubic family, those with the fewest minus signs first."""
+    members = {max(reduced(member), reduced(-member)) for member in _CUBIC_GROUP @ indices}
+    return sorted(sorted(members, reverse=True), key=lambda member: sum(index < 0 for index in member))
 
 
 @lru_cache(maxsize=1024)
@@ -81,6 +87,7 @@ class Coincidence:
     axis: Indices
     angle: float
     plane: Indices
+    note: str | None = field(default=None, compare=False)  # which member of a family a user's text became
 
     @cached_property
     def rotation(self) -> np.ndarray:
@@ -123,6 +130,42 @@ class Coincidence:
             for plane, rotation in views
             for turned in _CUBIC_GROUP[(_CUBIC_GROUP @ plane == plane_family(plane)).all(axis=1)] @ rotation
         )
+
+
+@lru_cache(maxsize=4096)
+def other_description(given: Coincidence) -> Coincidence | None:
+    """The twist that makes the same bicrystal as this tilt, or the reverse, by the smallest angle.
+
+    Every mirror tilt is a half turn about its normal. A twist on a plane such as (hk0) or (hhl) is a
+    half turn about a line in that plane. An asymmetric tilt is never a twist.
+    """
+    plane = given.plane
+    if plane == BASAL:  # no hexagonal tilt is built
+        return None
+    turns = _equivalent_descriptions(given)
+    if np.dot(given.axis, plane):
+        others = [turn for turn in turns if np.dot(turn.axis, plane) == 0]
+    else:
+        others = [
+            turn if turn.axis == plane else replace(turn, axis=plane, angle=180 - (180 + turn.angle) % 360)
+            for turn in turns
+            if turn.axis in (plane, reduced(-np.array(plane)))
+        ]
+    return max(others, key=lambda turn: (-round(abs(turn.angle), 6), turn.angle > 0, turn.axis), default=None)
+
+
+def _equivalent_descriptions(given: Coincidence) -> list[Coincidence]:
+    """The 24 rotations that give this cubic bicrystal: one for each way to index its lower grain."""
+    turns = Rotation.from_matrix(given.rotation @ _CUBIC_GROUP[np.linalg.det(_CUBIC_GROUP) > 0] / given.sigma)
+    found = []
+    for quaternion, angle in zip(turns.as_quat(canonical=True), np.degrees(turns.magnitude()), strict=True):
+        # The quaternion is four whole numbers over a common length, whose square divides 4Σ.
+        vector = quaternion[:3]
+        axis = reduced(np.rint(4 * given.sigma * vector * np.abs(vector).max()))
+        if angle > 180 - 1e-6:
+            axis, angle = max(axis, reduced(-np.array(axis))), 180.0
+        found.append(Coincidence(given.prototype, given.sigma, axis, float(angle), given.plane))
+    return found
 
 
 def symmetric_tilt_planes(sigma: int, axis: Indices, angle: float) -> set[Indices]:

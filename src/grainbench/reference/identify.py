@@ -1,7 +1,9 @@
 """From a user's Σ, axis, plane and perhaps angle to exactly one boundary, or to the reason why not."""
 
 import itertools
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Literal
 
 import numpy as np
@@ -12,19 +14,22 @@ from grainbench.geometry.coincidence import (
     BASAL,
     Coincidence,
     check_sigma,
+    family_members,
+    other_description,
     plane_family,
     reduced,
     rotation_angles,
     signed_angles,
 )
 from grainbench.geometry.crystals import BASAL_STACKING
-from grainbench.reference.notation import index_readings, read_sigma, spaced
+from grainbench.reference.notation import index_readings, names_family, read_sigma, spaced
 
 ANGLE_TOLERANCE = 1.0  # degrees
 
 
 def as_boundary(parent: Parent, found: Coincidence) -> Boundary:
     kind = _kind(found.axis, found.plane)
+    other = other_description(found)
     return Boundary(
         gb_id=standard_id(parent, found.sigma, kind, found.axis, found.plane),
         parent=parent,
@@ -35,7 +40,13 @@ def as_boundary(parent: Parent, found: Coincidence) -> Boundary:
         gb_plane=found.plane,
         join_plane=found.join_plane,
         area=round(found.area * parent.a**2, 6),
+        also_described_as=_rotation_in_words(other) if other else None,
+        note=found.note,
     )
+
+
+def _rotation_in_words(turn: Coincidence) -> str:
+    return f"Σ{turn.sigma} {turn.angle:.2f}° {_kind(turn.axis, turn.plane)} about [{spaced(turn.axis)}]"
 
 
 @lru_cache(maxsize=4096)
@@ -59,15 +70,16 @@ def identify(
     texts = {"rotation_axis": axis, "gb_plane": plane} | ({"join_plane": join_plane} if join_plane else {})
     readings = {column: index_readings(column, text, lengths) for column, text in texts.items()}
 
-    fits: list[Coincidence] = []
-    refusals: list[InputError] = []
-    for indices in itertools.product(*(found for found, _ in readings.values())):
-        try:
-            fits.append(_one_reading(prototype, value, angle, kind.strip().lower(), *indices))
-        except InputError as refusal:
-            refusals.append(refusal)
+    given = (prototype, value, angle, kind.strip().lower())
+    candidates = list(itertools.product(*(found for found, _ in readings.values())))
+    fits, refusals = _attempts(partial(_one_reading, *given), candidates)
+    # Indices that make a boundary as they stand are that member of their family.
+    families = {name for name, text in (("axis", axis), ("plane", plane)) if names_family(text)}
+    searched = not fits and bool(families) and prototype not in BASAL_STACKING
+    if searched:
+        fits, refusals = _attempts(partial(_one_member, "plane" in families, *given), candidates)
     if len(fits) == 1 or len({fit.signature for fit in fits}) == 1:
-        return fits[0]
+        return _noted(fits[0], f"{plane} about {axis}") if searched or "plane" in families else fits[0]
     for column, (found, run_together) in readings.items():
         if run_together or (fits and len(found) > 1):
             raise InputError(
@@ -75,6 +87,65 @@ def identify(
                 f"{spaced(found[1])}; put spaces between the indices"
             )
     raise refusals[0]
+
+
+def _noted(fit: Coincidence, written: str) -> Coincidence:
+    kind = _kind(fit.axis, fit.plane) if fit.symmetric else "asymmetric tilt"
+    member = f"the {kind} ({spaced(fit.plane)}) about [{spaced(fit.axis)}]"
+    return replace(fit, note=f"Σ{fit.sigma} {' '.join(written.split())} is taken as {member}")
+
+
+def _attempts(
+    read: Callable[..., Coincidence], candidates: Iterable[tuple[Indices, ...]]
+) -> tuple[list[Coincidence], list[InputError]]:
+    fits, refusals = [], []
+    for indices in candidates:
+        try:
+            fits.append(read(*indices))
+        except InputError as refusal:
+            refusals.append(refusal)
+    return fits, refusals
+
+
+def _one_member(
+    vary_plane: bool,
+    prototype: str,
+    sigma: int,
+    angle: float | None,
+    kind: str,
+    axis: Indices,
+    plane: Indices,
+    join_plane: Indices | None = None,
+) -> Coincidence:
+    """The member of the plane's family, or else of the axis's, that is symmetric or meets `join_plane`."""
+    axis, plane = reduced(axis), reduced(plane)
+    angles = _angles(sigma, axis, angle)
+    if vary_plane:
+        written = f"{{{spaced(plane)}}} about [{spaced(axis)}]"
+        members = [(axis, member) for member in family_members(plane)]
+    else:
+        written = f"({spaced(plane)}) about <{spaced(axis)}>"
+        members = [(member, plane) for member in family_members(axis)]
+    members = [pair for pair in members if np.dot(*pair) == 0 or not np.cross(*pair).any()]
+    members = [pair for pair in members if kind in ("", _kind(*pair))]
+    if not members:
+        raise InputError(f"no member of {written} is a {kind or 'tilt or a twist'}")
+    turns = [Coincidence(prototype, sigma, a, exact, p) for a, p in members for exact in angles]
+    joined = plane_family(reduced(join_plane) if join_plane else plane)
+    fitting = dict.fromkeys(
+        (turn.axis, turn.plane) for turn in turns if plane_family(turn.join_plane) == joined
+    )
+    if not fitting:
+        wanted = f"joins ({spaced(join_plane)})" if join_plane else "is symmetric"
+        raise InputError(
+            f"no member of {written} {wanted} at Σ{sigma}. "
+            f"For an asymmetric tilt, give one of these as join_plane: {_pairings(turns)}"
+        )
+    found = distinct([_one_reading(prototype, sigma, angle, kind, *pair, join_plane) for pair in fitting])
+    if len(found) > 1:
+        choices = (f"({spaced(fit.plane)}) about [{spaced(fit.axis)}] at {fit.angle:.2f}°" for fit in found)
+        raise InputError(f"Σ{sigma} {written} stands for different boundaries; write {' or '.join(choices)}")
+    return found[0]
 
 
 def _one_reading(
@@ -136,16 +207,12 @@ def _kind(axis: Indices, plane: Indices) -> Literal["tilt", "twist"]:
         return "twist"
     if np.dot(axis, plane) == 0:
         return "tilt"
-    # Papers often name the plane's family, as in Σ11 (113)[110].
-    members = (
-        tuple(sign * index for sign, index in zip((1, *signs), order, strict=True))
-        for order in itertools.permutations(plane)
-        for signs in ((1, 1), (-1, 1), (1, -1), (-1, -1))
-    )
-    tilt = next((member for member in members if np.dot(axis, member) == 0), None)
+    # Papers often mean the plane's family, as in Σ11 (113)[110]. As written, that is another boundary.
+    tilt = next((member for member in family_members(plane) if np.dot(axis, member) == 0), None)
+    hint = f"; did you mean the tilt ({spaced(tilt)}), or the family {{{spaced(plane)}}}?" if tilt else ""
     raise InputError(
         f"({spaced(plane)}) about [{spaced(axis)}] is neither tilt nor twist, and mixed boundaries are "
-        f"not built{f'; did you mean the tilt ({spaced(tilt)})?' if tilt else ''}"
+        f"not built{hint}"
     )
 
 

@@ -22,6 +22,12 @@ def read_sigma(text: str) -> int:
     return int(found[1])
 
 
+def names_family(text: str) -> bool:
+    """{310} and <001> stand for any order and signs of their indices."""
+    bracketed = _BRACKETED.fullmatch(plain(text).strip().lstrip("'"))
+    return bracketed is not None and bracketed[0][0] not in "[("
+
+
 def index_readings(column: str, text: str, lengths: tuple[int, ...]) -> tuple[list[Indices], bool]:
     """Every set of indices that `text` can stand for, and whether it runs indices of two digits together."""
     bare = re.sub(r"^(-?\d+)[.,]0$", r"\1", plain(text).strip().lstrip("'"))

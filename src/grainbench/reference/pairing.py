@@ -14,16 +14,24 @@ _MAX_WSEP = 50.0  # J/m²; diamond has under 20
 ALL = "__all__"
 BUCKET = ["host", "gb", "partition"]
 _LABELS = ["job_name", "structure_id", "base_job_name", *BUCKET, "solute", "site", "cleave_idx"]
-_NUMBERS = [
-    *("cleave_z_frac", "n_planes", "dft_wsep_jm2", "W_sep_J_per_m2", "area_A2"),
-    *("dft_energy_eV", "E_uncleaved", "dft_wsep_rigid_jm2"),
-]
+# Each number's column, and its unit. The names say it, so a row of units can only repeat it.
+_UNITS = {
+    "cleave_z_frac": ("frac", "fraction", "fractional"),
+    "n_planes": ("count",),
+    "dft_wsep_jm2": ("jm2",),
+    "W_sep_J_per_m2": ("jm2",),
+    "area_A2": ("å2", "a2", "ang2", "angstrom2"),
+    "dft_energy_eV": ("ev",),
+    "E_uncleaved": ("ev",),
+    "dft_wsep_rigid_jm2": ("jm2",),
+}
+_NUMBERS = list(_UNITS)
 _REQUIRED = ["job_name", "state", "base_job_name", *BUCKET]
 
 
 def read_corpus_table(path: Path) -> Sheet:
     optional = [column for column in _LABELS + _NUMBERS if column not in _REQUIRED]
-    sheet = read_sheet(path, _REQUIRED, optional, MAX_ROWS)
+    sheet = read_sheet(path, _REQUIRED, optional, MAX_ROWS, units=_UNITS)
     cells = sheet.cells
     if not {"dft_wsep_jm2", "W_sep_J_per_m2"} & sheet.headers.keys():
         raise InputError(f"{sheet.name} lacks the column 'dft_wsep_jm2' (or the legacy 'W_sep_J_per_m2')")

@@ -7,7 +7,7 @@ import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -24,8 +24,11 @@ _ROWS_ABOVE_HEADER = 50
 _BYTES_PER_ROW = 2000
 _BLANKS = {"", "-", "na", "n/a", "nan", "none", "null", "#n/a"}
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("−–—‐‑‒", "-"))
+# What a row of units has under a column with no unit.
+_NO_UNIT = {"unit", "units", "unitless", "dimensionless", "text", "hkl", "hkil", "uvw", "uvtw"}
 
 Row = tuple[int, list[str]]
+Units = Mapping[str, Collection[str]]  # each column of numbers, and the `unit_key`s that it may be in
 
 
 def plain(text: str) -> str:
@@ -38,6 +41,14 @@ def squeezed(header: str) -> str:
     return re.sub(r"[\W_]+", "", plain(header).lower())
 
 
+def unit_key(text: str) -> str:
+    """One spelling for `(mJ/m²)`, `in mJ m^-2` and the like, and none for a cell that names no unit."""
+    bare = plain(text).lower().strip(" ()[]")
+    if bare in _BLANKS or not bare.strip("-") or squeezed(bare) in _NO_UNIT:
+        return ""
+    return squeezed(bare).removeprefix("in").replace("per", "") or bare
+
+
 @dataclass(frozen=True)
 class Sheet:
     """`cells` is text, indexed by the row number that an editor shows, with every known column."""
@@ -47,6 +58,7 @@ class Sheet:
     headers: dict[str, str]  # the known columns that the file has, as it spells them
     separator: str | None
     ignored: tuple[str, ...]  # its other headers
+    units: dict[str, str]  # the `unit_key`s in a row of units under the header
 
     def refuse(self, row: object, cause: str) -> NoReturn:
         raise InputError(f"{self.name}, row {row}: {cause}")
@@ -112,10 +124,14 @@ def read_sheet(
     optional: Sequence[str],
     max_rows: int,
     simplify: Callable[[str], str] = squeezed,
+    units: Units | None = None,
 ) -> Sheet:
-    """Two headers name the same column if `simplify` makes them equal."""
+    """Two headers name the same column if `simplify` makes them equal.
+
+    A row of units under the header may name only those in `units`. The caller converts them.
+    """
     try:
-        return _read_sheet(path, required, optional, max_rows, simplify)
+        return _read_sheet(path, required, optional, max_rows, simplify, units or {})
     except (ParseError, zipfile.BadZipFile, zlib.error) as error:  # a workbook is parsed as its rows are read
         raise InputError(f"{path.name} is a damaged workbook ({error}); save it again") from None
 
@@ -126,6 +142,7 @@ def _read_sheet(
     optional: Sequence[str],
     max_rows: int,
     simplify: Callable[[str], str],
+    units: Units,
 ) -> Sheet:
     known = {simplify(column): column for column in (*required, *optional)}
     too_long = InputError(f"{path.name} is over the limit of {max_rows:,} rows")
@@ -154,10 +171,12 @@ def _read_sheet(
     _, separator, header, body = max(found, key=lambda entry: entry[0])
     places = _column_places(path.name, header, known, required, simplify)
 
-    numbers, kept = [], []
+    numbers: list[int] = []
+    kept: list[list[str]] = []
+    unit_row, stated = None, {}
     optional_places = [place for column, place in places.items() if column not in required]
     for number, cells in body:
-        if not any(map(str.strip, cells)) or cells == header:
+        if not any(map(str.strip, cells)) or cells in (header, unit_row):
             continue
         if separator and _is_split_wrongly(cells, len(header), separator, optional_places):
             raise InputError(
@@ -169,8 +188,14 @@ def _read_sheet(
             if any(line.count(separator) >= len(required) - 1 for line in later_lines):
                 first = number - len(later_lines)
                 raise InputError(f"{path.name}, row {first}: a quote is not closed, and hides the next rows")
+        values = [cells[place].strip() if place < len(cells) else "" for place in places.values()]
+        if not (kept or unit_row) and _holds_only_units(
+            named := dict(zip(places, values, strict=True)), units
+        ):
+            unit_row, stated = cells, _checked_units(f"{path.name}, row {number}", named, units)
+            continue
         numbers.append(number)
-        kept.append([cells[place].strip() if place < len(cells) else "" for place in places.values()])
+        kept.append(values)
         if len(kept) > max_rows:
             raise too_long
     if not kept:
@@ -178,7 +203,28 @@ def _read_sheet(
     table = pd.DataFrame(kept, index=numbers, columns=list(places), dtype=str)
     headers = {column: header[place] for column, place in places.items()}
     table = table.reindex(columns=list(known.values()), fill_value="")
-    return Sheet(path.name, table, headers, separator, tuple(c for c in header if simplify(c) not in known))
+    ignored = tuple(cell for cell in header if simplify(cell) not in known)
+    return Sheet(path.name, table, headers, separator, ignored, stated)
+
+
+def _holds_only_units(row: dict[str, str], units: Units) -> bool:
+    """No name and no number, so that a row of data, however faulty, is never skipped."""
+    return all(
+        not re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", plain(cell))
+        if column in units
+        else not unit_key(cell)
+        for column, cell in row.items()
+    )
+
+
+def _checked_units(place: str, row: dict[str, str], units: Units) -> dict[str, str]:
+    stated = {column: key for column, cell in row.items() if (key := unit_key(cell))}
+    for column, key in stated.items():
+        if key not in units[column]:
+            raise InputError(
+                f"{place}: {column} cannot be read in the unit {row[column]!r:.40}; convert the column"
+            )
+    return stated
 
 
 def _is_split_wrongly(cells: list[str], width: int, separator: str, optional_places: list[int]) -> bool:

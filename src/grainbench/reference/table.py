@@ -12,7 +12,7 @@ from grainbench.core.boundary import Boundary, Parent
 from grainbench.core.errors import InputError
 from grainbench.reference.identify import as_boundary, identify
 from grainbench.reference.parents import find_parent
-from grainbench.reference.sheet import Sheet, plain, read_sheet, squeezed
+from grainbench.reference.sheet import Sheet, plain, read_sheet, squeezed, unit_key
 from grainbench.scoring.boundaries import ALL
 
 MAX_ROWS = 10_000
@@ -20,9 +20,9 @@ MAX_ID_LENGTH = 200
 REQUIRED = ("element", "family", "sigma", "rotation_axis", "gb_plane")
 _OPTIONAL_TEXT = ("gb_id", "type", "join_plane", "prototype")
 _ENERGY_UNITS = {"jm2": 1.0, "mjm2": 1e-3, "ergcm2": 1e-3}
-# Each number's column, and what the units that its header may name are in ours.
+# Each number's column, and what the units that its header or a row under it may name are in ours.
 _UNITS = {
-    "rotation_angle": dict.fromkeys(("deg", "degree", "degrees"), 1.0),
+    "rotation_angle": dict.fromkeys(("deg", "degree", "degrees", "°", "o"), 1.0),
     "dft_gb_energy": _ENERGY_UNITS,
     "dft_wsep_jm2": _ENERGY_UNITS,
     "dft_excess_volume": dict.fromkeys(("å", "a", "ang", "angstrom", "å3å2", "a3a2"), 1.0)
@@ -54,7 +54,7 @@ _LOOKALIKES = {
 
 def read_boundaries(path: Path, reference: Iterable[Boundary]) -> dict[Boundary, str]:
     """Each boundary, and the file and row that it came from."""
-    sheet = read_sheet(path, REQUIRED, (*_OPTIONAL_TEXT, *_UNITS), MAX_ROWS, _column_name)
+    sheet = read_sheet(path, REQUIRED, (*_OPTIONAL_TEXT, *_UNITS), MAX_ROWS, _column_name, _UNITS)
     _refuse_lookalikes(sheet)
     numbers = _numbers(sheet)
     parents = list(dict.fromkeys(boundary.parent for boundary in reference))
@@ -76,7 +76,7 @@ def _split_header(header: str) -> tuple[str, str]:
     unit = _UNIT.search(text)
     if not unit or not unit.start():
         return squeezed(text), ""
-    return squeezed(text[: unit.start()]), squeezed(unit[0]).removeprefix("in").replace("per", "")
+    return squeezed(text[: unit.start()]), unit_key(unit[0])
 
 
 def _column_name(header: str) -> str:
@@ -107,16 +107,25 @@ def _check_millijoules(sheet: Sheet, column: str, values: pd.Series) -> None:
     )
 
 
+def _unit(sheet: Sheet, column: str) -> str:
+    header, factors = sheet.headers[column], _UNITS[column]
+    # The ending of `dft_wsep_jm2` is a part of its name, which a stated unit overrides.
+    above = "" if header.strip().lower() == column else _split_header(header)[1]
+    if above and above not in factors:
+        raise InputError(
+            f"{sheet.name}: the unit in {header!r} is not understood; use J/m² or mJ/m², Å, and degrees"
+        )
+    below = sheet.units.get(column, "")
+    if above and below and factors[above] != factors[below]:
+        raise InputError(f"{sheet.name}: {header!r} has another unit in the row under it; keep one")
+    return above or below
+
+
 def _numbers(sheet: Sheet) -> pd.DataFrame:
     sheet.cells["rotation_angle"] = sheet.cells["rotation_angle"].str.rstrip(" °º")
     numbers = sheet.numbers(list(_UNITS))
     for column in _UNITS.keys() & sheet.headers.keys():
-        unit = _split_header(sheet.headers[column])[1]
-        if unit and unit not in _UNITS[column]:
-            raise InputError(
-                f"{sheet.name}: the unit in {sheet.headers[column]!r} is not understood; "
-                "use J/m² or mJ/m², Å, and degrees"
-            )
+        unit = _unit(sheet, column)
         if _UNITS[column] is _ENERGY_UNITS and unit not in ("", "jm2"):
             _check_millijoules(sheet, column, numbers[column])
         numbers[column] *= _UNITS[column].get(unit, 1.0)
