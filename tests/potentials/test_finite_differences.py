@@ -11,13 +11,13 @@ SKEWED = """
 from grainbench.core.potential import ModelSpec
 from grainbench.runtime.model import load_model
 
-def make(path):
+def make(path, factor, digits):
     calculator = load_model(ModelSpec("eam", path=path)).calculator
     exact = calculator.energy_virial_and_forces
 
     def skewed(*given):
         energy, virial, forces = exact(*given)
-        return energy, 1.05 * virial, 1.05 * forces
+        return round(energy, digits), factor * virial, factor * forces
 
     calculator.energy_virial_and_forces = skewed
     return calculator
@@ -41,7 +41,9 @@ def test_a_table_that_ends_above_zero_is_no_alarm(tmp_path, jumpy):
     assert failed_topics({"adapter": "eam", "path": jumpy}, tmp_path) == []
 
 
-def test_derivatives_that_are_five_percent_off_are_still_caught(tmp_path, jumpy):
+@pytest.mark.parametrize(("factor", "digits"), [(1.05, 15), (0, 3)], ids=["5 % off", "zero, coarse energies"])
+def test_wrong_derivatives_are_still_caught(tmp_path, jumpy, factor, digits):
+    kwargs = {"path": jumpy, "factor": factor, "digits": digits}
     (tmp_path / "skewed.py").write_text(SKEWED)
-    entry = {"adapter": "ase", "factory": "skewed:make", "kwargs": {"path": jumpy}, "elements": ["Al"]}
+    entry = {"adapter": "ase", "factory": "skewed:make", "kwargs": kwargs, "elements": ["Al"]}
     assert failed_topics(entry, tmp_path) == ["forces", "stress"]

@@ -50,13 +50,16 @@ SAME = {
     "plain": written,
     "no lattice word": lambda style: written(style, element="29 63.5 3.6"),
     "no lattice constant": lambda style: written(style, element="29 63.5"),
+    "no mass": lambda style: written(style, element="29 0.0"),
     "more words": lambda style: written(style, element="29 63.5 3.6 fcc 1 copper", grid="units metal"),
     "a sixth number": lambda style: written(style, grid="0"),
     "records over several lines": lambda style: written(style, element="29\n63.5").replace(" 241 ", "\n241 "),
-    "Latin-1": lambda style: written(style, title="Ångström\x85", between=" # é\n"),
+    "Latin-1": lambda style: written(style, title="Ångström\x85", between=" # é\n").encode("latin-1"),
+    "pasted text": lambda style: written(style, between="\u200b\n").replace(" -", " −"),
     "CRLF and blank lines": lambda style: written(style, between="\n\n").replace("\n", "\r\n"),
     "padded last lines": lambda style: written(style, after=" 7 7 end\n"),
     "six to a line": lambda style: written(style, width=6).replace("e+", "E+"),
+    "zeros to spare": lambda style: written(style) + "0.0\n" * 2 * N_DISTANCES,
     "a footer": lambda style: written(style) + "0 0 0\nFitted in 2003\n\x1a",
     **{
         f"{word} at zero": lambda style, word=word: written(style, first=word)
@@ -70,7 +73,7 @@ OTHER = {
 
 
 def saved(folder, name, text):
-    (folder / name).write_bytes(text.encode("latin-1"))
+    (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return folder / name
 
 
@@ -133,7 +136,8 @@ def test_lammps_reads_the_same_numbers(tmp_path):
 def test_forms_that_only_other_codes_read_and_any_name(tmp_path, style):
     expected = answers(saved(tmp_path, STYLES[style], written(style)), style)
     run_on = written(style, after=" ").replace(" 29 63.5", "\n29 63.5")
-    for text in (written(style), run_on, written(style).replace("\n", "\r"), written(style, "29 0 0 none")):
+    old_mac = written(style, "29 63.5").replace("\n", "\r")
+    for text in (written(style), run_on, old_mac, written(style, "29 0 0 none")):
         for name in (*STYLES.values(), "x.txt"):
             assert answers(saved(tmp_path, name, text), style) == expected
 
@@ -156,7 +160,7 @@ def test_no_energy_is_made_up_where_the_table_has_none(tmp_path):
 def test_a_file_that_is_cut_short_is_refused(tmp_path, style, form):
     lines = SAME[form](style).splitlines(keepends=True)
     for kept in (*range(8), *range(8, len(lines), 23), len(lines) - 1):
-        with pytest.raises(ValueError, match="it ends after"):
+        with pytest.raises(ValueError, match="it ends early"):
             answers(saved(tmp_path, STYLES[style], "".join(lines[:kept])), style)
 
 

@@ -117,7 +117,7 @@ def _differences(model: ModelProcess, atoms: Atoms, share: float) -> Iterator[Fi
 
 def _compared(topic: str, claimed: np.ndarray, numerical: np.ndarray, unit: str) -> Finding:
     difference, scale = np.abs(claimed - numerical).max(), np.abs(numerical).max()
-    passed = bool(difference <= _RELATIVE * scale)
+    passed = bool(difference < _RELATIVE * scale)  # not ≤: rounding can leave both at zero
     verdict = "match" if passed else "do not match"
     return Finding(
         topic, passed, f"finite differences {verdict}: off by {difference:.2g} in {scale:.2g} {unit}"

@@ -13,6 +13,8 @@ from ase.data import chemical_symbols
 _HARTREE_BOHR = 27.2 * 0.529  # eV·Å, rounded as the funcfl format has it
 _KCAL_PER_MOL = 1 / 23.060549  # eV, as in LAMMPS
 _FOREIGN_UNITS = ("lj", "si", "cgs", "electron", "micro", "nano")
+# Pasted text brings these. LAMMPS reads a typographic minus as a plain one, and the invisible as spaces.
+_PLAIN = str.maketrans("−\u200b\u2060\ufeff", "-   ")
 _USE_LAMMPS = "which the lammps adapter reads"
 
 
@@ -34,7 +36,8 @@ class _OtherStyleError(ValueError):
 
 
 def read_tables(path: Path) -> Tables:
-    text = path.read_bytes().decode(errors="replace").replace("−", "-")
+    text = path.read_bytes().decode(errors="replace").translate(_PLAIN)
+    text = text if "\n" in text else text.replace("\r", "\n")  # beside \n, LAMMPS takes \r for a space
     # A file does not state its kind. Its name says which to try first, and whose complaint is shown.
     named = {".eam": "eam", ".fs": "eam/fs"}.get(path.suffix.lower(), "eam/alloy")
     complaints = []
@@ -52,10 +55,8 @@ def read_tables(path: Path) -> Tables:
 class _Lines:
     """LAMMPS's layout: each record starts a line, and the rest of its last line is not read."""
 
-    line_end = "\n"
-
     def __init__(self, text: str, comment_lines: int) -> None:
-        lines = re.split(self.line_end, text)[comment_lines:]
+        lines = text.split("\n")[comment_lines:]
         self.lines = deque(filter(None, (line.partition("#")[0].split() for line in lines)))
 
     def words(self, count: int, what: str) -> list[str]:
@@ -65,7 +66,7 @@ class _Lines:
             words += self.lines.popleft()
             if len(words) >= count:
                 return words
-        raise ValueError(f"it ends after {len(words)} of the {count} values of {what}")
+        raise ValueError(f"it ends early, in {what}, with {len(words)} of {count} values")
 
     def record(self, count: int, what: str) -> list[str]:
         return self.words(count, what)[:count]
@@ -76,14 +77,15 @@ class _Lines:
     def atomic_number(self) -> int:
         number, mass = self.record(2, "an element's line")
         # This is what tells an element's line from a table's zeros, when the kind is not the file's.
-        if not (re.fullmatch(r"[-+]?\d+", number) and _number(mass) > 0):
+        if not (re.fullmatch(r"[-+]?\d+", number) and max(_number(mass), int(number)) > 0):
             raise ValueError(f"'{number} {mass}' stands where an atomic number and a mass should")
         return int(number)
 
     def finish(self, table_length: int) -> None:
         """LAMMPS ignores what follows the last table, even where that is a part of the potential."""
         rest = [line for line in self.lines if all(map(_is_number, line))]
-        if sum(map(len, rest)) >= table_length:
+        values = [_number(word) for line in rest for word in line]
+        if len(values) >= table_length and any(values):
             raise ValueError(f"it has more tables than its header says, as does an ADP file, {_USE_LAMMPS}")
         if rest and len(rest[-1]) > 2 and rest[-1][0] == str(len(rest[-1]) - 2):
             raise _OtherStyleError(f"it ends in a polynomial of the eam/cd form, {_USE_LAMMPS}")
@@ -91,8 +93,6 @@ class _Lines:
 
 class _Stream(_Lines):
     """Other codes run one table on from the last within a line. Only an exact count shows that."""
-
-    line_end = "\r\n?|\n"
 
     def record(self, count: int, what: str) -> list[str]:
         words = self.words(count, what)
