@@ -16,7 +16,7 @@ OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic", "--disable
 
 
 def pytest_collection_modifyitems(items):
-    """Files go to the workers in this order. Slurm's tests mostly wait, so the others should run meanwhile."""
+    """Files go to the workers in this order. Slurm's tests mostly wait, and the others run meanwhile."""
     slowest = [
         "test_slurm_interruptions",
         "test_slurm_resources",

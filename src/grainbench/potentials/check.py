@@ -18,6 +18,7 @@ from grainbench.potentials.process import ModelProcess
 
 _STEP = 0.01  # Å: large enough for float32 energies, small enough for third derivatives
 _STRAIN = 0.002
+_SHARES = (1, 0.1, 0.01, 0.001, 0.0001)  # of both steps
 _RELATIVE = 0.03
 
 
@@ -78,8 +79,23 @@ def _rattled(crystal: Crystal) -> Atoms:
 
 
 def _check_derivatives(model: ModelProcess, atoms: Atoms) -> Iterator[Finding]:
+    """A table that ends above zero makes the energy jump as a pair crosses the cutoff.
+
+    A difference across a jump is no derivative. A shorter step misses the jump, and mends no wrong force.
+    """
+    findings: dict[str, Finding] = {}
+    for share in _SHARES:
+        for finding in _differences(model, atoms, share):
+            if not findings.setdefault(finding.topic, finding).passed and finding.passed:
+                findings[finding.topic] = finding
+        if all(finding.passed for finding in findings.values()):
+            break
+    yield from findings.values()
+
+
+def _differences(model: ModelProcess, atoms: Atoms, share: float) -> Iterator[Finding]:
     probes = []
-    for sign in (1, -1):
+    for sign in (share, -share):
         for move in np.eye(6).reshape(6, 2, 3):
             probes.append(atoms.copy())
             probes[-1].positions[:2] += sign * _STEP * move
@@ -93,14 +109,14 @@ def _check_derivatives(model: ModelProcess, atoms: Atoms) -> Iterator[Finding]:
         yield Finding("forces, stress", False, str(failed))
         return
     forward, backward = np.reshape(answer.energies, (2, 2, 6))
-    slopes = (forward - backward) / 2
+    slopes = (forward - backward) / (2 * share)
     yield _compared("forces", np.ravel(claimed.forces)[:6], -slopes[0] / _STEP, "eV/Å")
     yield _compared("stress", np.array(claimed.stress), slopes[1] / _STRAIN / atoms.get_volume(), "eV/Å³")
 
 
 def _compared(topic: str, claimed: np.ndarray, numerical: np.ndarray, unit: str) -> Finding:
     difference, scale = np.abs(claimed - numerical).max(), np.abs(numerical).max()
-    passed = bool(difference <= _RELATIVE * scale)
+    passed = bool(difference < _RELATIVE * scale)  # not ≤: rounding can leave both at zero
     verdict = "match" if passed else "do not match"
     return Finding(
         topic, passed, f"finite differences {verdict}: off by {difference:.2g} in {scale:.2g} {unit}"
