@@ -1,13 +1,35 @@
 # Model families (one per adapter) and the potentials that a config can use by name.
 families:
-  emt: {package: ase, neural: false}
+  emt: {package: ase, neural: false, kwargs: [asap_cutoff]}
   eam: {package: matscipy, neural: false}
-  ase: {package: ase, neural: false}
-  chgnet: {package: chgnet, environment: chgnet, neural: true}
-  mace: {package: mace-torch, environment: mace, neural: true, dtype: float64, heads: true}
+  ase: {package: ase, neural: false, kwargs: null}
+  chgnet:
+    package: chgnet
+    environment: chgnet
+    neural: true
+    file_kwargs: [atom_fea_dim, bond_fea_dim, angle_fea_dim, composition_model, num_radial, num_angular, n_conv,
+                  atom_conv_hidden_dim, update_bond, bond_conv_hidden_dim, update_angle, angle_layer_hidden_dim,
+                  conv_dropout, read_out, mlp_hidden_dims, mlp_dropout, mlp_first, is_intensive, non_linearity,
+                  atom_graph_cutoff, bond_graph_cutoff, graph_converter_algorithm, cutoff_coeff, learnable_rbf,
+                  gMLP_norm, readout_norm, version, converter_verbose, conv_norm, mlp_out_bias, num_heads,
+                  final_mlp]
+  mace:
+    package: mace-torch
+    environment: mace
+    neural: true
+    dtype: float64
+    heads: true
+    kwargs: [energy_units_to_eV, length_units_to_A, charges_key, info_keys, arrays_keys, model_type,
+             compile_mode, fullgraph, enable_cueq, enable_oeq, pad_num_atoms, pad_num_edges, compute_bec,
+             external_field, eps_infty, electric_field_unit, keep_neutral, pbc_handling, compute_stress,
+             compute_atomic_stresses]
   sevennet: {package: sevenn, environment: sevennet, neural: true, heads: true}
-  lammps: {package: lammps, environment: lammps, neural: false}
-  orb: {package: orb-models, environment: orb, python: "3.12", neural: true, dtype: float32}
+  lammps:
+    package: lammps
+    environment: lammps
+    neural: false
+    kwargs: [pair_style, pair_coeff, commands]
+  orb: {package: orb-models, environment: orb, python: "3.12", neural: true, dtype: float32, file_kwargs: [base]}
   mattersim: {package: mattersim, environment: mattersim, python: "3.12", neural: true, dtype: float32}
   grace: {package: tensorpotential, environment: grace, neural: true}
   fairchem: {package: fairchem-core, environment: fairchem, neural: true, dtype: float32, heads: true}

@@ -47,7 +47,7 @@ def resolve_potentials(entries: Sequence[PotentialEntry], directory: Path) -> tu
 def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
     adapter, shipped = _identify(entry)
     family = registry().families[adapter]
-    _check_keys(entry, adapter, family, shipped)
+    _check_keys(entry, adapter, family)
     path = Path(os.path.normpath(directory / entry.path)) if entry.path else None
     if path and adapter != "grace":  # a GRACE model is a folder
         existing_file(directory, path, "path")
@@ -125,14 +125,13 @@ def _identify(entry: PotentialEntry) -> tuple[str, Entry | None]:
     raise InputError(unknown("model" if entry.model else "potential", wanted, named))
 
 
-def _check_keys(entry: PotentialEntry, adapter: str, family: Family, shipped: Entry | None) -> None:
+def _check_keys(entry: PotentialEntry, adapter: str, family: Family) -> None:
     """A key that the adapter would ignore is refused, lest the user think that it took effect."""
     takes = {
         "head": family.heads,
         "dtype": family.dtype is not None,
         "factory": adapter == "ase",
         "path": adapter not in ("emt", "ase", "lammps"),
-        "kwargs": adapter != "eam" and not (adapter == "chgnet" and shipped),
     }
     for key, taken in takes.items():
         if getattr(entry, key) and not taken:
@@ -142,12 +141,25 @@ def _check_keys(entry: PotentialEntry, adapter: str, family: Family, shipped: En
             raise InputError(f"the {adapter} adapter needs `{key}`")
     if entry.factory and not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", entry.factory):
         raise InputError(f"factory {entry.factory!r} must have the form module:function")
+    _check_kwargs(entry, adapter, family)
     if adapter == "lammps":
-        known = ("pair_style", "pair_coeff", "commands")
-        for key in entry.kwargs.keys() - set(known):
-            raise InputError(f"in kwargs: {unknown('key', key, known)}")
-        for key in set(known[:2]) - entry.kwargs.keys():
+        for key in {"pair_style", "pair_coeff"} - entry.kwargs.keys():
             raise InputError(f"the lammps adapter needs `{key}` in kwargs")
+
+
+def _check_kwargs(entry: PotentialEntry, adapter: str, family: Family) -> None:
+    if family.kwargs is None:
+        return
+    known = family.kwargs + (family.file_kwargs if entry.path else [])
+    for key in entry.kwargs:
+        if key in known:
+            continue
+        if known:
+            raise InputError(f"in kwargs: {unknown('key', key, known)}")
+        raise InputError(
+            f"the {adapter} adapter takes no `kwargs` here, so {key!r} would have no effect; "
+            "to set a calculator's own arguments, build it with the ase adapter"
+        )
 
 
 def _files(directory: Path, given: Path, what: str) -> list[Path]:
