@@ -23,6 +23,7 @@ from grainbench.core.potential import ModelSpec, Potential
 from grainbench.potentials import environments, mace_file
 from grainbench.potentials.registry import Entry, Family, registry
 from grainbench.runtime import inspection
+from grainbench.runtime.adapters.lammps_labels import check_labels
 
 # Polonium to radium are in no training set, though some models answer for them.
 SUPPORTABLE = chemical_symbols[1:84] + chemical_symbols[89:]
@@ -73,6 +74,7 @@ def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
     )
     if adapter == "lammps":  # their order is that of the atom types
         spec = replace(spec, elements=list(entry.elements or ()))
+        check_labels(spec.kwargs, entry.elements or (), directory)
 
     python, environment, versions, sources = _software(entry, family, directory)
     hashes = {str(file): file_hash(file) for file in files + sources}

@@ -6,7 +6,6 @@ follow the order of `elements`.
 
 import ctypes
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -15,13 +14,13 @@ from typing import Any
 import numpy as np
 from ase import Atoms
 from ase.calculators.calculator import Calculator, all_changes
-from ase.data import atomic_numbers
 from ase.geometry import minkowski_reduce
 from ase.stress import full_3x3_to_voigt_6_stress
 from lammps import LMP_STYLE_GLOBAL, LMP_TYPE_VECTOR, lammps
 
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.potential import ModelSpec
+from grainbench.runtime.adapters.lammps_labels import commands_of
 from grainbench.runtime.model import Model
 
 KEYS = ("pair_style", "pair_coeff", "commands")
@@ -37,23 +36,8 @@ def load(spec: ModelSpec) -> Model:
         raise InputError("a LAMMPS potential has no checkpoint or head, and runs on the CPU in float64")
 
     elements = list(spec.elements)
-    coefficients = _lines(spec.kwargs["pair_coeff"])
-    for line in coefficients:
-        # LAMMPS would take a line in another order, and answer for the wrong element.
-        named = line.split("#")[0].split()[-len(elements) :]
-        if any(word in atomic_numbers and word != own for word, own in zip(named, elements, strict=False)):
-            raise InputError(f"pair_coeff {line!r} must end with `elements`, in order: {' '.join(elements)}")
-    commands = [
-        f"pair_style {spec.kwargs['pair_style']}",
-        *(f"pair_coeff {line}" for line in coefficients),
-        *_lines(spec.kwargs.get("commands", [])),
-    ]
-    return Model(PairStyle(elements, commands, Path(spec.directory).resolve()), elements=elements)
-
-
-def _lines(given: str | Sequence[str]) -> list[str]:
-    text = given if isinstance(given, str) else "\n".join(given)
-    return [line.strip() for line in text.splitlines() if line.strip()]
+    calculator = PairStyle(elements, commands_of(spec.kwargs), Path(spec.directory).resolve())
+    return Model(calculator, elements=elements)
 
 
 def _start() -> Any:
