@@ -7,6 +7,7 @@ families:
     package: chgnet
     environment: chgnet
     neural: true
+    mps: false
     file_kwargs: [atom_fea_dim, bond_fea_dim, angle_fea_dim, composition_model, num_radial, num_angular, n_conv,
                   atom_conv_hidden_dim, update_bond, bond_conv_hidden_dim, update_angle, angle_layer_hidden_dim,
                   conv_dropout, read_out, mlp_hidden_dims, mlp_dropout, mlp_first, is_intensive, non_linearity,
@@ -28,12 +29,13 @@ families:
     package: lammps
     environment: lammps
     neural: false
+    mps: false
     kwargs: [pair_style, pair_coeff, commands]
   orb: {package: orb-models, environment: orb, python: "3.12", neural: true, dtype: float32, file_kwargs: [base]}
   mattersim: {package: mattersim, environment: mattersim, python: "3.12", neural: true, dtype: float32}
-  grace: {package: tensorpotential, environment: grace, neural: true}
-  fairchem: {package: fairchem-core, environment: fairchem, neural: true, dtype: float32, heads: true}
-  nequip: {package: nequip, environment: nequip, neural: true}
+  grace: {package: tensorpotential, environment: grace, neural: true, mps: false}
+  fairchem: {package: fairchem-core, environment: fairchem, neural: true, dtype: float32, heads: true, mps: false}
+  nequip: {package: nequip, environment: nequip, neural: true, mps: false}
 
 # `theory` is that of the entry's own `head`. PBE includes sets that add a Hubbard U to oxides and
 # fluorides. `H-Bi Ac-Pu` are the 89 elements of MPtrj and OMat24.

@@ -62,3 +62,17 @@ def test_the_arguments_passed_on_are_those_that_the_package_reads(adapter, sourc
         if isinstance(call, ast.Call) and ast.unparse(call.func) in ("kwargs.get", "kwargs.pop"):
             read.add(call.args[0].value)
     assert {*family.kwargs, *family.file_kwargs} == read - set(set_by_adapter.split())
+
+
+@pytest.mark.parametrize("entry", [{"model": "mace-mp-0-small"}, {"model": ORB, "dtype": "float64"}])
+def test_mps_is_refused_in_float64_alone(resolve, entry):
+    with pytest.raises(InputError, match="has no float64; set `dtype: float32`"):
+        resolve(**entry, device="mps")
+    assert resolve(**entry | {"dtype": "float32"}, device="mps").spec.device == "mps"
+    assert resolve(**entry, device="cuda").spec.dtype == "float64"
+
+
+@pytest.mark.parametrize("adapter", ["chgnet", "nequip", "grace", "fairchem"])
+def test_mps_is_refused_where_no_dtype_would_help(resolve, adapter):
+    with pytest.raises(InputError, match="cannot run on `device: mps`"):
+        resolve(model=SHIPPED[adapter], device="mps")

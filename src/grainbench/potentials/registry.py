@@ -20,6 +20,7 @@ class Family(BaseModel):
     neural: bool
     dtype: Literal["float32", "float64"] | None = None  # the default, where there is a choice
     heads: bool = False  # whether `head` means anything
+    mps: bool = True  # false where part of every evaluation is in float64, or the package refuses it
     # The `kwargs` that take effect, or None for any. Most calculators swallow the others in silence.
     # Stored results are filed under their kwargs: list no key that a release accepted and ignored.
     kwargs: list[str] | None = []

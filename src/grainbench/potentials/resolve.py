@@ -143,6 +143,10 @@ def _check_keys(entry: PotentialEntry, adapter: str, family: Family) -> None:
             raise InputError(f"the {adapter} adapter needs `{key}`")
     if entry.factory and not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", entry.factory):
         raise InputError(f"factory {entry.factory!r} must have the form module:function")
+    if entry.device == "mps" and not family.mps:
+        raise InputError(f"the {adapter} adapter cannot run on `device: mps`; use `device: cpu`")
+    if entry.device == "mps" and (entry.dtype or family.dtype) == "float64":
+        raise InputError("`device: mps` has no float64; set `dtype: float32`, or use `device: cpu`")
     _check_kwargs(entry, adapter, family)
     if adapter == "lammps":
         for key in {"pair_style", "pair_coeff"} - entry.kwargs.keys():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -11,6 +13,8 @@ from ase import Atoms
 
 from grainbench.core.hashing import sha256_of
 from grainbench.core.potential import ModelSpec
+
+_DEVICE_FILES = Path("/dev")
 
 
 class Model:
@@ -22,29 +26,65 @@ class Model:
         device: str = "cpu",
         weights: Path | None = None,
         elements: Sequence[str] | None = None,
+        warning: str | None = None,
     ) -> None:
         self.calculator = calculator
         self.device = device
         self.weights = weights
         self.elements = elements  # as the loaded model states them, where it does
+        self.warning = warning  # for the user, about a model that loaded all the same
 
     def energies(self, structures: Sequence[Atoms]) -> list[float]:
         """Total energies in eV. Adapters override this to skip the forces, and to batch."""
         return [float(self.calculator.get_potential_energy(atoms)) for atoms in structures]
 
 
-def torch_device(requested: str) -> str:
+def torch_device(requested: str) -> tuple[str, str | None]:
+    """The device to use, and the model's warning."""
+    if requested != "auto" and not requested.startswith("cuda"):
+        return requested, None
     import torch
 
-    if requested == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    if requested.startswith("cuda") and not torch.cuda.is_available():
-        raise OSError(f"device {requested!r} was asked for, but PyTorch sees no CUDA device")
-    return requested
+    device = "cuda" if requested == "auto" else requested
+    try:
+        # `is_available` gives no reason, and says yes to a card that this build has no kernels for.
+        (torch.ones(1, device=device) + 1).item()
+    except (RuntimeError, AssertionError) as error:  # a build without CUDA raises the second
+        cause = str(error).strip().split("\n")[0].split(". ")[0].rstrip(".")
+        problem = (
+            f"PyTorch {torch.__version__} cannot use it ({cause}); "
+            "set GRAINBENCH_TORCH_INDEX to choose a build that suits the driver and the card"
+        )
+        if requested != "auto":
+            raise OSError(f"device {requested!r} was asked for, but {problem}") from None
+        return "cpu", idle_gpu_warning(problem)
+    return device, None
+
+
+def idle_gpu_warning(problem: str) -> str | None:
+    """For `device: auto` that ends on the CPU. None if this process has no GPU to miss."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    # The first two hold ids, of which 0 is one; the third is a count.
+    ids = os.environ.get("SLURM_JOB_GPUS") or os.environ.get("SLURM_STEP_GPUS")
+    if ids or os.environ.get("SLURM_GPUS_ON_NODE", "0") not in ("", "0"):
+        evidence = "Slurm gave this job a GPU"
+    elif visible is not None and visible.strip() in ("", "-1", "NoDevFiles"):
+        return None
+    elif visible:
+        evidence = "CUDA_VISIBLE_DEVICES names a GPU"
+    elif any(os.access(card, os.R_OK | os.W_OK) for card in _DEVICE_FILES.glob("nvidia[0-9]*")):
+        evidence = "this machine has a GPU"  # a scheduler denies access to those of other jobs
+    else:
+        return None
+    return (
+        f"running on the CPU, although {evidence}: {problem}. To run on the CPU by choice, set `device: cpu`."
+    )
 
 
 def load_model(spec: ModelSpec) -> Model:
     model: Model = import_module(f"grainbench.runtime.adapters.{spec.adapter}").load(spec)
     if spec.weights_sha256 and (model.weights is None or sha256_of(model.weights) != spec.weights_sha256):
         raise OSError(f"the weights at {model.weights} are not the registry's {spec.checkpoint}")
+    if model.warning:
+        print(f"WARNING: {model.warning}", file=sys.stderr, flush=True)
     return model

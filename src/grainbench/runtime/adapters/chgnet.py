@@ -20,7 +20,7 @@ from grainbench.runtime.model import Model, torch_device
 
 
 def load(spec: ModelSpec) -> Model:
-    device = torch_device(spec.device)
+    device, warning = torch_device(spec.device)
     if spec.path:
         network, weights = CHGNet.from_file(spec.path, **spec.kwargs), Path(spec.path)
     else:
@@ -29,7 +29,7 @@ def load(spec: ModelSpec) -> Model:
     network.to(device).eval().requires_grad_(False)
     if not network.mlp_first:
         raise ValueError("this CHGNet has no energy per atom (mlp_first is off); use the ase adapter")
-    return _Chgnet(_Calculator(network, device), device, weights)
+    return _Chgnet(_Calculator(network, device), device, weights, warning=warning)
 
 
 class _Chgnet(BatchedModel):

@@ -12,7 +12,7 @@ from grainbench.runtime.model import Model, torch_device
 
 
 def load(spec: ModelSpec) -> Model:
-    device = torch_device(spec.device)
+    device, warning = torch_device(spec.device)
     if device not in ("cpu", "cuda"):
         raise InputError("fairchem takes the device `cpu` or `cuda`; choose a GPU with CUDA_VISIBLE_DEVICES")
     if spec.path:
@@ -35,4 +35,4 @@ def load(spec: ModelSpec) -> Model:
     if spec.head not in heads and (spec.head or len(heads) > 1):
         problem = unknown("head", spec.head, heads) if spec.head else "`head` is needed"
         raise InputError(f"{problem} (this model's heads: {', '.join(heads)})")
-    return Model(FAIRChemCalculator(predictor, task_name=spec.head), device, weights)
+    return Model(FAIRChemCalculator(predictor, task_name=spec.head), device, weights, warning=warning)

@@ -20,9 +20,13 @@ from grainbench.runtime.model import Model, torch_device
 
 
 def load(spec: ModelSpec) -> Model:
-    device, dtype = torch_device(spec.device), spec.dtype or "float64"
+    device, warning = torch_device(spec.device)
+    dtype = spec.dtype or "float64"
     weights = Path(spec.path or download_mace_mp_checkpoint(spec.checkpoint))
-    network = torch.load(weights, map_location=device, weights_only=False)
+    if device == "mps":  # it cannot hold the file's float64 even until MACE converts it
+        network = torch.load(weights, map_location="cpu", weights_only=False).float()
+    else:
+        network = torch.load(weights, map_location=device, weights_only=False)
     heads = getattr(network, "heads", ["Default"])
     # MACE itself would only log a warning, and answer with its last head.
     if spec.head is not None and spec.head not in heads:
@@ -33,7 +37,7 @@ def load(spec: ModelSpec) -> Model:
         models=[network], device=device.split(":")[0], default_dtype=dtype, head=spec.head, **spec.kwargs
     )
     torch.set_default_dtype(getattr(torch, dtype))
-    return _Mace(calculator, device, weights, [chemical_symbols[z] for z in calculator.z_table.zs])
+    return _Mace(calculator, device, weights, [chemical_symbols[z] for z in calculator.z_table.zs], warning)
 
 
 class _Mace(BatchedModel):

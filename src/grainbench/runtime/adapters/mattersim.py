@@ -23,12 +23,12 @@ def load(spec: ModelSpec) -> Model:
     else:
         raise InputError(unknown("MatterSim checkpoint", spec.checkpoint, NAMES))
 
-    device = torch_device(spec.device)
+    device, warning = torch_device(spec.device)
     potential = Potential.from_checkpoint(str(weights), device=device, load_training_state=False)
     dtype = spec.dtype or "float32"
     # The default graph holds positions in float32, whatever the model's precision.
     calculator = MatterSimCalculator(potential, device=device, dtype=dtype, direct_graph=dtype == "float64")
-    return Model(calculator, device, weights)
+    return Model(calculator, device, weights, warning=warning)
 
 
 def _fetch(name: str) -> Path:

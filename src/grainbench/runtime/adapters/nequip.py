@@ -22,9 +22,9 @@ def load(spec: ModelSpec) -> Model:
     if not weights.name.endswith((".nequip.zip", ".ckpt")):
         raise InputError(f"{weights} is neither a NequIP package (.nequip.zip) nor a checkpoint (.ckpt)")
 
-    device = torch_device(spec.device)
+    device, warning = torch_device(spec.device)
     calculator = NequIPCalculator._from_saved_model(weights, device, chemical_species_to_atom_type_map=True)
-    return Model(calculator, device, weights, list(calculator.model.type_names))
+    return Model(calculator, device, weights, list(calculator.model.type_names), warning)
 
 
 def _fetch(model_id: str) -> Path:

@@ -33,8 +33,8 @@ def load(spec: ModelSpec) -> Model:
         # `cached_path` asks the server even when it has the file.
         weights = Path(find_latest_cached(url) or cached_path(url))
 
-    device = torch_device(spec.device)
+    device, warning = torch_device(spec.device)
     # Orb's defaults are TF32 products on a GPU, and a compilation that needs a C++ compiler.
     precision = "float64" if spec.dtype == "float64" else "float32-highest"
     network, featuriser = build(weights_path=str(weights), device=device, precision=precision, compile=False)
-    return Model(ORBCalculator(network, featuriser, device=device), device, weights)
+    return Model(ORBCalculator(network, featuriser, device=device), device, weights, warning=warning)

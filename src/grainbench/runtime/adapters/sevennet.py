@@ -27,6 +27,7 @@ def load(spec: ModelSpec) -> Model:
         problem = unknown("head", spec.head, heads) if spec.head else "`head` is needed"
         raise InputError(f"{problem} (this model's heads: {', '.join(heads) or 'none'})")
 
-    device = torch_device(spec.device)
+    device, warning = torch_device(spec.device)
     calculator = SevenNetCalculator(weights, device=device, modal=spec.head)
-    return Model(calculator, device, weights, [chemical_symbols[z] for z in sorted(calculator.type_map)])
+    elements = [chemical_symbols[z] for z in sorted(calculator.type_map)]
+    return Model(calculator, device, weights, elements, warning)
