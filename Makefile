@@ -19,11 +19,23 @@ lint: .venv/test-ready
 
 setup: .venv/ready
 
+# .venv/ready records where PyTorch came from. Another index makes .venv anew, since the CUDA
+# libraries of two builds overwrite each other.
+MADE_WITH := $(shell cat .venv/ready 2>/dev/null)
+export GRAINBENCH_TORCH_INDEX ?= $(MADE_WITH)
+ifneq ($(GRAINBENCH_TORCH_INDEX),$(MADE_WITH))
+.PHONY: .venv/ready
+ANEW := --clear
+endif
+
 .venv/ready: pyproject.toml requirements/base.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r requirements/base.txt -e .
-	touch $@
+	$(PYTHON) -m venv $(ANEW) .venv
+ifneq ($(GRAINBENCH_TORCH_INDEX),)
+	$(BIN)/python -m pip install --quiet --no-deps --index-url "$$GRAINBENCH_TORCH_INDEX" $$(grep '^torch==' requirements/base.txt)
+endif
+	$(BIN)/python -m pip install --quiet $(if $(GRAINBENCH_TORCH_INDEX),--extra-index-url "$$GRAINBENCH_TORCH_INDEX") -r requirements/base.txt -e .
+	@echo "$$GRAINBENCH_TORCH_INDEX" > $@
 
 .venv/test-ready: .venv/ready requirements/test.txt
 	$(BIN)/python -m pip install --quiet -r requirements/base.txt -r requirements/test.txt

@@ -1,6 +1,7 @@
 """Pinned environments, one per model family, made on demand and once per user."""
 
 import fcntl
+import os
 import re
 import shutil
 import subprocess
@@ -13,6 +14,9 @@ from grainbench.core.hashing import digest
 from grainbench.core.paths import ROOT, user_cache
 from grainbench.potentials.registry import registry
 
+# These are compiled against each other, so they must come from one build.
+_TORCH = ("torch", "torchvision", "torchaudio")
+
 
 def requirements(environment: str) -> Path:
     return ROOT / "envs" / f"{environment}.txt"
@@ -22,9 +26,15 @@ def pins(environment: str) -> dict[str, str]:
     return dict(re.findall(r"^([\w.-]+)(?:\[.*\])?==([\w.]+)", requirements(environment).read_text(), re.M))
 
 
+def _torch_index(environment: str) -> str | None:
+    """The package index that holds the user's choice of PyTorch build."""
+    return os.environ.get("GRAINBENCH_TORCH_INDEX") if "torch" in pins(environment) else None
+
+
 def interpreter(environment: str) -> Path:
-    """Other pins make another environment."""
-    return user_cache() / "envs" / f"{environment}-{digest(pins(environment))[:8]}" / "bin" / "python"
+    """Other pins, or another build of PyTorch, make another environment."""
+    contents = digest(pins(environment), *filter(None, [_torch_index(environment)]))
+    return user_cache() / "envs" / f"{environment}-{contents[:8]}" / "bin" / "python"
 
 
 def is_ready(environment: str) -> bool:
@@ -42,7 +52,7 @@ def make_environment(environment: str) -> None:
         print(f"Making the {environment} environment in {folder}", file=sys.stderr)
         for command in (
             [_base_python(environment), "-m", "venv", "--clear", folder],
-            [interpreter(environment), "-m", "pip", "install", "--quiet", "-r", requirements(environment)],
+            *_installs(environment),
         ):
             done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
             if done.returncode:
@@ -51,6 +61,16 @@ def make_environment(environment: str) -> None:
                 cause = " ".join((done.stderr or done.stdout).strip().splitlines()[-2:])
                 raise InputError(f"the {environment} environment could not be made: {cause}")
         (folder / "ready").touch()
+
+
+def _installs(environment: str) -> list[list[str]]:
+    install = [str(interpreter(environment)), "-m", "pip", "install", "--quiet"]
+    pinned = [*install, "-r", str(requirements(environment))]
+    if not (index := _torch_index(environment)):
+        return [pinned]
+    torch = [f"{package}=={version}" for package, version in pins(environment).items() if package in _TORCH]
+    # Alone and first, so that an index without this version is an error, and not the default build.
+    return [[*install, "--no-deps", "--index-url", index, *torch], [*pinned, "--extra-index-url", index]]
 
 
 def _base_python(environment: str) -> str:
