@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from grainbench.runtime.model import Model, torch_device
 def load(spec: ModelSpec) -> Model:
     device, warning = torch_device(spec.device)
     dtype = spec.dtype or "float64"
-    weights = Path(spec.path or download_mace_mp_checkpoint(spec.checkpoint))
+    weights = Path(spec.path) if spec.path else _fetch(str(spec.checkpoint))
     if device == "mps":  # it cannot hold the file's float64 even until MACE converts it
         network = torch.load(weights, map_location="cpu", weights_only=False).float()
     else:
@@ -38,6 +39,16 @@ def load(spec: ModelSpec) -> Model:
     )
     torch.set_default_dtype(getattr(torch, dtype))
     return _Mace(calculator, device, weights, [chemical_symbols[z] for z in calculator.z_table.zs], warning)
+
+
+def _fetch(name: str) -> Path:
+    """MACE keeps a download whose connection closed early."""
+    for _ in range(2):
+        weights = Path(download_mace_mp_checkpoint(name))
+        if zipfile.is_zipfile(weights):  # as every file of `torch.save` is, unless its end is missing
+            return weights
+        weights.unlink(missing_ok=True)
+    raise OSError(f"the download of MACE's {name} was cut short")
 
 
 class _Mace(BatchedModel):
