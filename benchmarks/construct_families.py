@@ -6,7 +6,8 @@ interpreter of the family's environment:
     PYTHONPATH=src python benchmarks/construct_families.py orb
 
 For `chgnet` and `sevennet` it checks the weights that their wheels carry, and for `lammps` its MEAM
-copper.
+copper. For `ace` it checks the published copper of Debian's lammps-data, and `allegro` runs in the
+`nequip` environment.
 """
 
 import argparse
@@ -186,6 +187,21 @@ def fairchem(folder: Path) -> Iterator[ModelSpec]:
 
 
 def nequip(folder: Path) -> Iterator[ModelSpec]:
+    return _trained_by_nequip(folder, {"_target_": "nequip.model.NequIPGNNModel", "num_features": 8})
+
+
+def allegro(folder: Path) -> Iterator[ModelSpec]:
+    network = {
+        "_target_": "allegro.model.AllegroModel",
+        "l_max": 1,
+        "num_scalar_features": 8,
+        "num_tensor_features": 4,
+        "radial_chemical_embed": {"_target_": "allegro.nn.TwoBodyBesselScalarEmbed"},
+    }
+    return _trained_by_nequip(folder, network)
+
+
+def _trained_by_nequip(folder: Path, network: dict[str, object]) -> Iterator[ModelSpec]:
     """NequIP packages only what its trainer wrote, so train for one step."""
     from ase.calculators.emt import EMT
     from ase.io import write
@@ -223,13 +239,12 @@ def nequip(folder: Path) -> Iterator[ModelSpec]:
             "val_metrics": {"_target_": "nequip.train.EnergyForceMetrics"},
             "optimizer": {"_target_": "torch.optim.Adam"},
             "model": {
-                "_target_": "nequip.model.NequIPGNNModel",
+                **network,
                 "seed": 0,
                 "model_dtype": "float64",
                 "type_names": ["Cu"],
                 "r_max": 4.5,
                 "num_layers": 2,
-                "num_features": 8,
                 "avg_num_neighbors": 12,
             },
         },
@@ -244,6 +259,60 @@ def nequip(folder: Path) -> Iterator[ModelSpec]:
     yield ModelSpec("nequip", path=str(package))
 
 
+def deepmd(folder: Path) -> Iterator[ModelSpec]:
+    import torch
+    from deepmd.pt.model.model import get_model
+    from deepmd.pt.train.wrapper import ModelWrapper
+
+    def save(name: str, networks: dict[str, dict[str, object]]) -> str:
+        built = {head: get_model(network) for head, network in networks.items()}
+        wrapper = ModelWrapper(built, model_params=networks.get("Default") or {"model_dict": networks})
+        # Some layers start at zero, which would leave no forces to check.
+        for parameter in wrapper.parameters():
+            parameter.data += 0.05 * torch.randn_like(parameter)
+        torch.save({"model": wrapper.state_dict()}, folder / name)
+        return str(folder / name)
+
+    torch.manual_seed(0)
+    elements = {"type_map": ["Al", "Cu"]}
+    cutoffs = {"e_rcut": 4.5, "e_rcut_smth": 4.0, "e_sel": 80, "a_rcut": 3.5, "a_rcut_smth": 3.0, "a_sel": 30}
+    repflow = {"n_dim": 8, "e_dim": 8, "a_dim": 8, "nlayers": 2, "smooth_edge_update": True, **cutoffs}
+    dpa3 = elements | {"descriptor": {"type": "dpa3", "repflow": repflow}, "fitting_net": {"neuron": [8]}}
+    branched = save("dpa3.pt", {"one": dpa3, "two": dpa3})
+    for head in ("one", "two"):
+        yield ModelSpec("deepmd", path=branched, head=head)
+    frozen = folder / "dpa3-two.pth"
+    freeze = [Path(sys.executable).parent / "dp", "--pt", "freeze"]
+    subprocess.run([*freeze, "-c", branched, "--head", "two", "-o", frozen], cwd=folder, check=True)
+    yield ModelSpec("deepmd", path=str(frozen))
+    dpa4 = elements | {"type": "dpa4", "descriptor": {"rcut": 4.5, "sel": 80, "channels": 8, "n_blocks": 2}}
+    yield ModelSpec("deepmd", path=save("dpa4.pt", {"Default": dpa4}))
+
+
+def pet(folder: Path) -> Iterator[ModelSpec]:
+    import torch
+    from metatrain.pet import PET
+    from metatrain.utils.architectures import get_default_hypers
+    from metatrain.utils.data import DatasetInfo
+    from metatrain.utils.data.target_info import get_energy_target_info
+
+    torch.manual_seed(0)
+    sizes = {"d_pet": 16, "d_head": 16, "d_node": 16, "d_feedforward": 16, "num_heads": 2}
+    energy = {"quantity": "energy", "unit": "eV"}
+    for name, targets in (("plain", ["energy"]), ("tuned", ["energy", "energy/mine"])):
+        outputs = {target: get_energy_target_info(target, energy) for target in targets}
+        network = PET(get_default_hypers("pet")["model"] | sizes, DatasetInfo("angstrom", [13, 29], outputs))
+        torch.save(network.get_checkpoint(), folder / f"{name}.ckpt")
+    for dtype in ("float32", "float64"):
+        yield ModelSpec("pet", path=str(folder / "plain.ckpt"), dtype=dtype)
+    for head in ("default", "mine"):
+        yield ModelSpec("pet", path=str(folder / "tuned.ckpt"), head=head, dtype="float64")
+
+
+def ace(folder: Path) -> Iterator[ModelSpec]:
+    yield ModelSpec("ace", path="/usr/share/lammps/potentials/Cu-PBE-core-rep.ace")
+
+
 def check(spec: ModelSpec) -> bool:
     atoms = sample()
     atoms.calc = load_model(spec).calculator
@@ -255,7 +324,7 @@ def check(spec: ModelSpec) -> bool:
     # The steps are long enough for float32.
     pairs = {
         "forces": (forces, calculate_numerical_forces(atoms, 5e-3)),
-        "stress": (stress, calculate_numerical_stress(atoms, 2e-3)),
+        "stress": (stress, calculate_numerical_stress(atoms, 2e-3, force_consistent=False)),
         "other cell": (forces, atoms.calc.get_forces(twin)),
     }
     errors = {name: np.abs(a - b).max() / np.abs(b).max() for name, (a, b) in pairs.items()}
@@ -273,8 +342,9 @@ def check(spec: ModelSpec) -> bool:
 
 
 def main() -> int:
-    builders = (chgnet, mace, sevennet, lammps, orb, mattersim, grace, fairchem, nequip)
-    families = {build.__name__: build for build in builders}
+    published = (chgnet, sevennet, lammps, ace)
+    untrained = (mace, orb, mattersim, grace, fairchem, nequip, allegro, deepmd, pet)
+    families = {build.__name__: build for build in published + untrained}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("family", choices=families)
     build = families[parser.parse_args().family]

@@ -52,6 +52,24 @@ potentials:
   - nequip-oam-l
   - nequip-oam-xl
   - nequip-mp-l
+  - allegro-oam-l
+  - allegro-mp-l
+  - dpa4-nano-omat
+  - dpa4-mini-omat
+  - dpa4-neo-omat
+  - dpa4-air-omat
+  - dpa4-plus-omat
+  - dpa-3.1-3m
+  - pet-omat-xs
+  - pet-omat-s
+  - pet-omat-m
+  - pet-omat-l
+  - pet-omat-xl
+  - pet-oam-l
+  - pet-oam-xl
+  - pet-mad-1.6-xs
+  - pet-mad-1.6-s
+  - pet-mad-1.6-m
 
 # Your cluster. Every key is optional; see docs/cluster.md.
 slurm:

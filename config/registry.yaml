@@ -36,6 +36,9 @@ families:
   grace: {package: tensorpotential, environment: grace, neural: true, mps: false}
   fairchem: {package: fairchem-core, environment: fairchem, neural: true, dtype: float32, heads: true, mps: false}
   nequip: {package: nequip, environment: nequip, neural: true, mps: false}
+  deepmd: {package: deepmd-kit, environment: deepmd, neural: true, heads: true, mps: false}
+  pet: {package: upet, environment: pet, neural: true, dtype: float32, heads: true}
+  ace: {package: lammps, neural: false, mps: false}
 
 # `theory` is that of the entry's own `head`. PBE includes sets that add a Hubbard U to oxides and
 # fluorides. `H-Bi Ac-Pu` are the 89 elements of MPtrj and OMat24.
@@ -234,3 +237,68 @@ potentials:
     tested: constructed
   nequip-oam-xl: {<<: *nequip, checkpoint: "mir-group/NequIP-OAM-XL:0.1"}
   nequip-mp-l: {<<: *nequip, checkpoint: "mir-group/NequIP-MP-L:0.1", training_set: MPtrj}
+  allegro-oam-l: {<<: *nequip, checkpoint: "mir-group/Allegro-OAM-L:0.1"}
+  allegro-mp-l: {<<: *nequip, checkpoint: "mir-group/Allegro-MP-L:0.1", training_set: MPtrj}
+
+  # The hashes are those that deepmd-kit states. Its networks take every element, trained on or not.
+  dpa4-nano-omat: &dpa4
+    adapter: deepmd
+    checkpoint: DPA4-Nano-OMat24-v20260805
+    weights_sha256: ded047546c2b44a50e2c850680d77279e2bf3e107c10f1c2fe39a5c344e693f6
+    elements: H-Bi Ac-Pu
+    theory: PBE
+    training_set: OMat24
+    licence: CC-BY-NC-4.0
+    citation: Li et al., arXiv:2606.02419 (2026)
+    tested: constructed
+  dpa4-mini-omat:
+    <<: *dpa4
+    checkpoint: DPA4-Mini-OMat24-v20260805
+    weights_sha256: 13edeea63448c0f8a0b38e08fd8ba196fb1e2fad5f12486b1cd23320829da268
+  dpa4-neo-omat:
+    <<: *dpa4
+    checkpoint: DPA4-Neo-OMat24-v20260805
+    weights_sha256: fd7f34ae28f921201e4a0328ddf56179892752084f8363e7796038201471c989
+  dpa4-air-omat:
+    <<: *dpa4
+    checkpoint: DPA4-Air-OMat24-v20260805
+    weights_sha256: 7ac5fb696fc057229ceebc33f31f7a96b2f3616ac5b63a512acd1848f2d41a09
+  dpa4-plus-omat:
+    <<: *dpa4
+    checkpoint: DPA4-Plus-OMat24-v20260805
+    weights_sha256: 6820a320dc241a4002e6c257ad21983950df178b1f80271a6e6af199adb18567
+  dpa-3.1-3m:
+    <<: *dpa4
+    checkpoint: DPA-3.1-3M
+    weights_sha256: 86dd3a804d78ca5d203ebf98747e8f16dff9713ba8950097ceb760b161e19907
+    head: Omat24
+    heads: [Omat24, MP_traj_v024_alldata_mixu]  # of its many, two that cover these elements
+    training_set: OpenLAM-v1, with OMat24 and MPtrj
+    licence: CC-BY-4.0
+    citation: Zhang et al., arXiv:2506.01686 (2025)
+
+  # PET learns its invariance under rotation, and so has it only approximately.
+  pet-omat-xs: &pet
+    adapter: pet
+    checkpoint: pet-omat-xs-v1.0.0
+    elements: H-Bi Ac-Pu
+    theory: PBE
+    training_set: OMat24
+    licence: BSD-3-Clause
+    citation: Bigi et al., arXiv:2601.16195 (2026)
+    tested: constructed
+  pet-omat-s: {<<: *pet, checkpoint: pet-omat-s-v1.0.0}
+  pet-omat-m: {<<: *pet, checkpoint: pet-omat-m-v1.0.0}
+  pet-omat-l: {<<: *pet, checkpoint: pet-omat-l-v1.0.0}
+  pet-omat-xl: {<<: *pet, checkpoint: pet-omat-xl-v1.0.0}
+  pet-oam-l: &pet-oam {<<: *pet, checkpoint: pet-oam-l-v0.1.0, training_set: "OMat24, then MPtrj and sAlex"}
+  pet-oam-xl: {<<: *pet-oam, checkpoint: pet-oam-xl-v1.0.0}
+  pet-mad-1.6-s: &pet-mad
+    <<: *pet
+    checkpoint: pet-mad-s-v1.6.0
+    elements: H-No
+    theory: r2SCAN
+    training_set: OMat24, then MAD-1.6
+    citation: Malosso et al., arXiv:2603.02089 (2026)
+  pet-mad-1.6-xs: {<<: *pet-mad, checkpoint: pet-mad-xs-v1.6.0}
+  pet-mad-1.6-m: {<<: *pet-mad, checkpoint: pet-mad-m-v1.6.0}

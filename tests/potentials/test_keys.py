@@ -1,6 +1,7 @@
 """A key of a potential's entry either takes effect or is refused at planning. No model is loaded here."""
 
 import ast
+import sys
 from importlib import metadata
 
 import pytest
@@ -76,3 +77,22 @@ def test_mps_is_refused_in_float64_alone(resolve, entry):
 def test_mps_is_refused_where_no_dtype_would_help(resolve, adapter):
     with pytest.raises(InputError, match="cannot run on `device: mps`"):
         resolve(model=SHIPPED[adapter], device="mps")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.ace", "# elements: Fe\n\nnelements=2\nelements: Ni Al\n\nlmax=6\n"),
+        ("a.yace", "elements: [Ni,\n  Al]\nE0: [0, 0]\n"),
+        ("a.yace", "elements:\n- Ni  # not Cu\n- 'Al'\nE0:\n- 0\n"),
+    ],
+)
+def test_an_ace_file_states_its_elements(resolve, tmp_path, monkeypatch, name, text):
+    found = {"versions": {"ase": "3", "lammps": "2025"}, "sources": []}
+    monkeypatch.setattr("grainbench.potentials.resolve._inspect", lambda *question: found)
+    (tmp_path / name).write_text(text)
+    assert resolve(adapter="ace", path=name, python=sys.executable).elements == ("Al", "Ni")
+    with pytest.raises(InputError, match=r"needs `python`.*envs/ace\.yml"):
+        resolve(adapter="ace", path=name)
+    with pytest.raises(InputError, match=r"must end in \.yace or \.ace"):
+        resolve(adapter="ace", path="weights", python=sys.executable)

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 import pytest
 from ase.data import atomic_numbers
+from ruamel.yaml import YAML
 
 from grainbench.core.paths import ROOT
 from grainbench.potentials.registry import registry
@@ -45,7 +46,8 @@ def test_entry_is_consistent(name):
     assert entry.head in (entry.heads or [None])
     assert family.heads or not entry.heads
     # An anchor hands down every key, so look for those that should have been overridden.
-    assert (entry.theory == "r2SCAN") == ("r2scan" in f"{entry.checkpoint} {entry.head}".lower())
+    r2scan = re.search(r"r2scan|pet-mad-\w+-v1\.6", f"{entry.checkpoint} {entry.head}".lower())
+    assert (entry.theory == "r2SCAN") == bool(r2scan)
     if family.neural and entry.tested == "run":
         assert re.fullmatch(r"[0-9a-f]{64}", entry.weights_sha256 or "")
 
@@ -58,6 +60,13 @@ def test_entry_is_consistent(name):
 def test_no_two_entries_are_one_model():
     models = [(entry.adapter, entry.checkpoint, entry.head) for entry in POTENTIALS.values()]
     assert len(models) == len(set(models))
+
+
+def test_the_full_campaign_lists_every_neural_potential():
+    listed = YAML(typ="safe").load(ROOT / "config" / "full.yaml")["potentials"]
+    neural = [name for name, entry in POTENTIALS.items() if FAMILIES[entry.adapter].neural]
+    assert sorted(listed) == sorted(neural)
+    assert {"dpa4-plus-omat", "dpa-3.1-3m", "pet-oam-xl", "allegro-oam-l"} <= set(listed)
 
 
 def test_a_hash_belongs_to_one_checkpoint():

@@ -19,10 +19,12 @@ from grainbench.core.config import PotentialEntry
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.files import existing_file, file_hash, remembered
 from grainbench.core.hashing import digest
+from grainbench.core.paths import ROOT
 from grainbench.core.potential import ModelSpec, Potential
 from grainbench.potentials import environments, mace_file
 from grainbench.potentials.registry import Entry, Family, registry
 from grainbench.runtime import inspection
+from grainbench.runtime.adapters import ace
 from grainbench.runtime.adapters.lammps_labels import check_labels
 
 # Polonium to radium are in no training set, though some models answer for them.
@@ -112,7 +114,7 @@ def _identify(entry: PotentialEntry) -> tuple[str, Entry | None]:
         raise InputError(unknown("adapter", entry.adapter, families))
     if entry.model and (entry.path or entry.factory):
         raise InputError("give either `model` or a `path` or `factory`, not both")
-    if adapter and not entry.model and (entry.path or adapter in ("eam", "ase", "lammps")):
+    if adapter and not entry.model and (entry.path or adapter in ("eam", "ace", "ase", "lammps")):
         return adapter, None
     if adapter is None and (entry.path or entry.factory):
         raise InputError(f"the key 'adapter' is missing; known: {', '.join(families)}")
@@ -138,9 +140,15 @@ def _check_keys(entry: PotentialEntry, adapter: str, family: Family) -> None:
     for key, taken in takes.items():
         if getattr(entry, key) and not taken:
             raise InputError(f"the {adapter} adapter takes no `{key}` here")
-    for key in {"eam": ["path"], "ase": ["factory"], "lammps": ["elements", "kwargs"]}.get(adapter, []):
+    needs = {"eam": ["path"], "ace": ["path"], "ase": ["factory"], "lammps": ["elements", "kwargs"]}
+    for key in needs.get(adapter, []):
         if not getattr(entry, key):
             raise InputError(f"the {adapter} adapter needs `{key}`")
+    if adapter == "ace" and not entry.python:
+        raise InputError(
+            "the ace adapter needs `python`, an interpreter whose LAMMPS has the ML-PACE package; "
+            f"conda makes one from {ROOT / 'envs' / 'ace.yml'}"
+        )
     if entry.factory and not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", entry.factory):
         raise InputError(f"factory {entry.factory!r} must have the form module:function")
     if entry.device == "mps" and not family.mps:
@@ -195,9 +203,8 @@ def _named_weights(given: Any, directory: Path) -> list[Path]:
 
 def _describe_file(adapter: str, path: Path) -> dict[str, list[str]]:
     try:
-        return dict(
-            remembered(path, {"eam": _describe_eam, "mace": mace_file.describe}.get(adapter, _describe_any))
-        )
+        readers = {"eam": _describe_eam, "mace": mace_file.describe, "ace": ace.describe}
+        return dict(remembered(path, readers.get(adapter, _describe_any)))
     except ValueError as error:
         raise InputError(f"{path} is truncated or is no {adapter} file: {error}") from None
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from ase import Atoms
 
+from grainbench.core.errors import InputError, unknown
 from grainbench.core.hashing import sha256_of
 from grainbench.core.potential import ModelSpec
 
@@ -37,6 +38,12 @@ class Model:
     def energies(self, structures: Sequence[Atoms]) -> list[float]:
         """Total energies in eV. Adapters override this to skip the forces, and to batch."""
         return [float(self.calculator.get_potential_energy(atoms)) for atoms in structures]
+
+
+def check_head(head: str | None, heads: Sequence[str]) -> None:
+    if head not in heads and (head or len(heads) > 1):
+        problem = unknown("head", head, heads) if head else "`head` is needed"
+        raise InputError(f"{problem} (this model's heads: {', '.join(heads) or 'none'})")
 
 
 def torch_device(requested: str) -> tuple[str, str | None]:

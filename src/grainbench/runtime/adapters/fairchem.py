@@ -8,7 +8,7 @@ from fairchem.core.units.mlip_unit import InferenceSettings, load_predict_unit
 
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.model import Model, torch_device
+from grainbench.runtime.model import Model, check_head, torch_device
 
 
 def load(spec: ModelSpec) -> Model:
@@ -31,8 +31,5 @@ def load(spec: ModelSpec) -> Model:
     if regress.direct_forces or regress.direct_stress:
         raise InputError(f"{weights.name} predicts forces or stress directly, not as its energy's gradient")
 
-    heads = list(predictor.dataset_to_tasks)
-    if spec.head not in heads and (spec.head or len(heads) > 1):
-        problem = unknown("head", spec.head, heads) if spec.head else "`head` is needed"
-        raise InputError(f"{problem} (this model's heads: {', '.join(heads)})")
+    check_head(spec.head, list(predictor.dataset_to_tasks))
     return Model(FAIRChemCalculator(predictor, task_name=spec.head), device, weights, warning=warning)

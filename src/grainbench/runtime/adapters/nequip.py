@@ -1,4 +1,4 @@
-"""NequIP, uncompiled: a package (.nequip.zip), a training checkpoint (.ckpt) or a published model's id."""
+"""NequIP and Allegro, uncompiled: a package (.nequip.zip), a checkpoint (.ckpt) or a published model's id."""
 
 import json
 from pathlib import Path
