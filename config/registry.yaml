@@ -293,12 +293,12 @@ potentials:
   pet-omat-xl: {<<: *pet, checkpoint: pet-omat-xl-v1.0.0}
   pet-oam-l: &pet-oam {<<: *pet, checkpoint: pet-oam-l-v0.1.0, training_set: "OMat24, then MPtrj and sAlex"}
   pet-oam-xl: {<<: *pet-oam, checkpoint: pet-oam-xl-v1.0.0}
-  pet-mad-1.6-s: &pet-mad
+  pet-mad-1.6-xs: &pet-mad
     <<: *pet
-    checkpoint: pet-mad-s-v1.6.0
+    checkpoint: pet-mad-xs-v1.6.0
     elements: H-No
     theory: r2SCAN
     training_set: OMat24, then MAD-1.6
     citation: Malosso et al., arXiv:2603.02089 (2026)
-  pet-mad-1.6-xs: {<<: *pet-mad, checkpoint: pet-mad-xs-v1.6.0}
+  pet-mad-1.6-s: {<<: *pet-mad, checkpoint: pet-mad-s-v1.6.0}
   pet-mad-1.6-m: {<<: *pet-mad, checkpoint: pet-mad-m-v1.6.0}

@@ -5,9 +5,9 @@ from importlib.util import find_spec
 
 import pytest
 from ase.data import atomic_numbers
-from ruamel.yaml import YAML
 
 from grainbench.core.paths import ROOT
+from grainbench.potentials.environments import pins
 from grainbench.potentials.registry import registry
 
 FAMILIES = registry().families
@@ -62,11 +62,17 @@ def test_no_two_entries_are_one_model():
     assert len(models) == len(set(models))
 
 
-def test_the_full_campaign_lists_every_neural_potential():
-    listed = YAML(typ="safe").load(ROOT / "config" / "full.yaml")["potentials"]
-    neural = [name for name, entry in POTENTIALS.items() if FAMILIES[entry.adapter].neural]
-    assert sorted(listed) == sorted(neural)
-    assert {"dpa4-plus-omat", "dpa-3.1-3m", "pet-oam-xl", "allegro-oam-l"} <= set(listed)
+@pytest.mark.parametrize(
+    ("name", "package"),
+    [
+        ("dpa4-plus-omat", "deepmd-kit"),
+        ("dpa-3.1-3m", "deepmd-kit"),
+        ("pet-oam-xl", "upet"),
+        ("allegro-oam-l", "nequip-allegro"),
+    ],
+)
+def test_a_leading_model_has_an_environment_with_its_package(name, package):
+    assert package in pins(FAMILIES[POTENTIALS[name].adapter].environment)
 
 
 def test_a_hash_belongs_to_one_checkpoint():

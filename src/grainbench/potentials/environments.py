@@ -51,10 +51,10 @@ def make_environment(environment: str) -> None:
             return
         print(f"Making the {environment} environment in {folder}", file=sys.stderr)
         for command in (
-            [_base_python(environment), "-m", "venv", "--clear", folder],
+            [_base_python(environment), "-m", "venv", "--clear", str(folder)],
             *_installs(environment),
         ):
-            done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+            done = subprocess.run(command, capture_output=True, text=True)
             if done.returncode:
                 # A half-made environment must not be mistaken for one that works.
                 shutil.rmtree(folder, ignore_errors=True)
