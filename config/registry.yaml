@@ -1,17 +1,44 @@
 # Model families (one per adapter) and the potentials that a config can use by name.
 families:
-  emt: {package: ase, neural: false}
+  emt: {package: ase, neural: false, kwargs: [asap_cutoff]}
   eam: {package: matscipy, neural: false}
-  ase: {package: ase, neural: false}
-  chgnet: {package: chgnet, environment: chgnet, neural: true}
-  mace: {package: mace-torch, environment: mace, neural: true, dtype: float64, heads: true}
+  ase: {package: ase, neural: false, kwargs: null}
+  chgnet:
+    package: chgnet
+    environment: chgnet
+    neural: true
+    mps: false
+    file_kwargs: [atom_fea_dim, bond_fea_dim, angle_fea_dim, composition_model, num_radial, num_angular, n_conv,
+                  atom_conv_hidden_dim, update_bond, bond_conv_hidden_dim, update_angle, angle_layer_hidden_dim,
+                  conv_dropout, read_out, mlp_hidden_dims, mlp_dropout, mlp_first, is_intensive, non_linearity,
+                  atom_graph_cutoff, bond_graph_cutoff, graph_converter_algorithm, cutoff_coeff, learnable_rbf,
+                  gMLP_norm, readout_norm, version, converter_verbose, conv_norm, mlp_out_bias, num_heads,
+                  final_mlp]
+  mace:
+    package: mace-torch
+    environment: mace
+    neural: true
+    dtype: float64
+    heads: true
+    kwargs: [energy_units_to_eV, length_units_to_A, charges_key, info_keys, arrays_keys, model_type,
+             compile_mode, fullgraph, enable_cueq, enable_oeq, pad_num_atoms, pad_num_edges, compute_bec,
+             external_field, eps_infty, electric_field_unit, keep_neutral, pbc_handling, compute_stress,
+             compute_atomic_stresses]
   sevennet: {package: sevenn, environment: sevennet, neural: true, heads: true}
-  lammps: {package: lammps, environment: lammps, neural: false}
-  orb: {package: orb-models, environment: orb, python: "3.12", neural: true, dtype: float32}
+  lammps:
+    package: lammps
+    environment: lammps
+    neural: false
+    mps: false
+    kwargs: [pair_style, pair_coeff, commands]
+  orb: {package: orb-models, environment: orb, python: "3.12", neural: true, dtype: float32, file_kwargs: [base]}
   mattersim: {package: mattersim, environment: mattersim, python: "3.12", neural: true, dtype: float32}
-  grace: {package: tensorpotential, environment: grace, neural: true}
-  fairchem: {package: fairchem-core, environment: fairchem, neural: true, dtype: float32, heads: true}
-  nequip: {package: nequip, environment: nequip, neural: true}
+  grace: {package: tensorpotential, environment: grace, neural: true, mps: false}
+  fairchem: {package: fairchem-core, environment: fairchem, neural: true, dtype: float32, heads: true, mps: false}
+  nequip: {package: nequip, environment: nequip, neural: true, mps: false}
+  deepmd: {package: deepmd-kit, environment: deepmd, neural: true, heads: true, mps: false}
+  pet: {package: upet, environment: pet, neural: true, dtype: float32, heads: true}
+  ace: {package: lammps, neural: false, mps: false}
 
 # `theory` is that of the entry's own `head`. PBE includes sets that add a Hubbard U to oxides and
 # fluorides. `H-Bi Ac-Pu` are the 89 elements of MPtrj and OMat24.
@@ -210,3 +237,68 @@ potentials:
     tested: constructed
   nequip-oam-xl: {<<: *nequip, checkpoint: "mir-group/NequIP-OAM-XL:0.1"}
   nequip-mp-l: {<<: *nequip, checkpoint: "mir-group/NequIP-MP-L:0.1", training_set: MPtrj}
+  allegro-oam-l: {<<: *nequip, checkpoint: "mir-group/Allegro-OAM-L:0.1"}
+  allegro-mp-l: {<<: *nequip, checkpoint: "mir-group/Allegro-MP-L:0.1", training_set: MPtrj}
+
+  # The hashes are those that deepmd-kit states. Its networks take every element, trained on or not.
+  dpa4-nano-omat: &dpa4
+    adapter: deepmd
+    checkpoint: DPA4-Nano-OMat24-v20260805
+    weights_sha256: ded047546c2b44a50e2c850680d77279e2bf3e107c10f1c2fe39a5c344e693f6
+    elements: H-Bi Ac-Pu
+    theory: PBE
+    training_set: OMat24
+    licence: CC-BY-NC-4.0
+    citation: Li et al., arXiv:2606.02419 (2026)
+    tested: constructed
+  dpa4-mini-omat:
+    <<: *dpa4
+    checkpoint: DPA4-Mini-OMat24-v20260805
+    weights_sha256: 13edeea63448c0f8a0b38e08fd8ba196fb1e2fad5f12486b1cd23320829da268
+  dpa4-neo-omat:
+    <<: *dpa4
+    checkpoint: DPA4-Neo-OMat24-v20260805
+    weights_sha256: fd7f34ae28f921201e4a0328ddf56179892752084f8363e7796038201471c989
+  dpa4-air-omat:
+    <<: *dpa4
+    checkpoint: DPA4-Air-OMat24-v20260805
+    weights_sha256: 7ac5fb696fc057229ceebc33f31f7a96b2f3616ac5b63a512acd1848f2d41a09
+  dpa4-plus-omat:
+    <<: *dpa4
+    checkpoint: DPA4-Plus-OMat24-v20260805
+    weights_sha256: 6820a320dc241a4002e6c257ad21983950df178b1f80271a6e6af199adb18567
+  dpa-3.1-3m:
+    <<: *dpa4
+    checkpoint: DPA-3.1-3M
+    weights_sha256: 86dd3a804d78ca5d203ebf98747e8f16dff9713ba8950097ceb760b161e19907
+    head: Omat24
+    heads: [Omat24, MP_traj_v024_alldata_mixu]  # of its many, two that cover these elements
+    training_set: OpenLAM-v1, with OMat24 and MPtrj
+    licence: CC-BY-4.0
+    citation: Zhang et al., arXiv:2506.01686 (2025)
+
+  # PET learns its invariance under rotation, and so has it only approximately.
+  pet-omat-xs: &pet
+    adapter: pet
+    checkpoint: pet-omat-xs-v1.0.0
+    elements: H-Bi Ac-Pu
+    theory: PBE
+    training_set: OMat24
+    licence: BSD-3-Clause
+    citation: Bigi et al., arXiv:2601.16195 (2026)
+    tested: constructed
+  pet-omat-s: {<<: *pet, checkpoint: pet-omat-s-v1.0.0}
+  pet-omat-m: {<<: *pet, checkpoint: pet-omat-m-v1.0.0}
+  pet-omat-l: {<<: *pet, checkpoint: pet-omat-l-v1.0.0}
+  pet-omat-xl: {<<: *pet, checkpoint: pet-omat-xl-v1.0.0}
+  pet-oam-l: &pet-oam {<<: *pet, checkpoint: pet-oam-l-v0.1.0, training_set: "OMat24, then MPtrj and sAlex"}
+  pet-oam-xl: {<<: *pet-oam, checkpoint: pet-oam-xl-v1.0.0}
+  pet-mad-1.6-xs: &pet-mad
+    <<: *pet
+    checkpoint: pet-mad-xs-v1.6.0
+    elements: H-No
+    theory: r2SCAN
+    training_set: OMat24, then MAD-1.6
+    citation: Malosso et al., arXiv:2603.02089 (2026)
+  pet-mad-1.6-s: {<<: *pet-mad, checkpoint: pet-mad-s-v1.6.0}
+  pet-mad-1.6-m: {<<: *pet-mad, checkpoint: pet-mad-m-v1.6.0}

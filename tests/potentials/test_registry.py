@@ -7,6 +7,7 @@ import pytest
 from ase.data import atomic_numbers
 
 from grainbench.core.paths import ROOT
+from grainbench.potentials.environments import pins
 from grainbench.potentials.registry import registry
 
 FAMILIES = registry().families
@@ -45,7 +46,8 @@ def test_entry_is_consistent(name):
     assert entry.head in (entry.heads or [None])
     assert family.heads or not entry.heads
     # An anchor hands down every key, so look for those that should have been overridden.
-    assert (entry.theory == "r2SCAN") == ("r2scan" in f"{entry.checkpoint} {entry.head}".lower())
+    r2scan = re.search(r"r2scan|pet-mad-\w+-v1\.6", f"{entry.checkpoint} {entry.head}".lower())
+    assert (entry.theory == "r2SCAN") == bool(r2scan)
     if family.neural and entry.tested == "run":
         assert re.fullmatch(r"[0-9a-f]{64}", entry.weights_sha256 or "")
 
@@ -58,6 +60,19 @@ def test_entry_is_consistent(name):
 def test_no_two_entries_are_one_model():
     models = [(entry.adapter, entry.checkpoint, entry.head) for entry in POTENTIALS.values()]
     assert len(models) == len(set(models))
+
+
+@pytest.mark.parametrize(
+    ("name", "package"),
+    [
+        ("dpa4-plus-omat", "deepmd-kit"),
+        ("dpa-3.1-3m", "deepmd-kit"),
+        ("pet-oam-xl", "upet"),
+        ("allegro-oam-l", "nequip-allegro"),
+    ],
+)
+def test_a_leading_model_has_an_environment_with_its_package(name, package):
+    assert package in pins(FAMILIES[POTENTIALS[name].adapter].environment)
 
 
 def test_a_hash_belongs_to_one_checkpoint():

@@ -19,10 +19,13 @@ from grainbench.core.config import PotentialEntry
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.files import existing_file, file_hash, remembered
 from grainbench.core.hashing import digest
+from grainbench.core.paths import ROOT
 from grainbench.core.potential import ModelSpec, Potential
 from grainbench.potentials import environments, mace_file
 from grainbench.potentials.registry import Entry, Family, registry
 from grainbench.runtime import inspection
+from grainbench.runtime.adapters import ace
+from grainbench.runtime.adapters.lammps_labels import check_labels
 
 # Polonium to radium are in no training set, though some models answer for them.
 SUPPORTABLE = chemical_symbols[1:84] + chemical_symbols[89:]
@@ -47,7 +50,7 @@ def resolve_potentials(entries: Sequence[PotentialEntry], directory: Path) -> tu
 def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
     adapter, shipped = _identify(entry)
     family = registry().families[adapter]
-    _check_keys(entry, adapter, family, shipped)
+    _check_keys(entry, adapter, family)
     path = Path(os.path.normpath(directory / entry.path)) if entry.path else None
     if path and adapter != "grace":  # a GRACE model is a folder
         existing_file(directory, path, "path")
@@ -73,6 +76,7 @@ def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
     )
     if adapter == "lammps":  # their order is that of the atom types
         spec = replace(spec, elements=list(entry.elements or ()))
+        check_labels(spec.kwargs, entry.elements or (), directory)
 
     python, environment, versions, sources = _software(entry, family, directory)
     hashes = {str(file): file_hash(file) for file in files + sources}
@@ -110,7 +114,7 @@ def _identify(entry: PotentialEntry) -> tuple[str, Entry | None]:
         raise InputError(unknown("adapter", entry.adapter, families))
     if entry.model and (entry.path or entry.factory):
         raise InputError("give either `model` or a `path` or `factory`, not both")
-    if adapter and not entry.model and (entry.path or adapter in ("eam", "ase", "lammps")):
+    if adapter and not entry.model and (entry.path or adapter in ("eam", "ace", "ase", "lammps")):
         return adapter, None
     if adapter is None and (entry.path or entry.factory):
         raise InputError(f"the key 'adapter' is missing; known: {', '.join(families)}")
@@ -125,29 +129,51 @@ def _identify(entry: PotentialEntry) -> tuple[str, Entry | None]:
     raise InputError(unknown("model" if entry.model else "potential", wanted, named))
 
 
-def _check_keys(entry: PotentialEntry, adapter: str, family: Family, shipped: Entry | None) -> None:
+def _check_keys(entry: PotentialEntry, adapter: str, family: Family) -> None:
     """A key that the adapter would ignore is refused, lest the user think that it took effect."""
     takes = {
         "head": family.heads,
         "dtype": family.dtype is not None,
         "factory": adapter == "ase",
         "path": adapter not in ("emt", "ase", "lammps"),
-        "kwargs": adapter != "eam" and not (adapter == "chgnet" and shipped),
     }
     for key, taken in takes.items():
         if getattr(entry, key) and not taken:
             raise InputError(f"the {adapter} adapter takes no `{key}` here")
-    for key in {"eam": ["path"], "ase": ["factory"], "lammps": ["elements", "kwargs"]}.get(adapter, []):
+    needs = {"eam": ["path"], "ace": ["path"], "ase": ["factory"], "lammps": ["elements", "kwargs"]}
+    for key in needs.get(adapter, []):
         if not getattr(entry, key):
             raise InputError(f"the {adapter} adapter needs `{key}`")
+    if adapter == "ace" and not entry.python:
+        raise InputError(
+            "the ace adapter needs `python`, an interpreter whose LAMMPS has the ML-PACE package; "
+            f"conda makes one from {ROOT / 'envs' / 'ace.yml'}"
+        )
     if entry.factory and not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", entry.factory):
         raise InputError(f"factory {entry.factory!r} must have the form module:function")
+    if entry.device == "mps" and not family.mps:
+        raise InputError(f"the {adapter} adapter cannot run on `device: mps`; use `device: cpu`")
+    if entry.device == "mps" and (entry.dtype or family.dtype) == "float64":
+        raise InputError("`device: mps` has no float64; set `dtype: float32`, or use `device: cpu`")
+    _check_kwargs(entry, adapter, family)
     if adapter == "lammps":
-        known = ("pair_style", "pair_coeff", "commands")
-        for key in entry.kwargs.keys() - set(known):
-            raise InputError(f"in kwargs: {unknown('key', key, known)}")
-        for key in set(known[:2]) - entry.kwargs.keys():
+        for key in {"pair_style", "pair_coeff"} - entry.kwargs.keys():
             raise InputError(f"the lammps adapter needs `{key}` in kwargs")
+
+
+def _check_kwargs(entry: PotentialEntry, adapter: str, family: Family) -> None:
+    if family.kwargs is None:
+        return
+    known = family.kwargs + (family.file_kwargs if entry.path else [])
+    for key in entry.kwargs:
+        if key in known:
+            continue
+        if known:
+            raise InputError(f"in kwargs: {unknown('key', key, known)}")
+        raise InputError(
+            f"the {adapter} adapter takes no `kwargs` here, so {key!r} would have no effect; "
+            "to set a calculator's own arguments, build it with the ase adapter"
+        )
 
 
 def _files(directory: Path, given: Path, what: str) -> list[Path]:
@@ -177,9 +203,8 @@ def _named_weights(given: Any, directory: Path) -> list[Path]:
 
 def _describe_file(adapter: str, path: Path) -> dict[str, list[str]]:
     try:
-        return dict(
-            remembered(path, {"eam": _describe_eam, "mace": mace_file.describe}.get(adapter, _describe_any))
-        )
+        readers = {"eam": _describe_eam, "mace": mace_file.describe, "ace": ace.describe}
+        return dict(remembered(path, readers.get(adapter, _describe_any)))
     except ValueError as error:
         raise InputError(f"{path} is truncated or is no {adapter} file: {error}") from None
 
