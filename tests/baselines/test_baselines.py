@@ -114,5 +114,21 @@ def test_packing_a_narrower_campaign_loses_no_shipped_result(campaign):
     assert after.about["protocols"] == before.about["protocols"]
     others = [key for key, record in records.items() if not record["item"].startswith("Cu")]
     assert all(records[key].items() <= after.records[key].items() for key in others)
-    with pytest.raises(InputError, match="packed with another protocols"):
+    with pytest.raises(InputError, match="differs in its protocols"):
         pack(campaign.plan(config), plan.potentials[0], "my.yaml", before.folder)
+
+
+def test_packing_one_track_leaves_the_other_whole(campaign, monkeypatch):
+    config, folder = (
+        {"potentials": ["emt"], "select": {"ids": [TWIN]}, "protocols": "zero"},
+        campaign.path / "packed",
+    )
+    for track in ("energy", "separation", "energy"):
+        plan = campaign.run_jobs(config | {"tracks": track})
+        coverage = pack(plan, plan.potentials[0], "my.yaml", folder)
+        assert Baseline(folder).about["protocols"] == ["zero"]
+    assert coverage == {"energy": "Cu", "separation": "Cu"}
+    assert set(Baseline(folder).about["stage_versions"]) == {"bulk", "build", "relax", "cleavage"}
+    monkeypatch.setattr(type(RELAX), "version", 2)
+    with pytest.raises(InputError, match="differs in its relax version"):
+        pack(plan, plan.potentials[0], "my.yaml", folder)

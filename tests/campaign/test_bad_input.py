@@ -58,6 +58,15 @@ EMT = "potentials: [emt]\n"
         ("potentials: []", "at least 1 item"),
         ("potentials: [emt\nselect: {}", "line 2"),
         (EMT + EMT, "duplicate key"),
+        pytest.param(EMT + "select: " + "[" * 5000 + "]" * 5000, "nested more than 50 deep", id="deep"),
+        pytest.param(EMT + "select: " + "[" * 60 + "]" * 60, "nested more than 50 deep", id="less deep"),
+        ("potentials: [{name: emt, kwargs: &all {again: *all}}]", "nested more than 50 deep"),
+        pytest.param(
+            "a0: &a0 [1]\n" + "".join(f"a{k + 1}: &a{k + 1} [{f'*a{k}, ' * 10}]\n" for k in range(12)),
+            "its aliases stand for over",
+            id="aliases",
+        ),
+        (EMT + "method: {item_minutes: 0}", "in method item_minutes"),
         ("", "must hold keys and values"),
     ],
 )

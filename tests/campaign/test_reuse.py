@@ -75,22 +75,13 @@ def test_each_change_to_a_potential_recomputes_it_and_no_other(campaign):
     assert rerun(kwargs={}) == (pytest.approx(original / 1.5, rel=1e-3), {"Cu"})
 
 
-def test_weights_in_kwargs_and_modules_on_an_added_path_cannot_go_stale(campaign):
+def test_weights_in_kwargs_cannot_go_stale(campaign):
     fingerprints = set()
     for weights in ("1.0", "2.0"):
         Path("tuned.pt").write_text(weights)
         plan = campaign.plan(config_of(campaign.scripted("x", weights="tuned.pt")))
         fingerprints.add(plan.potentials[0].fingerprint)
     assert len(fingerprints) == 2
-
-    Path("code").mkdir()
-    Path("code/hidden.py").write_text("from ase.calculators.emt import EMT\n")
-    os.utime("code/hidden.py", (0, 0))
-    Path("factory.py").write_text("import sys\nsys.path.insert(0, 'code')\nfrom hidden import EMT\n")
-    entry = {"name": "x", "adapter": "ase", "factory": "factory:EMT"}
-    for files, expected in (([], "list it, or its folder, in `files`"), (["code"], "loaded")):
-        with ModelProcess(campaign.plan(config_of(entry | {"files": files})).potentials[0]) as model:
-            assert expected in getattr(model.load(), "message", "loaded")
 
 
 def test_scoring_an_edited_config_makes_it_the_last_one(campaign):

@@ -126,3 +126,13 @@ def test_failed_attempts_are_exported_under_safe_names(campaign):
     assert index["id"][::2].tolist() == ["../../up", "'=$(touch x); y", "Twin", "twin"]
     assert set(index["error_class"]) == {"diverged"}
     assert len(ase.io.read(Path("exported", index["file"][0]))) == 18
+
+
+def test_the_worst_leave_out_what_the_scores_do(campaign):
+    config = BASE | {"select": {"ids": [TWIN, TILT]}, "tracks": "energy", "protocols": "zero"}
+    campaign.run_jobs(config)
+    rows = campaign.table("boundaries.csv").set_index("gb_id")
+    assert (rows["g_zero"] - rows["dft_gb_energy"]).abs().idxmax() == TILT
+    campaign.write(config | {"method": {"gamma_window": [-1, 0.5]}})
+    campaign.invoke("export", "--worst", 2, "--config", campaign.config)
+    assert pd.read_csv("exported/index.csv")["id"].tolist() == [TWIN]

@@ -208,3 +208,40 @@ def test_a_corpus_alone_with_markup_for_labels(campaign, open_report):
     assert all(MARKUP in page.text_content(f"#{place}") for place in places)
     bars = page.evaluate("document.querySelector('#element-wsep-solute .js-plotly-plot').data[0].x")
     assert bars == pytest.approx([0.3, 0.2], abs=0.002)
+
+
+def test_failing_on_hard_cells_flatters_nowhere(campaign, open_report):
+    potentials = [campaign.scripted("picky", fault="nan", above=60), "emt"]
+    config = {"potentials": potentials, "select": {"ids": SMALL_COPPERS}, "protocols": ["zero", "shifted"]}
+    campaign.run_jobs(config | {"tracks": "energy", "method": {"grid": 1, "fmax": 0.1}}, report=True)
+    failed = int((campaign.table("boundaries.csv")["error_zero"] != "none").sum())
+    assert 0 < failed < 6
+    printed = campaign.invoke("score")
+    assert re.search(rf"picky \* +cubic +Cu +{6 - failed}/6 +{failed} ", printed)
+    assert f"picky failed on {failed} of 6" in printed
+    page = open_report(campaign)
+    for basis, marks in (("paired", ["emt ‡", "picky †"]), ("common", None)):
+        choose(page, basis=basis)
+        boards = []
+        for name in ("emt", "picky"):
+            page.click(f"#leaderboard >> text='{name}'")
+            assert f"picky failed on {failed} of 6 boundaries" in page.inner_text("#verdict")
+            boards.append(leaderboard(page)[["label", "n_failed"]])
+        pd.testing.assert_frame_equal(*boards)
+        assert boards[0]["n_failed"].to_dict() == {"emt": "0", "picky": str(failed)}
+        assert marks in (None, boards[0]["label"].tolist())
+
+
+def test_a_sampled_corpus_keeps_its_scores_and_its_bars(campaign, open_report, monkeypatch):
+    monkeypatch.setattr("grainbench.report.series.MAX_ITEMS", 1)
+    table = pd.read_csv(ROOT / "examples/corpus/table.csv").drop(columns="dft_energy_eV")
+    table.assign(dft_wsep_jm2=table["dft_wsep_jm2"] + [0, 0.1, 0, 0.2, 0, 0.3]).to_csv(
+        "table.csv", index=False
+    )
+    corpus = {"table": "table.csv", "structures": str(ROOT / "examples/corpus/structures.extxyz")}
+    campaign.run_jobs({"potentials": ["emt"], "tracks": "separation", "corpora": [corpus]}, report=True)
+    page = open_report(campaign)
+    assert (leaderboard(page)["n"].item(), len(shown(page, "worst"))) == (3, 1)
+    for grouping, expected in (("solute", [0.3, 0.2]), ("host", [np.sqrt(0.14 / 3)])):
+        bars = page.evaluate(f"document.querySelector('#by-{grouping} .js-plotly-plot').data[0].x")
+        assert bars == pytest.approx(expected, abs=0.002)

@@ -11,8 +11,12 @@ from ase.build import bulk
 from matscipy.calculators.eam import read_eam
 
 import grainbench
+from grainbench.baselines.shipped import BASELINES, Baseline
+from grainbench.core.config import PotentialEntry
 from grainbench.core.potential import ModelSpec
 from grainbench.potentials.environments import interpreter, make_environment
+from grainbench.potentials.resolve import resolve_potentials
+from grainbench.runtime.adapters.eam_file import read_tables
 from grainbench.runtime.model import load_model
 
 STYLES = {"eam": "x.eam", "eam/alloy": "x.eam.alloy", "eam/fs": "x.eam.fs"}
@@ -192,3 +196,12 @@ def test_published_tables_are_matscipys_to_the_last_bit(eam_file, name, kind):
     ours, theirs = read_tables(eam_file(name)), read_eam(str(eam_file(name)), kind=kind)[2:]
     for table, expected in zip((ours.embedding, ours.density, ours.pair), theirs, strict=True):
         assert np.array_equal(table, expected)
+
+
+def test_only_a_file_that_plain_splines_misread_has_that_in_its_fingerprint(tmp_path, eam_file):
+    plain = eam_file("Cu_mishin1.eam.alloy")
+    (tmp_path / "real.eam.alloy").write_bytes(b"UNITS: real " + plain.read_bytes().replace(b"UNITS", b"", 1))
+    assert read_tables(tmp_path / "real.eam.alloy").irregularities == ["units"]
+    entry = PotentialEntry(name="x", adapter="eam", path=plain)
+    shipped = Baseline(BASELINES / "eam-Cu_mishin1").potential
+    assert resolve_potentials([entry], tmp_path)[0].fingerprint == shipped.fingerprint

@@ -13,10 +13,10 @@ from typer.testing import CliRunner
 
 from grainbench.campaign.execute import RETRIES, run_job
 from grainbench.campaign.jobs import jobs_by_potential
+from grainbench.campaign.model_notes import observed_process
 from grainbench.campaign.planning import make_plan
 from grainbench.campaign.publish import write_results
 from grainbench.cli import app
-from grainbench.potentials.process import ModelProcess
 from grainbench.report.write import write_report
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import load_model
@@ -70,7 +70,7 @@ class Folder:
             plan.freeze()
             for potential, jobs in jobs_by_potential(plan):
                 order = TopologicalSorter({job.hash: [j.hash for j in job.upstream(jobs)] for job in jobs})
-                with engine_for(potential) as engine:
+                with engine_for(plan, potential) as engine:
                     for job in map({job.hash: job for job in jobs}.get, order.static_order()):
                         assert job.shard.exists() or run_job(plan, job, jobs, engine, RETRIES + 1)
             write_results(plan)
@@ -98,11 +98,11 @@ class Folder:
         return calls
 
 
-def engine_for(potential):
+def engine_for(plan, potential):
     """One for all of a potential's jobs. Those that cannot crash or leave any state need no process."""
     if potential.spec.adapter in ("emt", "eam"):
         return nullcontext(LocalEngine(load_model(potential.spec)))
-    return ModelProcess(potential)
+    return observed_process(plan, potential)
 
 
 def stalled_worker(folder, driver):

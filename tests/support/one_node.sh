@@ -46,12 +46,13 @@ MinJobAge=1800
 KillWait=2
 ReturnToService=2
 GresTypes=gpu
-NodeName=localhost CPUs=4 RealMemory=64000 Gres=gpu:fake:2
+NodeName=localhost CPUs=4 RealMemory=64000 Gres=gpu:fake-80gb:2
 PartitionName=cpu Nodes=localhost Default=YES
+PartitionName=small Nodes=localhost
 PartitionName=gpu Nodes=localhost
 CONF
 # Any character device serves as a GPU for scheduling.
-printf 'Name=gpu Type=fake File=%s\n' /dev/null /dev/zero >/etc/slurm/gres.conf
+printf 'Name=gpu Type=fake-80gb File=%s\n' /dev/null /dev/zero >/etc/slurm/gres.conf
 slurmctld
 slurmd
 for _ in $(seq 100); do

@@ -25,7 +25,7 @@ def leaderboard(page):
         low=numbers(end[0] for end in ends),
         high=numbers(end[1] for end in ends),
         n=[int(text.split("/")[0]) for text in rows["n"]],
-    ).set_index(rows["label"].str.rstrip(" †‡"))
+    ).set_index(rows["label"].str.rstrip(" †‡!"))
 
 
 def choices(page, toggle):

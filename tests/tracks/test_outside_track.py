@@ -75,6 +75,82 @@ def test_it_runs_beside_a_shipped_track_and_leaves_no_file_once_it_is_off(campai
     assert not Path("results/pressure.csv").exists()
 
 
+TWO_STAGES = """
+from dataclasses import dataclass
+from typing import Optional
+
+import pandas as pd
+
+from grainbench.core.results import Excluded, Result
+from grainbench.core.stage import Cost, Stage
+from grainbench.core.track import Track
+from grainbench.core.values import Quantity, state_of
+from grainbench.tracks.bulk import BULK
+
+
+@dataclass(frozen=True, kw_only=True)
+class Length(Result):
+    length: Optional[float] = None
+
+
+class Double(Stage):
+    result = Length
+
+    def __init__(self, name, before):
+        self.name, self.before = name, before
+
+    def needs(self, task):
+        return [self.before.task(task.subject)]
+
+    def identity(self, task, method):
+        return self.name, self.needs(task)[0].key(method)
+
+    def cost(self, task, method):
+        return Cost(1)
+
+    def compute(self, task, bench):
+        earlier = bench.need(self.needs(task)[0])
+        if task.subject.element == "Ni":
+            return Excluded(exclusion="magnetic")
+        length = earlier.a0 if self.before is BULK else earlier.length
+        return bench.once(task, lambda: Length(length=2 * length))
+
+
+LAST = Double("second", Double("first", BULK))
+
+
+class Lengths(Track):
+    name = "lengths"
+    quantities = (Quantity("length", "length", "L", "Å"),)
+
+    def tasks(self):
+        return map(LAST.task, dict.fromkeys(boundary.parent for boundary in self.scope.boundaries))
+
+    def rows(self, entrant):
+        rows = []
+        for task in self.tasks():
+            state = state_of(entrant.outcome(task))
+            row = {"item": task.item, "quantity": "length", "state": state, "value": None}
+            if found := entrant.result(task):
+                row |= {"value": found.length, "reference": 4 * task.subject.a}
+            rows.append(row)
+        return pd.DataFrame(rows)
+"""
+
+
+def test_stages_chain_and_a_potential_with_nothing_to_show_may_come_first(campaign):
+    Path("lengths.py").write_text(TWO_STAGES)
+    potentials = [{"name": "other", "adapter": "emt", "elements": "Al"}, "emt"]
+    campaign.run_jobs(
+        {"potentials": potentials, "select": {"elements": ["Cu", "Ni"]}, "tracks": "lengths.py"}
+    )
+    copper = campaign.table("bulk.csv").set_index("element").loc["Cu"]
+    scores = campaign.table("scores.csv").set_index("potential")
+    assert scores[["n", "n_attempted", "n_failed"]].to_numpy().tolist() == [[0, 0, 0], [1, 2, 0]]
+    assert scores.loc["emt", "error"] == pytest.approx(4 * abs(copper["a0"] - copper["dft_a0"]))
+    assert "magnetic" in campaign.table("errors.parquet")["exclusion"].tolist()
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
@@ -83,6 +159,8 @@ def test_it_runs_beside_a_shipped_track_and_leaves_no_file_once_it_is_off(campai
         ('name = "squeeze"', 'name = "bulk"', "more than one stage is named 'bulk'"),
         ('Quantity("pressure"', 'Quantity("wsep"', "more than one quantity is named 'wsep'"),
         ("pressure.csv", "scores.csv", "more than one file is named"),
+        ('name = "squeeze"', 'name = "cleavage"', "more than one stage is named 'cleavage'"),
+        ("pressure: float", "pressure: tuple[float, float]", "Squeezed.pressure cannot be stored"),
         ("def rows", "def lines", "must define one Track"),
         ("import GPa", "import Gpa", "does not load: ImportError"),
     ],

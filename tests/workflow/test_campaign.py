@@ -103,7 +103,7 @@ def test_each_fault_lands_in_its_class_and_costs_no_other_potential(campaign):
     method = {"grid": 2, "max_steps": 15}
     campaign.run_jobs({"potentials": [*potentials, "emt"], "select": {"ids": [TWIN]}, "method": method})
     classes = campaign.table("errors.parquet").groupby(["potential", "track"])["error_class"].agg(set)
-    expected = {"nan": "diverged", "raise": "diverged", "bulk": "diverged"}
+    expected = {"nan": "diverged", "raise": "diverged", "bulk": "env_flake"}
     expected |= {"restless": "step_cap", "lacking": "unsupported_element"}
     assert classes.to_dict() == {
         (name, track): {kind} for name, kind in expected.items() for track in ("energy", "separation")

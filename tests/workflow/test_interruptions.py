@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -79,6 +80,8 @@ def test_a_live_campaign_shows_its_state_refuses_a_second_driver_and_resumes_aft
         "step_cap": 0,
         "env_flake": 0,
     }
+    assert re.search(rf"In flight: x, zero {TILT}, for 0:00:\d\d", campaign.invoke("status"))
+    assert f"started zero {TILT}" in next(Path("results/logs").glob("*/relax-*.log")).read_text()
     assert "PARTIAL" in campaign.invoke("score")
     row = campaign.table("per_potential_gb.csv").iloc[0]
     assert row[["n", "n_attempted", "n_pending", "partial"]].tolist() == [1, 1, 1, True]
@@ -89,6 +92,7 @@ def test_a_live_campaign_shows_its_state_refuses_a_second_driver_and_resumes_aft
     driver.wait()
     Path("hold").unlink()
     campaign.run()
+    assert "In flight" not in campaign.invoke("status")
     assert_only_the_item_in_flight_was_repeated(campaign, undisturbed)
     assert not campaign.table("per_potential_gb.csv")["partial"].any()
 
@@ -118,3 +122,13 @@ def test_a_full_disk_loses_only_the_item_in_flight(campaign, undisturbed):
     assert "No space left" in Path("first.log").read_text()
     pd.testing.assert_frame_equal(campaign.table("boundaries.csv"), undisturbed[0])
     assert [c for c in campaign.take_calls() if c != "Cu38"] == [c for c in undisturbed[1] if c != "Cu38"]
+
+
+def test_a_limit_on_file_size_ends_in_a_message_and_is_not_held_against_the_model(campaign, undisturbed):
+    config = config_in(campaign) | {"potentials": [campaign.scripted("x", fault="chatter", above=0)]}
+    campaign.write(config)
+    command = campaign.command("run", "--config", campaign.config, "--cores", 1)
+    done = subprocess.run(["bash", "-c", 'ulimit -f 16; "$@"', "-", *command], capture_output=True, text=True)
+    assert done.returncode and "ulimit -f" in done.stderr and "Traceback" not in done.stdout + done.stderr
+    campaign.run_jobs(config)
+    pd.testing.assert_frame_equal(campaign.table("boundaries.csv"), undisturbed[0])

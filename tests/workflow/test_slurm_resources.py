@@ -14,9 +14,9 @@ pytestmark = needs_slurm
 def test_both_tracks_equal_the_local_run_and_only_model_jobs_ask_for_a_gpu(campaign, in_slurm, tmp_path):
     site = {
         "account": "metals",
-        "partition": "cpu",
         "gpu_partition": "gpu",
-        "gpu_type": "fake",
+        "gpu_type": "fake-80gb",
+        "gpu_option": "gres",
         "max_jobs": 3,
     }
     site["setup"] = 'echo "${SLURM_JOB_ID}" >>setup.txt'
@@ -37,6 +37,7 @@ def test_both_tracks_equal_the_local_run_and_only_model_jobs_ask_for_a_gpu(campa
         "--profile",
         "slurm",
         *QUICK_POLLS,
+        *("--default-resources", "slurm_partition=small"),
         "--configfile",
         campaign.config,
     ]
@@ -48,10 +49,10 @@ def test_both_tracks_equal_the_local_run_and_only_model_jobs_ask_for_a_gpu(campa
     assert set(Path("setup.txt").read_text().split()) == {job["JobId"] for job in submitted}
     for job in submitted:
         evaluates_chgnet = "chgnet" in job["Comment"] and "build" not in job["Comment"]
-        asked = job.get("TresPerJob", "")
-        assert ("gpu:fake:1" in asked, job["Partition"]) == (
+        asked = job.get("TresPerNode", "")
+        assert ("gpu:fake-80gb:1" in asked, job["Partition"]) == (
             evaluates_chgnet,
-            "gpu" if evaluates_chgnet else "cpu",
+            "gpu" if evaluates_chgnet else "small",
         ), job
         assert (job["Account"], job["JobState"]) == ("metals", "COMPLETED")
     assert_equals_a_local_run(

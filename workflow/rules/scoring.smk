@@ -4,7 +4,8 @@ rule score_campaign:
         lattices=files.all_shards("bulk"),
         drafts=files.every_tracks_drafts,
     output:
-        tables=files.tables,
+        # The earlier tables stay until the new ones are whole.
+        tables=update(files.tables),
         stamp=files.stamp,
     log:
         "results/logs/score.log",

@@ -21,9 +21,16 @@ from grainbench.core.stage import Task
 from grainbench.core.study import MemoryLedger, Study
 from grainbench.reference.gbdb import open_reference
 from grainbench.runtime.engine import LocalEngine
+from grainbench.runtime.evidence import FairEngine
 from grainbench.runtime.model import Model
 from grainbench.tracks.build import BUILD, Built, check_size
-from grainbench.tracks.energy.protocols import PROTOCOLS, picked_start, starts_for
+from grainbench.tracks.energy.protocols import (
+    PROTOCOLS,
+    lower_of_both,
+    picked_start,
+    planned_starts,
+    starts_for,
+)
 from grainbench.tracks.energy.relax import RELAX
 from grainbench.tracks.energy.scan import SCAN
 from grainbench.tracks.separation.cells import stored_cell_is_unusable
@@ -82,6 +89,13 @@ class Evaluation:
         self.atoms.calc = SinglePointCalculator(self.atoms, energy=relaxed.energy)
 
     @property
+    def gamma_lower(self) -> float | None:
+        """For a boundary that is both a tilt and a twist, the lower γ of the two starts. Else None."""
+        starts = planned_starts(self.boundary, ["hybrid"]) if self.boundary.also_described_as else []
+        outcomes = {start: self._study.result(RELAX.task(self.boundary, start)) for start in starts}
+        return lower_of_both(self.boundary, outcomes, self.build_variant, self._study.method)
+
+    @property
     def wsep(self) -> float | None:
         """In J/m². None for a boundary that the separation track excludes."""
         sides = [CLEAVAGE.task(self.boundary, side) for side in SIDES]
@@ -106,9 +120,11 @@ class Evaluation:
         return self._study.need(task)
 
     def __repr__(self) -> str:
+        also = self.boundary.also_described_as
+        other = f"; also a {also}, see gamma_lower" if also else ""
         return (
             f"<Evaluation of {self.boundary.gb_id} from {self.start}: "
-            f"γ = {self.gamma:.4f} J/m², excess volume = {self.excess_volume:.3f} Å>"
+            f"γ = {self.gamma:.4f} J/m², excess volume = {self.excess_volume:.3f} Å{other}>"
         )
 
 
@@ -142,4 +158,6 @@ def evaluate(
     if protocol == "dft_start" and not boundary.has_relaxed_cell:
         raise InputError(f"{boundary.gb_id} has no relaxed DFT cell for dft_start to start from")
     check_size(boundary, settings)
-    return Evaluation(boundary, Study(LocalEngine(Model(calculator)), MemoryLedger(), settings), protocol)
+    return Evaluation(
+        boundary, Study(FairEngine(LocalEngine(Model(calculator))), MemoryLedger(), settings), protocol
+    )

@@ -1,6 +1,5 @@
 """The reference set and a folder of results, as data frames."""
 
-import json
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from grainbench.core.errors import InputError
-from grainbench.core.files import check_format
+from grainbench.core.files import read_stamped
 from grainbench.core.tables import read_table
 from grainbench.reference.gbdb import open_reference
 
@@ -42,9 +41,7 @@ def load_reference(folder: str | PathLike[str] | None = None) -> pd.DataFrame:
 
 def load_results(folder: str | PathLike[str] = "results") -> Results:
     """The tables that a campaign wrote."""
-    summary_file = _existing(Path(folder) / "campaign.json")
-    summary = json.loads(summary_file.read_bytes())
-    check_format(summary["format_version"], summary_file)
+    summary = read_stamped(_existing(Path(folder) / "campaign.json"))
     return Results(
         **{
             name: read_table(_existing(Path(folder) / f"{name}.parquet"))

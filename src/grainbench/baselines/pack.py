@@ -17,10 +17,11 @@ import pyarrow.csv
 
 from grainbench.baselines.shipped import ABOUT, BASELINES, PICTURES, RECORDS, Baseline
 from grainbench.campaign.computed import stored_outcome, stored_study
+from grainbench.campaign.jobs import stages_of
 from grainbench.campaign.plan import Plan
 from grainbench.campaign.planning import make_plan
-from grainbench.campaign.publish import method_facts
-from grainbench.core.errors import InputError, exit_with
+from grainbench.campaign.publish import method_facts, version_facts
+from grainbench.core.errors import InputError, plain_errors
 from grainbench.core.potential import Potential
 from grainbench.core.results import Excluded, Json, Result, to_json
 from grainbench.core.stage import AnyTask, with_needs
@@ -50,7 +51,11 @@ def pack(plan: Plan, potential: Potential, config_name: str, folder: Path) -> di
     if not records:
         return coverage
 
-    about = method_facts(plan) | {
+    about = method_facts(plan)
+    if earlier:  # it may hold a track that this campaign has off
+        versions = earlier.about.get("stage_versions", {}) | about["stage_versions"]
+        about |= earlier.about | _track_facts(plan) | version_facts(versions)
+    about |= {
         "command": f"grainbench run --config resources/baselines/{config_name}",
         "coverage": coverage,
         "adapter": potential.spec.adapter,
@@ -71,22 +76,29 @@ def pack(plan: Plan, potential: Potential, config_name: str, folder: Path) -> di
 
 
 def _still_valid(plan: Plan, potential: Potential, folder: Path) -> Baseline | None:
-    """That of another model, or another version of the method, is replaced."""
-    if not (folder / ABOUT).exists():
+    """That of another model is replaced. Results that were made in another way are never mixed."""
+    if not (folder / ABOUT).exists() or Baseline(folder).potential.fingerprint != potential.fingerprint:
         return None
     earlier = Baseline(folder)
     versions = earlier.about.get("stage_versions", {})
-    if earlier.potential.fingerprint != potential.fingerprint or any(
-        versions.get(task.stage.name, 1) != task.stage.version for task in plan.tasks
-    ):
-        return None
-    facts = json.loads(
-        json.dumps({key: fact for track in plan.tracks for key, fact in track.facts().items()})
-    )
-    differing = [key for key, fact in facts.items() if earlier.about.get(key, fact) != fact]
-    if differing := differing + earlier.differing_settings(plan.method):
-        raise InputError(f"{folder} was packed with another {differing[0]}; use the same, or delete it first")
+    differing = [
+        *(key for key, fact in _track_facts(plan).items() if (earlier.about.get(key) or fact) != fact),
+        *(
+            f"{stage.name} version"
+            for stage in stages_of(plan)
+            if versions.get(stage.name, 1) != stage.version
+        ),
+        *earlier.differing_settings(plan.method),
+    ]
+    if differing:
+        raise InputError(f"{folder} differs in its {differing[0]}; use the same, or delete it first")
     return earlier
+
+
+def _track_facts(plan: Plan) -> Json:
+    return dict(
+        json.loads(json.dumps({key: fact for track in plan.tracks for key, fact in track.facts().items()}))
+    )
 
 
 def _whole_parts(plan: Plan, potential: Potential) -> Iterator[tuple[str, str, dict[AnyTask, Result]]]:
@@ -111,9 +123,7 @@ def _record(task: AnyTask, outcome: Result) -> Json:
 
 if __name__ == "__main__":
     config = Path(sys.argv[1])
-    try:
+    with plain_errors():
         campaign = make_plan(config)
         for member in campaign.potentials:
             print(member.name, pack(campaign, member, config.name, BASELINES / member.name))
-    except InputError as error:
-        exit_with(error)

@@ -1,5 +1,6 @@
 """What a potential's jobs have finished: from their shards, or from the journals while a shard is missing."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -10,13 +11,14 @@ import pyarrow as pa
 from grainbench.campaign.jobs import Job, jobs_by_potential
 from grainbench.campaign.plan import Plan, store_of
 from grainbench.core.entrant import Entrant
+from grainbench.core.files import DamagedFileError
 from grainbench.core.potential import Potential
 from grainbench.core.results import Excluded, Json, Result
 from grainbench.core.stage import AnyTask, Stage
 from grainbench.core.study import Study
 from grainbench.potentials.process import ModelProcess
 from grainbench.store.ledger import Pending, ReadingLedger
-from grainbench.store.shards import read_shard, shard_table
+from grainbench.store.shards import read_shard, shard_table, write_shard
 
 
 class Computed(Entrant):
@@ -47,8 +49,19 @@ class Computed(Entrant):
         return stored_study(self.plan, self.potential)
 
     def _finished(self, job: Job) -> pa.Table:
-        if job.shard.exists():
+        if not job.shard.exists():
+            return self._from_journals(job)
+        try:
             return read_shard(job.shard)
+        except DamagedFileError:
+            table = self._from_journals(job)
+            if table.num_rows < len(job.tasks()):
+                raise
+        write_shard(table, job.shard)
+        print(f"Warning: {job.shard} was damaged, and is rebuilt from its journal", file=sys.stderr)
+        return table
+
+    def _from_journals(self, job: Job) -> pa.Table:
         outcomes = ((task, stored_outcome(self._study, task)) for task in job.tasks())
         return shard_table(job.stage, ((task, outcome) for task, outcome in outcomes if outcome))
 

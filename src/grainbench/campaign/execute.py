@@ -10,6 +10,7 @@ from grainbench.core.engine import Engine
 from grainbench.core.results import Failure, Result
 from grainbench.core.stage import AnyTask, with_needs
 from grainbench.core.study import Study
+from grainbench.runtime.evidence import FairEngine
 from grainbench.store.ledger import Pending, WritingLedger, is_flake
 from grainbench.store.shards import shard_table, write_shard
 
@@ -21,7 +22,7 @@ def run_job(plan: Plan, job: Job, siblings: Iterable[Job], engine: Engine, attem
     """False if a flake should be tried again in a fresh job, which may get more memory or another node."""
     upstream = with_needs(task for other in job.upstream(siblings) for task in other.tasks())
     ledger = WritingLedger(store_of(job.potential), set(upstream))
-    study, tasks = Study(engine, ledger, plan.method), job.tasks()
+    study, tasks = Study(FairEngine(engine), ledger, plan.method), job.tasks()
     outcomes: dict[AnyTask, Result] = {}
     # An item that was in flight when a job died may be what killed it, so it goes last.
     for ledger.tolerated_interruptions in itertools.count():
@@ -35,7 +36,6 @@ def run_job(plan: Plan, job: Job, siblings: Iterable[Job], engine: Engine, attem
     if ledger.flaked and attempt <= RETRIES:
         return False
     if any(map(is_flake, outcomes.values())):
-        job.shard.parent.mkdir(parents=True, exist_ok=True)
-        job.flake_marker.touch()
+        job.mark_for_retry()
     write_shard(shard_table(job.stage, ((task, outcomes[task]) for task in tasks)), job.shard)
     return True

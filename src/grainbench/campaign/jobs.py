@@ -10,12 +10,12 @@ from typing import Any
 
 from ase.data import atomic_numbers
 
-from grainbench.campaign.plan import Plan, store_of
+from grainbench.campaign.plan import Plan, logs_of, store_of
 from grainbench.core.files import FORMAT_VERSION
 from grainbench.core.hashing import digest
-from grainbench.core.paths import RESULTS
 from grainbench.core.potential import Potential
 from grainbench.core.stage import AnyTask, Bundle, Stage
+from grainbench.store.shards import schema_of
 
 # A group runs from its first element to the next group's. They are fixed, so that a wider selection
 # leaves the other groups' shards alone; and few, since each job pays for a model's start.
@@ -43,9 +43,13 @@ class Job:
         """Beside a shard that holds an `env_flake`; it makes the next run plan a new shard."""
         return self.shard.with_suffix(".retry")
 
+    def mark_for_retry(self) -> None:
+        self.shard.parent.mkdir(parents=True, exist_ok=True)
+        self.flake_marker.touch()
+
     @property
     def log(self) -> Path:
-        return RESULTS / "logs" / self.potential.fingerprint / f"{self.name}.log"
+        return logs_of(self.potential) / f"{self.name}.log"
 
     @property
     def n_tasks(self) -> int:
@@ -130,6 +134,6 @@ def _grouped(bundles: Iterable[Bundle], potential: Potential) -> Iterator[Job]:
         if not potential.lacks(bundle.elements):
             groups[bundle.stage, bundle.group].append(bundle)
     for (stage, group), members in groups.items():
-        yield Job(
-            potential, stage, group, digest(sorted(bundle.digest for bundle in members)), tuple(members)
-        )
+        columns = [(column.name, str(column.type)) for column in schema_of(stage)]
+        contents = digest(columns, sorted(bundle.digest for bundle in members))
+        yield Job(potential, stage, group, contents, tuple(members))

@@ -10,10 +10,10 @@ from pydantic import TypeAdapter
 
 from grainbench.core.boundary import Boundary, Parent
 from grainbench.core.config import Slurm
-from grainbench.core.files import check_format, replacing
+from grainbench.core.files import check_format, reading, replacing
 from grainbench.core.hashing import digest
 from grainbench.core.method import Method
-from grainbench.core.paths import STORE
+from grainbench.core.paths import RESULTS, STORE
 from grainbench.core.potential import Potential
 from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask, with_needs
@@ -84,11 +84,12 @@ class Plan:
 
     @classmethod
     def thaw(cls, path: Path) -> "Plan":
-        stored = json.loads(path.read_bytes())
-        check_format(stored["format_version"], path, PLAN_FORMAT)
-        plan: Plan = _adapter(Plan).validate_python(
-            _from_format_1(stored) if stored["format_version"] == 1 else stored
-        )
+        with reading(path, "give --config, or run the campaign again"):
+            stored = json.loads(path.read_bytes())
+            check_format(stored["format_version"], path, PLAN_FORMAT)
+            plan: Plan = _adapter(Plan).validate_python(
+                _from_format_1(stored) if stored["format_version"] == 1 else stored
+            )
         return plan
 
 
@@ -98,6 +99,10 @@ def decisions_of(track: Track) -> Json:
 
 def store_of(potential: Potential) -> Path:
     return STORE / potential.fingerprint
+
+
+def logs_of(potential: Potential) -> Path:
+    return RESULTS / "logs" / potential.fingerprint
 
 
 @cache

@@ -1,20 +1,18 @@
 """From a config file to a plan. All bad input is refused here, before any compute."""
 
 import inspect
-import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from grainbench.campaign.config import read_config
-from grainbench.campaign.jobs import jobs_of, stages_of
+from grainbench.campaign.jobs import jobs_of
+from grainbench.campaign.loaded_code import with_current_code
+from grainbench.campaign.outside import check_outside_tracks
 from grainbench.campaign.plan import Plan, decisions_of
-from grainbench.campaign.result_files import published_files, report_files
 from grainbench.core.boundary import Boundary, Parent
 from grainbench.core.config import Config
-from grainbench.core.errors import InputError
 from grainbench.core.files import existing_file, source_hash
 from grainbench.core.hashing import digest, sha256_of
 from grainbench.core.paths import PACKAGE, ROOT, STORE
@@ -23,13 +21,13 @@ from grainbench.potentials.resolve import resolve_potentials
 from grainbench.reference import gbdb
 from grainbench.reference.selection import select
 from grainbench.tracks.build import check_size
-from grainbench.tracks.catalogue import BUILT_IN, source_of
+from grainbench.tracks.catalogue import source_of
 
 
 def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> Plan:
     config, tracks = read_config(config_file, overrides)
     directory = config_file.absolute().parent
-    potentials = resolve_potentials(config.potentials, directory)
+    potentials = with_current_code(resolve_potentials(config.potentials, directory))
 
     reference = _reference(config, directory)
     places = _boundaries(config, directory, reference)
@@ -52,14 +50,7 @@ def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> 
         slurm=config.slurm,
         source_hash=digest(sources, [sha256_of(Path(inspect.getfile(track))) for track in tracks]),
     )
-    if outside := [track for track in tracks if track not in BUILT_IN.values()]:
-        _check_names("track", [*BUILT_IN, *(track.name for track in outside)], "[a-z]+")
-        _check_names("stage", [stage.name for stage in stages_of(plan)], "[a-z]+")
-        _check_names("part", {task.subject.part for task in plan.tasks}, r"\w+")
-        _check_names(
-            "quantity", [q.key for track in plan.tracks_with_files for q in track.quantities], r"\w+"
-        )
-        _check_names("file", [*published_files(plan), *report_files(plan)], r"[\w/-]+\.[a-z]+")
+    check_outside_tracks(plan)
     return replace(plan, replacements=_replacements(plan))
 
 
@@ -80,15 +71,6 @@ def _boundaries(config: Config, directory: Path, reference: tuple[Boundary, ...]
     from grainbench.reference.table import read_boundaries
 
     return read_boundaries(existing_file(directory, config.boundaries, "boundaries"), reference)
-
-
-def _check_names(kind: str, names: Iterable[object], pattern: str) -> None:
-    """They become paths and keys, so two that are alike would share their results."""
-    for name, count in Counter(map(str, names)).items():
-        if count > 1:
-            raise InputError(f"tracks: more than one {kind} is named {name!r}")
-        if not re.fullmatch(pattern, name):
-            raise InputError(f"tracks: the {kind} name {name!r} does not match {pattern}")
 
 
 def _replacements(plan: Plan) -> dict[str, str]:

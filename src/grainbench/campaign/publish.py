@@ -11,6 +11,7 @@ import pandas as pd
 
 from grainbench.campaign.computed import computed_entrants
 from grainbench.campaign.jobs import stages_of
+from grainbench.campaign.model_notes import ModelNotes
 from grainbench.campaign.plan import Plan
 from grainbench.campaign.result_files import (
     BULK_TABLE,
@@ -28,7 +29,7 @@ from grainbench.core.paths import RESULTS, STORE
 from grainbench.core.results import Json
 from grainbench.core.tables import read_by_potential, read_table, table_writer, write_table
 from grainbench.core.version import VERSION
-from grainbench.tracks.bulk import bulk_rows
+from grainbench.tracks.bulk import bulk_rows, bulk_warnings
 
 
 @dataclass(frozen=True)
@@ -94,48 +95,53 @@ def _write_shared_tables(plan: Plan, drafts: list[Drafts], folder: Path, progres
             for name in names:
                 for part in parts:
                     append(next(read_by_potential(part, [name]))[1])
-    headlines = pd.concat(read_table(own.headlines) for own in drafts).drop(columns="format_version")
-    headlines = headlines.sort_values("potential", key=lambda column: column.map(names.index), kind="stable")
-    write_table(headlines.assign(partial=progress.remaining_tasks > 0), folder / SCORES.name)
-
-    parents = plan.parents
-    write_table(
-        pd.concat(bulk_rows(entrant, parents) for entrant in computed_entrants(plan)),
-        folder / BULK_TABLE.name,
-    )
     by_track = [json.loads(own.warnings.read_text()) for own in drafts]
-    warnings = [
-        warning
-        for potential in plan.potentials
-        for warning in (
-            *(one for found in by_track for one in found[potential.name]),
-            potential.theory_warning,
-        )
-        if warning
-    ]
-    (folder / SUMMARY.name).write_text(json.dumps(_summary(plan, progress, warnings), indent=1))
+    parents, lattices, doubts = plan.parents, [], {}
+    for entrant in computed_entrants(plan):
+        lattices.append(bulk_rows(entrant, parents))
+        of_tracks = [warning for found in by_track for warning in found[entrant.label]]
+        doubts[entrant.label] = bulk_warnings(entrant, parents) + of_tracks
+    write_table(pd.concat(lattices), folder / BULK_TABLE.name)
+
+    scores = pd.concat(read_table(own.headlines) for own in drafts).drop(columns="format_version")
+    scores = scores.sort_values("potential", key=lambda column: column.map(names.index), kind="stable")
+    warnings = [" ".join(doubts[name]) for name in scores["potential"]]
+    write_table(scores.assign(warnings=warnings, partial=progress.remaining_tasks > 0), folder / SCORES.name)
+    (folder / SUMMARY.name).write_text(json.dumps(_summary(plan, progress, doubts), indent=1))
 
 
 def method_facts(plan: Plan) -> Json:
     """What a number depends on, beside its potential."""
-    versions = {stage.name: stage.version for stage in stages_of(plan)}
+    return (
+        {"format_version": FORMAT_VERSION, "grainbench_version": VERSION}
+        | version_facts({stage.name: stage.version for stage in stages_of(plan)})
+        | {"method": plan.method.model_dump()}
+        | {key: fact for track in plan.tracks_with_files for key, fact in track.facts().items()}
+    )
+
+
+def version_facts(versions: dict[str, int]) -> Json:
     return {
-        "format_version": FORMAT_VERSION,
-        "grainbench_version": VERSION,
         "method_version": 1 + sum(version - 1 for version in versions.values()),
         "stage_versions": versions,
-        "method": plan.method.model_dump(),
-    } | {key: fact for track in plan.tracks_with_files for key, fact in track.facts().items()}
+    }
 
 
-def _summary(plan: Plan, progress: Progress, warnings: list[str]) -> Json:
+def _summary(plan: Plan, progress: Progress, doubts: dict[str, list[str]]) -> Json:
+    """`doubts` are the warnings about each potential's numbers."""
+    warnings = (
+        warning
+        for potential in plan.potentials
+        for warning in (*doubts[potential.name], potential.theory_warning, ModelNotes(potential).warning)
+    )
     return method_facts(plan) | {
         "plan": plan.digest,
         "partial": progress.remaining_tasks > 0,
         "remaining_tasks": progress.remaining_tasks,
         "tracks": [track.name for track in plan.tracks],
         "potentials": [asdict(potential) for potential in plan.potentials],
-        "warnings": warnings,
+        "warnings": list(filter(None, warnings)),
+        "score_warnings": doubts,
         "files": [
             path.name for path in (*published_files(plan), *report_files(plan)) if path.parent == RESULTS
         ],

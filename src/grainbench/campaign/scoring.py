@@ -1,7 +1,7 @@
 """One track's two steps from shards to scores: its rows, and then the long table and what is taken on it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +11,7 @@ from grainbench.campaign.plan import Plan
 from grainbench.campaign.result_files import Drafts
 from grainbench.core.files import replacing
 from grainbench.core.grid import Values, long_table
-from grainbench.core.tables import read_by_potential, read_in_chunks, table_writer, write_table
+from grainbench.core.tables import read_by_potential, read_in_chunks, table_writer, write_table, write_unlike
 from grainbench.core.track import Problem, Track
 from grainbench.stats.scores import score
 
@@ -22,17 +22,22 @@ SCORE_COLUMNS = [
 
 
 def tabulate(plan: Plan, track: Track, folder: Path) -> None:
-    drafts, warnings = Drafts(folder, track.name), {}
-    # A potential at a time: a large corpus times a fleet does not fit in memory.
-    with table_writer(drafts.rows) as add_rows, table_writer(drafts.problems) as add_problems:
+    drafts = Drafts(folder, track.name)
+    warnings: dict[str, list[str]] = {}
+
+    def with_problems(add_problems: Callable[[pd.DataFrame], None]) -> Iterator[pd.DataFrame]:
+        # A potential at a time: a large corpus times a fleet does not fit in memory.
         for entrant in computed_entrants(plan):
             rows = track.rows(entrant)
-            add_rows(rows.assign(potential=entrant.label)[["potential", *rows]])
             problems = pd.DataFrame(track.problems(entrant, rows), columns=Problem._fields).astype(str)
             add_problems(
                 problems.assign(track=track.name, potential=entrant.label)[["track", "potential", *problems]]
             )
-            warnings[entrant.label] = list(track.warnings(entrant))
+            warnings[entrant.label] = list(track.warnings(entrant, rows))
+            yield rows.assign(potential=entrant.label)[["potential", *rows]]
+
+    with table_writer(drafts.problems) as add_problems:
+        write_unlike(with_problems(add_problems), drafts.rows)
     with replacing(drafts.warnings) as scratch:
         scratch.write_text(json.dumps(warnings))
 

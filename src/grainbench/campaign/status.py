@@ -1,14 +1,17 @@
 """How far each potential has come, from the store alone, so during a run too."""
 
 from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
 
 from rich import box
 from rich.table import Table
 
 from grainbench.campaign.computed import computed_entrants
 from grainbench.campaign.jobs import bundles_of
-from grainbench.campaign.plan import Plan
+from grainbench.campaign.plan import Plan, store_of
 from grainbench.core.errors import FAILURE_CLASSES, NONE, UNSUPPORTED_ELEMENT
+from grainbench.store.journal import in_flight
 
 
 def tally(plan: Plan) -> dict[str, dict[str, int]]:
@@ -22,6 +25,13 @@ def tally(plan: Plan) -> dict[str, dict[str, int]]:
         failed = {name: classes[name] for name in FAILURE_CLASSES}
         counts[entrant.label] = {"done": classes[NONE], **failed, "remaining": remaining}
     return counts
+
+
+def tasks_in_flight(plan: Plan) -> Iterator[str]:
+    for potential in plan.potentials:
+        journals = sorted(store_of(potential).glob("journals/*.jsonl"))
+        for task, seconds in filter(None, map(in_flight, journals)):
+            yield f"In flight: {potential.name}, {task}, for {timedelta(seconds=max(round(seconds), 0))}"
 
 
 def status_table(counts: dict[str, dict[str, int]]) -> Table:

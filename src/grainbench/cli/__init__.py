@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from grainbench.cli import campaign, export, potentials, reference, starter
-from grainbench.core.errors import InputError, exit_with
+from grainbench.core.errors import plain_errors
 from grainbench.core.startup import collect_garbage_seldom
 from grainbench.core.version import VERSION
 
@@ -31,7 +31,5 @@ def _options(
 
 def main() -> None:
     collect_garbage_seldom()
-    try:
+    with plain_errors():
         app(prog_name="grainbench")
-    except InputError as error:
-        exit_with(error)

@@ -14,7 +14,13 @@ app = typer.Typer()
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def run(context: typer.Context, config: ConfigOption = QUICK) -> None:
+def run(
+    context: typer.Context,
+    config: ConfigOption = QUICK,
+    retry_failed: Annotated[
+        bool, typer.Option("--retry-failed", help="Compute again what diverged or reached the step cap.")
+    ] = False,
+) -> None:
     """Run a campaign into ./results. Other arguments go to Snakemake: -n, --cores 4, --profile slurm."""
     from grainbench.workflow.launch import launch
 
@@ -23,7 +29,7 @@ def run(context: typer.Context, config: ConfigOption = QUICK) -> None:
         for meant in (*context.args[:1], "config.yaml"):
             if meant.endswith((".yaml", ".yml", ".json")) and Path(meant).is_file():
                 raise InputError(f"no config was given; did you mean `grainbench run --config {meant}`?")
-    raise typer.Exit(launch(config, context.args))
+    raise typer.Exit(launch(config, context.args, retry_failed))
 
 
 @app.command()
@@ -31,14 +37,17 @@ def status(
     config: LastConfigOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Count each potential's tasks: done, failed by class, and remaining."""
-    from grainbench.campaign.status import status_table, tally
+    """Count each potential's tasks: done, failed by class, and remaining. Name those in flight."""
+    from grainbench.campaign.status import status_table, tally, tasks_in_flight
 
-    counts = tally(plan_for(config))
+    plan = plan_for(config)
+    counts = tally(plan)
     if as_json:
         print(json.dumps(counts))
     else:
         Console(markup=False).print(status_table(counts))
+        for line in tasks_in_flight(plan):
+            print(line)
 
 
 @app.command()

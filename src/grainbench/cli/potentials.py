@@ -81,20 +81,19 @@ def prepare(config: ConfigOption = QUICK) -> None:
 
 @app.command()
 def check(config: ConfigOption = QUICK) -> None:
-    """Test each potential's environment, weights, head, device, elements, forces and stress."""
+    """Test each potential's environment, weights, head, device, elements, forces, stress and lattices."""
+    from grainbench.campaign.check import findings_of
     from grainbench.campaign.config import read_config
     from grainbench.campaign.planning import campaign_parents
-    from grainbench.potentials.check import check_potential
 
     settings, _ = read_config(config)
     parents = campaign_parents(settings, config.absolute().parent)
     failures: list[str] = []
     for potential in _potentials(settings, config, failures):
         print(f"{potential.name}:", flush=True)
-        for finding in check_potential(potential, parents):
-            print(
-                f"  {'ok    ' if finding.passed else 'FAILED'} {finding.topic}: {finding.detail}", flush=True
-            )
+        for finding in findings_of(potential, parents, settings.method):
+            verdict = "WARNING" if finding.is_warning else "ok    " if finding.passed else "FAILED"
+            print(f"  {verdict} {finding.topic}: {finding.detail}", flush=True)
             if not finding.passed:
                 failures.append(potential.name)
     raise typer.Exit(bool(failures))

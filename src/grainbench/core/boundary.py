@@ -115,6 +115,11 @@ class Boundary:
         return f"{self.family} Σ{self.sigma} ({' '.join(map(str, self.gb_plane))}) {self.type}"
 
     @property
+    def remarks(self) -> list[str]:
+        other = self.also_described_as and f"It is also a {self.also_described_as}"
+        return [f"{text}." for text in (self.note, other) if text]
+
+    @property
     def has_relaxed_cell(self) -> bool:
         return self.cells_file is not None and self.ev_quality != "no_relaxed_structure"
 

@@ -24,6 +24,8 @@ from grainbench.core.method import Method
 
 FAMILIES = ("fcc", "bcc", "hcp", "dhcp", "cubic", "hex", "all")
 MAX_CONFIG_BYTES = 1_000_000
+_MAX_DEPTH = 50
+_TOO_DEEP = f"it is nested more than {_MAX_DEPTH} deep"
 _NAME_KEYS = ("name", "model", "head", "account", "partition", "gpu_partition", "qos", "gpu_type")
 
 
@@ -116,6 +118,7 @@ class Slurm(Section):
     gpu_partition: SlurmName | None = None
     qos: SlurmName | None = None
     gpu_type: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
+    gpu_option: Annotated[str, one_of("gpu_option", ("gpus", "gres"))] = "gpus"
     use_gpus: bool = True
     max_jobs: Annotated[int, Field(ge=1)] = 100
     setup: str | None = None
@@ -145,6 +148,8 @@ def read_keys(path: Path) -> dict[str, Any]:
         raise InputError(f"{path.name} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config")
     try:
         content = _load_yaml(path.read_bytes())
+    except RecursionError:
+        raise InputError(f"{path.name}: {_TOO_DEEP}") from None
     except (YAMLError, ValueError) as error:  # the latter for a date that does not exist
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
@@ -158,6 +163,7 @@ def _load_yaml(text: bytes) -> Any:
     """Names stay as typed: YAML would read the checkpoint 1.10 as 1.1, and the account 0100 as 100."""
     yaml = YAML(typ="safe", pure=True)
     root = yaml.compose(text)
+    _check_size(root)
     for key, section in root.value if isinstance(root, MappingNode) else ():
         entries = section.value if isinstance(section, SequenceNode) else [section]
         for entry in entries if key.value in ("potentials", "slurm") else ():
@@ -165,6 +171,21 @@ def _load_yaml(text: bytes) -> Any:
                 if name.value in _NAME_KEYS and node.tag.endswith((":int", ":float", ":timestamp")):
                     node.tag = "tag:yaml.org,2002:str"
     return root and yaml.constructor.construct_document(root)
+
+
+def _check_size(root: Any) -> None:
+    """With aliases, a few lines can stand for endless or countless values."""
+    level, count = [root], 0
+    for _ in range(_MAX_DEPTH):
+        inner: list[Any] = []
+        for node in level:
+            if isinstance(node, MappingNode | SequenceNode):
+                inner += [value for _, value in node.value] if isinstance(node, MappingNode) else node.value
+                if (count := count + len(node.value)) > MAX_CONFIG_BYTES:
+                    raise ValueError(f"its aliases stand for over {MAX_CONFIG_BYTES:,} values")
+        if not (level := inner):
+            return
+    raise ValueError(_TOO_DEEP)
 
 
 def explain(error: ValidationError, model: type[BaseModel]) -> str:

@@ -41,6 +41,7 @@ class Derivatives(Result):
 class Loaded(Result):
     device: str
     elements: list[str] | None = None  # as the model states them, where it does
+    warning: str | None = None
 
 
 class Engine(Protocol):

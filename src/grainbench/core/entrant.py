@@ -14,11 +14,13 @@ from grainbench.core.stage import AnyTask, Stage, Task
 if TYPE_CHECKING:
     import pyarrow as pa
 
+LACKS = "the potential does not declare "
+
 
 class Entrant(ABC):
     def __init__(self, potential: Potential, shipped: Json | None = None) -> None:
         self.potential = potential
-        self.shipped = shipped  # how shipped results were made
+        self.shipped = shipped  # how shipped results were made, with each track's `facts`
         self._rows: dict[str, dict[tuple[str, str], Json]] = {}
 
     @property
@@ -37,7 +39,7 @@ class Entrant(ABC):
     def outcome(self, task: Task[Any, R]) -> R | Failure | Excluded | None:
         """None while it is pending, or if it is not in the plan."""
         if lacking := self.potential.lacks(task.subject.elements):
-            return Failure(error=UNSUPPORTED_ELEMENT, message=f"the potential does not declare {lacking}")
+            return Failure(error=UNSUPPORTED_ELEMENT, message=LACKS + lacking)
         stage = task.stage
         if stage.name not in self._rows:
             self._rows[stage.name] = {

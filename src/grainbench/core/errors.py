@@ -1,9 +1,10 @@
 """How things go wrong: bad input before any compute, and the classes of a failed item."""
 
+import errno
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
-from typing import NoReturn
 
 NONE = "none"
 UNSUPPORTED_ELEMENT = "unsupported_element"
@@ -17,9 +18,16 @@ class InputError(ValueError):
     """A mistake in what the user gave. Its message is shown alone, with no traceback."""
 
 
-def exit_with(error: InputError) -> NoReturn:
-    print(f"Error: {error}", file=sys.stderr)
-    sys.exit(2)
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End the program with a line, and no traceback, on bad input or a fault of the system's."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        limit = "; raise the limit that `ulimit -f` shows" * (getattr(error, "errno", None) == errno.EFBIG)
+        with suppress(OSError):
+            print(f"Error: {error}{limit}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
 
 
 def unknown(kind: str, given: object, known: Iterable[object]) -> str:

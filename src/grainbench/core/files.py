@@ -14,12 +14,39 @@ from grainbench.core.paths import user_cache
 from grainbench.core.version import VERSION
 
 FORMAT_VERSION = 1
+SCORE_AGAIN = "`grainbench score` writes it again"
 _WORTH_REMEMBERING = 200_000  # bytes
 
 
 def check_format(version: int, source: Path, newest: int = FORMAT_VERSION) -> None:
     if version > newest:
         raise InputError(f"{source} has format {version}, from a newer grainbench; upgrade to read it")
+
+
+class DamagedFileError(InputError):
+    """One that grainbench wrote."""
+
+
+@contextmanager
+def reading(path: Path, remedy: str) -> Iterator[None]:
+    """Libraries say what is wrong with a damaged file, but not which file it is."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, OSError) as error:
+        if getattr(error, "errno", None):  # the system's fault, and not the file's
+            raise
+        cause = str(error).partition("\n")[0]
+        raise DamagedFileError(f"{path} is damaged ({cause:.120}); {remedy}") from None
+
+
+def read_stamped(path: Path, remedy: str = SCORE_AGAIN) -> dict[str, Any]:
+    """A JSON file of ours."""
+    with reading(path, remedy):
+        stored = dict(json.loads(path.read_bytes()))
+        check_format(stored["format_version"], path)
+    return stored
 
 
 @contextmanager
@@ -32,6 +59,9 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("rb") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

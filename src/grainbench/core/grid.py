@@ -104,6 +104,14 @@ class Values:
         entrants = pd.Index(self.entrants).get_indexer(rows["potential"])
         assert (entrants >= 0).all(), "the table is another campaign's"
         places = entrants, grid.items.index.get_indexer(rows["item"])
+        # A row that is not scored may leave its reference out.
+        given, known = rows["reference"].to_numpy(float), grid.items["reference"].to_numpy(float, copy=True)
+        stated = ~np.isnan(given)
+        missing = stated & np.isnan(known[places[1]])
+        known[places[1][missing]] = given[missing]
+        if (known[places[1]] != given)[stated].any():
+            raise ValueError(f"potentials differ in the reference of a {rows['quantity'].iloc[0]}")
+        grid = replace(grid, items=grid.items.assign(reference=known)) if missing.any() else grid
         grid.values[places] = rows["value"].to_numpy(float)
         grid.states[places] = pd.Index(STATES).get_indexer(rows["state"])
         return grid

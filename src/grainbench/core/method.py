@@ -16,6 +16,7 @@ class Method(BaseModel):
     gamma_window: tuple[float, float] = (-1.0, 10.0)
     scan_symmetry: bool = True
     max_atoms: Annotated[int, Field(ge=1)] = 5000
+    item_minutes: Annotated[float, Field(gt=0, le=1e6)] = 1440.0
 
     @field_validator("gamma_window")
     @classmethod

@@ -103,7 +103,7 @@ class Stage(ABC, Generic[S, R]):
         return Task(self, subject, kind or self.name)
 
     def needs(self, task: Task[S, R]) -> Sequence[AnyTask]:
-        """They are planned with it and come before it. If one fails, it takes that failure."""
+        """They are planned with it and come before it. It takes any one's failure or exclusion."""
         return ()
 
     def reuses(self, task: Task[S, R]) -> Sequence[AnyTask]:

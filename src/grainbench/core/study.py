@@ -46,7 +46,10 @@ class Study:
     def _derive(self, task: Task[Any, R]) -> R | Failure | Excluded:
         try:
             for needed in task.stage.needs(task):
-                if isinstance(outcome := self.result(needed), Failure):
+                outcome = self.result(needed)
+                if isinstance(outcome, Excluded):
+                    return outcome
+                if isinstance(outcome, Failure):
                     where = "" if needed.item == task.item else f"{needed.kind} {needed.item}: "
                     return Failure(error=outcome.error, message=where + outcome.message)
             return task.stage.compute(task, self)

@@ -1,8 +1,10 @@
 """The result tables: stamped with their format, whole or not at all, and safe in a spreadsheet."""
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from grainbench.core.boundary import INDEX_COLUMNS
-from grainbench.core.files import FORMAT_VERSION, check_format, replacing
+from grainbench.core.files import FORMAT_VERSION, SCORE_AGAIN, check_format, reading, replacing
 
 _FORMULA = r"^([=+\-@\t\r])"
 # A name such as 007, 1e5 or NA must not be read as a number, or as a gap.
@@ -46,13 +48,34 @@ def write_table(frame: pd.DataFrame, *paths: Path) -> None:
         append(frame)
 
 
+def write_unlike(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    """As one Parquet file, though a frame may lack a column, or have nothing in it to tell its type by."""
+    with replacing(path) as scratch, TemporaryFile(dir=path.parent) as spool:
+        schemas = []
+        for frame in frames:
+            table = pa.Table.from_pandas(frame.assign(format_version=FORMAT_VERSION), preserve_index=False)
+            schemas.append(table.schema.remove_metadata())
+            pickle.dump(table, spool)
+        spool.seek(0)
+        schema = _with_text(pa.unify_schemas(schemas, promote_options="permissive"))
+        with pq.ParquetWriter(scratch, schema) as writer:
+            for table in (pickle.load(spool) for _ in schemas):
+                columns = (
+                    table[name] if name in table.column_names else pa.nulls(len(table))
+                    for name in schema.names
+                )
+                writer.write_table(pa.table(list(columns), names=schema.names).cast(schema))
+
+
 def _arrow(frame: pd.DataFrame) -> pa.Table:
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+    return table.cast(_with_text(table.schema))
+
+
+def _with_text(schema: pa.Schema) -> pa.Schema:
     text = (pa.types.is_null, pa.types.is_large_string)
-    return table.cast(
-        pa.schema(
-            [(f.name, pa.string() if any(test(f.type) for test in text) else f.type) for f in table.schema]
-        )
+    return pa.schema(
+        [(f.name, pa.string() if any(test(f.type) for test in text) else f.type) for f in schema]
     )
 
 
@@ -68,9 +91,10 @@ def as_plain_text(table: pa.Table) -> pa.Table:
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    table = pd.read_parquet(path) if path.suffix == ".parquet" else _read_csv(path)
-    for version in table["format_version"].unique():
-        check_format(version, path)
+    with reading(path, SCORE_AGAIN):
+        table = pd.read_parquet(path) if path.suffix == ".parquet" else _read_csv(path)
+        for version in table["format_version"].unique():
+            check_format(version, path)
     return table
 
 
@@ -85,8 +109,9 @@ def read_by_potential(path: Path, names: Iterable[str]) -> Iterator[tuple[str, p
 
 
 def read_in_chunks(path: Path) -> Iterator[pd.DataFrame]:
-    for batch in pq.ParquetFile(path).iter_batches(250_000):
-        yield batch.to_pandas()
+    with reading(path, SCORE_AGAIN):
+        for batch in pq.ParquetFile(path).iter_batches(250_000):
+            yield batch.to_pandas()
 
 
 def as_columns(table: pd.DataFrame, decimals: int) -> dict[str, list[object]]:

@@ -120,7 +120,8 @@ class Track(ABC):
             if isinstance(outcome, Failure | Excluded)
         ]
 
-    def warnings(self, entrant: Entrant) -> Iterable[str]:
+    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[str]:
+        """They stand beside each of its scores."""
         return ()
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,22 +1,20 @@
 """Find the cells that a campaign has stored, or started from."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from ase import Atoms
 
 from grainbench.campaign.computed import Computed, stored_outcome, stored_study
-from grainbench.core.results import Excluded, Failed, Failure, R, Result, Static, decode
-from grainbench.core.stage import AnyTask, Task
-from grainbench.core.study import Ledger
+from grainbench.core.results import Excluded, Failed, Failure, Result, Static, decode
+from grainbench.core.stage import AnyTask
 from grainbench.core.track import Exhibit, Track
 from grainbench.export.figures import Figures
 from grainbench.export.subjects import Subject
 from grainbench.geometry.merge import EndlessChainError
 from grainbench.reference.dft_cells import with_grains
-from grainbench.store.ledger import Pending
+from grainbench.store.ledger import Pending, WatchedLedger
 from grainbench.tracks.bulk import BULK
 from grainbench.tracks.relaxation import Relaxing
 
@@ -32,28 +30,13 @@ class Cell:
     outcome: Result | None = None
 
 
-class _Watched:
-    """A ledger that notes what it is asked, since a study returns only the last optimiser's attempt."""
-
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
-        self.answers: dict[str, tuple[AnyTask, Result]] = {}
-
-    def once(
-        self, task: Task[Any, R], key: str, compute: Callable[[], R | Failure], accept: Callable[[Any], bool]
-    ) -> R | Failure:
-        outcome = self.ledger.once(task, key, compute, accept)
-        self.answers[key] = task, outcome
-        return outcome
-
-
 class StoredCells:
     """One potential's cells. Those that are not finished, or that cannot be made, are left out."""
 
     def __init__(self, entrant: Computed, figures: Figures) -> None:
         self.entrant, self.figures = entrant, figures
         self.study = stored_study(entrant.plan, entrant.potential)
-        self.study.ledger = self._watched = _Watched(self.study.ledger)
+        self.study.ledger = self._watched = WatchedLedger(self.study.ledger)
 
     def cells(self, subject: Subject, states: Sequence[str]) -> Iterator[Cell]:
         """`initial` and `relaxed` mean those of the first track that has the subject."""
@@ -86,10 +69,8 @@ class StoredCells:
         self._watched.answers.clear()
         if not isinstance(stored_outcome(self.study, task), Failure):
             return
-        attempts = list(self._watched.answers.values())
-        # The last task asked for is the one that failed, which may be the bulk crystal.
-        for asked, outcome in attempts:
-            if asked == attempts[-1][0] and isinstance(outcome, Failure) and outcome.structure:
+        for asked, outcome in self._watched.last_failures().values():
+            if outcome.structure:
                 name = f"{kind}-bulk" if asked.stage is BULK else kind
                 yield self._cell(
                     subject, asked, name, f"failed-{outcome.algo}", decode(outcome.structure), outcome

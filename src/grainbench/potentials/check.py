@@ -1,7 +1,7 @@
 """Does a potential work here? Its environment, weights, head, device and elements, and its derivatives."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from ase import Atoms
 from ase.stress import voigt_6_to_full_3x3_stress
 
 from grainbench.core.boundary import Parent
+from grainbench.core.engine import Engine
 from grainbench.core.errors import InputError
 from grainbench.core.potential import Potential
 from grainbench.core.results import Failed, Failure, sound
@@ -27,9 +28,14 @@ class Finding:
     topic: str
     passed: bool
     detail: str
+    is_warning: bool = False
 
 
-def check_potential(potential: Potential, parents: Sequence[Parent]) -> Iterator[Finding]:
+def check_potential(
+    potential: Potential,
+    parents: Sequence[Parent],
+    further: Callable[[Engine], Iterable[Finding]] = lambda engine: (),
+) -> Iterator[Finding]:
     """`parents` are the campaign's crystals. Checks that depend on a failed one are left out."""
     try:
         if potential.environment:
@@ -49,12 +55,15 @@ def check_potential(potential: Potential, parents: Sequence[Parent]) -> Iterator
         yield Finding("environment", True, versions or potential.python or "this interpreter")
         head = f", head {potential.spec.head}" if potential.spec.head else ""
         yield Finding("weights, head, device", True, f"loaded on {loaded.device}{head}")
+        if loaded.warning:
+            yield Finding("device", True, loaded.warning, is_warning=True)
 
         crystals = [Crystal.of(p) for p in parents if p.element in potential.elements]
         finding = _check_elements(model, crystals, loaded.elements)
         yield finding
         if finding.passed:
             yield from _check_derivatives(model, _rattled(crystals[0]))
+            yield from further(model)
 
 
 def _check_elements(model: ModelProcess, crystals: list[Crystal], stated: list[str] | None) -> Finding:

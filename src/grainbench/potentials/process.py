@@ -2,14 +2,15 @@
 
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from typing import IO
+from typing import IO, Protocol
 
 from ase import Atoms
 
@@ -43,16 +44,33 @@ _OUTSIDE_SIGNALS = (
     signal.SIGXCPU,
     signal.SIGBUS,
 )
+_SECONDS_TO_PRINT_A_STACK = 0.2
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
 # By default glibc hands each large tensor back to the kernel, and the next call pays to fetch it again.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 
 
+class Observer(Protocol):
+    def loaded(self, loaded: Loaded) -> None: ...
+
+    def imported(self, digests: Mapping[str, str]) -> str | None:
+        """The name of any that is not the code which was planned for."""
+
+
 class ModelProcess:
     """Starts at the first request, so a job that finds all its results known loads no model."""
 
-    def __init__(self, potential: Potential, threads: int = 1, log: IO[str] | None = None) -> None:
+    def __init__(
+        self,
+        potential: Potential,
+        threads: int = 1,
+        log: IO[str] | None = None,
+        minutes: float | None = None,
+        observer: Observer | None = None,
+    ) -> None:
+        """`minutes` limits each request, and the loading."""
         self.potential, self.threads, self.log = potential, threads, log
+        self.minutes, self.observer = minutes, observer
         self._child: subprocess.Popen[bytes] | None = None
         self._loaded: Loaded | Failure | None = None
         self.load_seconds = self.model_seconds = 0.0
@@ -90,30 +108,34 @@ class ModelProcess:
         loaded = self._exchange(Loaded, request)
         if isinstance(loaded, Raised):
             return Failure(error=ENV_FLAKE, message=f"while loading, {loaded.message}")
+        if self.observer and isinstance(loaded, Loaded):
+            self.observer.loaded(loaded)
         return loaded
 
     def _request(self, kind: type[R], request: Json) -> R | Failure:
-        """An exception or a crash counts against the model only if a fresh process repeats it."""
-        for _ in range(2):
-            if isinstance(loaded := self.load(), Failure):
-                return loaded
-            answer = self._exchange(kind, request)
-            self.model_seconds += answer.model_seconds
-            if not isinstance(answer, Raised):
-                break
-            # The model may be left in a broken state, as CUDA is after a fault.
+        if isinstance(loaded := self.load(), Failure):
+            return loaded
+        answer = self._exchange(kind, request)
+        self.model_seconds += answer.model_seconds
+        if isinstance(answer, Raised):  # the model may be left in a broken state, as CUDA is after a fault
             self._stop()
-            if answer.error == ENV_FLAKE:
-                break
         return answer
 
     def _exchange(self, kind: type[R], request: Json) -> R | Failure:
         assert self._child is not None
         with suppress(BrokenPipeError):
             print(json.dumps(request), file=self._requests, flush=True)
+        if not select.select([self._answers], [], [], self.minutes and 60 * self.minutes)[0]:
+            self._child.send_signal(signal.SIGUSR1)
+            time.sleep(_SECONDS_TO_PRINT_A_STACK)
+            self._child.kill()
+            message = f"the model gave no answer within method.item_minutes = {self.minutes:g}"
+            return Raised(error=ENV_FLAKE, message=message)
         line = self._answers.readline()
         if line.endswith("\n"):
             entry = json.loads(line)
+            if self.observer and entry["imported"] and (name := self.observer.imported(entry["imported"])):
+                return Raised(error=ENV_FLAKE, message=f"{name} has changed since the run was planned")
             answer = from_json(kind, entry)
             assert not isinstance(answer, Excluded)
             return Raised(**vars(answer)) if entry["raised"] else answer

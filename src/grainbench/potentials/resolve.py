@@ -1,15 +1,12 @@
 """Check a potential's config entry and take its fingerprint, without importing its model."""
 
-import json
 import os
 import re
 import shutil
-import subprocess
 import symtable
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +19,8 @@ from grainbench.core.hashing import digest
 from grainbench.core.paths import ROOT
 from grainbench.core.potential import ModelSpec, Potential
 from grainbench.potentials import environments, mace_file
+from grainbench.potentials.interpreters import ask
 from grainbench.potentials.registry import Entry, Family, registry
-from grainbench.runtime import inspection
 from grainbench.runtime.adapters import ace
 from grainbench.runtime.adapters.lammps_labels import check_labels
 
@@ -82,9 +79,10 @@ def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
     hashes = {str(file): file_hash(file) for file in files + sources}
     function = entry.factory.split(":")[1] if entry.factory else None
     settings = (spec.checkpoint, function, spec.kwargs, spec.head, spec.dtype, spec.elements)
+    reading = stated.get("reading", [])
     return Potential(
         name=entry.name,
-        fingerprint=f"{adapter}-{digest(settings, list(hashes.values()), versions)}",
+        fingerprint=f"{adapter}-{digest(settings, list(hashes.values()), versions, *reading)}",
         spec=spec,
         elements=_elements(entry.elements, stated.get("elements")),
         files=hashes,
@@ -203,19 +201,20 @@ def _named_weights(given: Any, directory: Path) -> list[Path]:
 
 def _describe_file(adapter: str, path: Path) -> dict[str, list[str]]:
     try:
-        readers = {"eam": _describe_eam, "mace": mace_file.describe, "ace": ace.describe}
+        readers = {"eam": _describe_eam_file, "mace": mace_file.describe, "ace": ace.describe}
         return dict(remembered(path, readers.get(adapter, _describe_any)))
     except ValueError as error:
         raise InputError(f"{path} is truncated or is no {adapter} file: {error}") from None
 
 
-def _describe_eam(path: Path) -> dict[str, list[str]]:
+def _describe_eam_file(path: Path) -> dict[str, list[str]]:
     from grainbench.runtime.adapters.eam_file import read_tables
 
-    symbols = read_tables(path).symbols
+    tables = read_tables(path)
+    symbols = tables.symbols
     if not set(symbols) & set(SUPPORTABLE):
         raise ValueError(f"its line of symbols, {' '.join(symbols)!r}, names no element")
-    return {"elements": symbols}
+    return {"elements": symbols, "reading": tables.irregularities}
 
 
 def _describe_any(path: Path) -> dict[str, list[str]]:
@@ -250,7 +249,7 @@ def _software(
     """The interpreter, its pinned environment, the versions that count, and the factory's sources."""
     python = _interpreter(entry.python, directory) if entry.python else None
     module = entry.factory.split(":")[0] if entry.factory else None
-    found = _inspect(python, ("ase", family.package), module, str(directory))
+    found = ask(python, "inspect", ["ase", family.package], module, str(directory))
     versions = dict(found["versions"])
     if python is None and family.environment and versions[family.package] is None:
         pinned = {family.package: environments.pins(family.environment)[family.package]}
@@ -271,31 +270,6 @@ def _interpreter(given: str, directory: Path) -> str:
     if not found:
         raise InputError(f"python: {directory / given} does not exist, or cannot be run")
     return str(found)
-
-
-def _inspect(
-    python: str | None, packages: tuple[str, ...], module: str | None, directory: str
-) -> dict[str, Any]:
-    if python is None:
-        return inspection.inspect(list(packages), module, directory)
-    return _inspect_other(python, packages, module, directory)
-
-
-@cache
-def _inspect_other(
-    python: str, packages: tuple[str, ...], module: str | None, directory: str
-) -> dict[str, Any]:
-    question = json.dumps([packages, module, directory])
-    script = Path(inspection.__file__).read_text(encoding="utf-8")
-    done = subprocess.run([python, "-", question], input=script, capture_output=True, text=True)
-    try:
-        answer: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
-    except (ValueError, IndexError):
-        cause = (done.stderr.strip().splitlines() or ["it gave no answer"])[-1]
-        raise InputError(f"python: {python} is no working Python 3.10 or later: {cause}") from None
-    if answer["python"] < [3, 10]:
-        raise InputError(f"python: {python} is older than Python 3.10")
-    return answer
 
 
 def _check_factory(factory: str, sources: list[str], directory: Path) -> None:

@@ -1,14 +1,17 @@
 """A user's corpus, checked once and then kept beside the results in the form that jobs read."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from ase import Atoms
 
-from grainbench.core.files import check_format
+from grainbench.core.files import read_stamped, reading
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PAIRS, STRUCTURES, SUMMARY = "pairs.parquet", "structures.parquet", "summary.json"
 BUCKET = ["host", "gb", "partition"]
@@ -65,16 +68,22 @@ class Corpus:
 
     @classmethod
     def open(cls, folder: Path) -> "Corpus":
-        summary = json.loads((folder / SUMMARY).read_text())
-        check_format(summary["format_version"], folder)
+        summary = read_stamped(folder / SUMMARY, _remedy(folder))
         parts = {prefix: Part(**part) for prefix, part in summary["parts"].items()}
         return cls(str(folder), parts, tuple(summary["hosts"]))
+
+    def pairs(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        with reading(path := Path(self.folder) / PAIRS, _remedy(self.folder)):
+            return pd.read_parquet(path)
 
     def structures(self, prefix: str) -> list[Structure]:
         import pyarrow.parquet as pq  # planning needs only the summary
 
-        stored = pq.ParquetFile(Path(self.folder) / STRUCTURES)
         groups = [index for index, part in enumerate(sorted(self.parts)) if part.startswith(prefix)]
+        with reading(path := Path(self.folder) / STRUCTURES, _remedy(self.folder)):
+            rows = pq.ParquetFile(path).read_row_groups(groups).to_pylist()
         return [
             Structure(
                 row["atoms_hash"],
@@ -87,5 +96,9 @@ class Corpus:
                     pbc=True,
                 ),
             )
-            for row in stored.read_row_groups(groups).to_pylist()
+            for row in rows
         ]
+
+
+def _remedy(folder: Path | str) -> str:
+    return f"delete {folder} and run the campaign again, which keeps every result"

@@ -1,7 +1,6 @@
 """All that the report draws on: the campaign's long table, and the shipped results that match it."""
 
 import itertools
-import json
 from dataclasses import dataclass
 
 from grainbench.baselines.shipped import Shipped, all_baselines
@@ -9,9 +8,11 @@ from grainbench.campaign.computed import computed_entrants
 from grainbench.campaign.plan import Plan
 from grainbench.campaign.result_files import SUMMARY, VALUES
 from grainbench.core.entrant import Entrant
+from grainbench.core.files import read_stamped
 from grainbench.core.grid import Values, long_table
 from grainbench.core.results import Json
 from grainbench.core.tables import read_in_chunks
+from grainbench.tracks.bulk import bulk_warnings
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Evidence:
     entrants: list[Entrant]  # the campaign's own come first
     values: Values
     withheld: list[str]  # the settings in which this campaign differs from shipped results
+    warnings: dict[str, list[str]]  # about each entrant's numbers, by its label
 
 
 def gather(plan: Plan) -> Evidence:
@@ -39,4 +41,6 @@ def gather(plan: Plan) -> Evidence:
         shipped=[rival.label for rival in rivals],
     )
     withheld = sorted({name for differing in baselines.values() for name in differing})
-    return Evidence(plan, json.loads(SUMMARY.read_bytes()), entrants, values, withheld)
+    summary, parents = read_stamped(SUMMARY), plan.parents
+    warnings = summary["score_warnings"] | {rival.label: bulk_warnings(rival, parents) for rival in rivals}
+    return Evidence(plan, summary, entrants, values, withheld, warnings)

@@ -2,11 +2,10 @@
 
 from collections import Counter, defaultdict
 
-import pyarrow.parquet as pq
-
 from grainbench.campaign.result_files import ERRORS
 from grainbench.core.errors import NONE
 from grainbench.core.results import Json
+from grainbench.core.tables import read_in_chunks
 
 _EXAMPLES = 10
 _KEYS = ["potential", "track", "cause"]
@@ -16,8 +15,7 @@ def read_failures() -> list[Json]:
     counts: Counter[tuple[str, ...]] = Counter()
     examples: defaultdict[tuple[str, ...], list[list[str]]] = defaultdict(list)
     # A large corpus times a fleet can have millions of rows.
-    for batch in pq.ParquetFile(ERRORS).iter_batches():
-        errors = batch.to_pandas()
+    for errors in read_in_chunks(ERRORS):
         errors["cause"] = errors["error_class"].where(errors["error_class"] != NONE, errors["exclusion"])
         for keys, rows in errors.groupby(_KEYS, sort=False):
             counts[keys] += len(rows)

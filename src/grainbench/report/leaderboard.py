@@ -13,6 +13,7 @@ from grainbench.report.standings import Standings
 from grainbench.report.terminal import Block, Line, TextTable
 
 _LISTED_ELEMENTS = 6
+_LISTED_NOTES = 10
 StandingsOf = Callable[[View], Standings]
 
 
@@ -27,6 +28,10 @@ def leaderboard_of(evidence: Evidence, standings: StandingsOf, failures: Sequenc
         rivals = _table(f"Shipped results on the same {nouns}", board, evidence, standings, _shipped_alike)
         if any(rivals.sections):
             yield rivals
+    notes = [f"{boundary.gb_id}: {boundary.note}" for boundary in evidence.plan.boundaries if boundary.note]
+    yield from map(Line, notes[:_LISTED_NOTES])
+    if notes[_LISTED_NOTES:]:
+        yield Line(f"The report has {len(notes) - _LISTED_NOTES} more such notes.")
     for found in failures:
         example = f": {found['examples'][0][2]}" if found["cause"] in (DIVERGED, STEP_CAP, ENV_FLAKE) else ""
         yield Line(f"{found['potential']}, {found['track']} track: {found['n']} × {found['cause']}{example}")
@@ -56,10 +61,13 @@ def _table(
         any(rows[flag].any() for rows in shown.values()) for flag in ("n_failed", "differs")
     )
 
+    warned = [bool(evidence.warnings[entrant.label]) for entrant in evidence.entrants]
+    any_warned = any(warned[number] for rows in shown.values() for number in rows.index)
+
     def cells(section: str, row: Any) -> list[str]:
         symbols = row.elements.split()
         return [
-            evidence.entrants[row.Index].potential.name + " *" * row.differs,
+            evidence.entrants[row.Index].potential.name + " *" * row.differs + " !" * warned[row.Index],
             *[_named(section)] * bool(board.section_heading),
             " ".join(symbols) if len(symbols) <= _LISTED_ELEMENTS else f"{len(symbols)} elements",
             f"{row.n}/{row.n_attempted}",
@@ -78,8 +86,11 @@ def _table(
             *(*beside.values(), *board.also),
         ],
         sections=[[cells(name, row) for row in rows.itertuples()] for name, rows in shown.items()],
-        caption=f"* scored on fewer or other {quantity.noun[1]}: its {quantity.score} does not rank it"
-        * any_differs,
+        caption="\n".join(
+            [f"* scored on fewer or other {quantity.noun[1]}: its {quantity.score} does not rank it"]
+            * any_differs
+            + ["! has a warning, below or in the report"] * any_warned
+        ),
     )
 
 

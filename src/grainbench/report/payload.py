@@ -34,8 +34,13 @@ def payload_of(
         "magnetic": MAGNETIC,
         "states": STATES,
         "withheld": evidence.withheld,
-        "potentials": [_potential(entrant) for entrant in evidence.entrants],
-        "boundaries": [b.row() | {"name": f"{b.element} {b.description}"} for b in plan.boundaries],
+        "potentials": [
+            _potential(entrant) | {"warnings": evidence.warnings[entrant.label]}
+            for entrant in evidence.entrants
+        ],
+        "boundaries": [
+            b.row() | {"name": f"{b.element} {b.description}", "remarks": b.remarks} for b in plan.boundaries
+        ],
         "tracks": {
             track.name: {"opening": _opening(track, standings), "page": findings[track.name].page}
             for track in plan.tracks

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from grainbench.campaign.result_files import LEADERBOARD, PAGE
-from grainbench.core.files import FORMAT_VERSION, check_format, replacing
+from grainbench.core.files import FORMAT_VERSION, read_stamped, replacing
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,7 @@ def write_leaderboard(blocks: Iterable[Block]) -> None:
 
 def print_leaderboard(folder: Path = Path()) -> None:
     """`folder` holds `results/`."""
-    stored = json.loads((folder / LEADERBOARD).read_bytes())
-    check_format(stored["format_version"], folder / LEADERBOARD)
+    stored = read_stamped(folder / LEADERBOARD)
     console = Console(highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
         console.width = 140

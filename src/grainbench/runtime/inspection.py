@@ -6,6 +6,7 @@ Only the standard library is used: this file is also run as a script by users' o
 from __future__ import annotations
 
 import ast
+import hashlib
 import json
 import sys
 import sysconfig
@@ -16,8 +17,11 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
+_SITES = {"site-packages", "dist-packages"}
 # Imported by nearly every factory, and not what defines its model.
 _INFRASTRUCTURE = {"ase", "numpy", "scipy", "grainbench"}
+# Their builds of one version differ by device, and not in what they compute.
+_FRAMEWORKS = {"torch", "tensorflow", "jax", "jaxlib"}
 
 
 @cache
@@ -42,10 +46,35 @@ def inspect(packages: list[str], module: str | None, directory: str) -> dict[str
     owners = _owners() if installed else {}
     names = packages + sorted(package for top in installed for package in owners.get(top, []))
     return {
-        "python": list(sys.version_info[:2]),
         "versions": {name: package_version(name) for name in names},
         "sources": list(sources.values()),
     }
+
+
+def contents(packages: list[str]) -> dict[str, str | None]:
+    """For each, a digest that tells two installs of one version apart. None if it is not installed."""
+    return {name: package_version(name) and _digest(metadata.distribution(name)) for name in packages}
+
+
+def _digest(distribution: metadata.Distribution) -> str:
+    hashed = hashlib.sha256(distribution.version.split("+")[0].encode())
+    # An index's builds of one release are alike, whatever their platform. One's own may differ in any file.
+    own_build = distribution.read_text("direct_url.json") is not None
+    for file in sorted(distribution.files or ()) if distribution.name.lower() not in _FRAMEWORKS else ():
+        if file.parts[0] == ".." or file.parts[0].endswith(".dist-info"):
+            continue
+        if file.suffix == ".py" and Path(file.locate()).is_file():
+            hashed.update(str(file).encode() + file.read_binary())
+        elif own_build and file.hash:
+            hashed.update(f"{file} {file.hash.value}".encode())
+    return hashed.hexdigest()
+
+
+def distributions_of(path: str) -> list[str]:
+    """Those that an installed file may belong to, unless it is infrastructure."""
+    parts = Path(path).parts
+    top = parts[max(at for at, part in enumerate(parts) if part in _SITES) + 1].split(".")[0]
+    return [] if top in _INFRASTRUCTURE else list(_owners().get(top, []))
 
 
 @cache
@@ -67,7 +96,7 @@ def _locate(module: str, directory: str) -> ModuleSpec | None:
 
 
 def is_installed(path: str) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
+    return not _SITES.isdisjoint(Path(path).parts)
 
 
 def _follow_imports(spec: ModuleSpec, directory: str, sources: dict[str, str], installed: set[str]) -> None:
@@ -107,4 +136,5 @@ def _imports(spec: ModuleSpec) -> list[str]:
 
 if __name__ == "__main__":
     sys.path.pop(0)
-    print(json.dumps(inspect(*json.loads(sys.argv[1]))))
+    function, arguments = json.loads(sys.argv[1])
+    print(json.dumps([sys.version_info[:2], globals()[function](*arguments)]))

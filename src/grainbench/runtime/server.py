@@ -5,13 +5,13 @@ Whatever the model does here, even a segfault, the job that asked lives on to re
 
 from __future__ import annotations
 
+import faulthandler
 import json
 import os
-import sys
+import signal
 import threading
 import time
 import traceback
-from collections.abc import Iterable
 from pathlib import Path
 
 from grainbench.core.engine import Loaded, Relaxation
@@ -21,26 +21,35 @@ from grainbench.core.potential import ModelSpec
 from grainbench.core.results import Failure, Json, Result, decode, to_json
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.faults import Raised, as_failure
-from grainbench.runtime.inspection import is_installed, package_version
+from grainbench.runtime.imports import ImportWatch
+from grainbench.runtime.inspection import package_version
 from grainbench.runtime.model import load_model
 
 
 def serve(requests_fd: int, answers_fd: int) -> None:
     threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    faulthandler.register(signal.SIGUSR1)  # so that the log shows where a model hangs
     with os.fdopen(requests_fd) as requests, os.fdopen(answers_fd, "w", buffering=1) as answers:
+        first = json.loads(requests.readline())
+        watch = ImportWatch(first["spec"]["directory"], first["files"], first["versions"])
 
         def send(answer: Result) -> None:
-            print(json.dumps(to_json(answer) | {"raised": isinstance(answer, Raised)}), file=answers)
+            about = {"raised": isinstance(answer, Raised), "imported": watch.news()}
+            print(json.dumps(to_json(answer) | about), file=answers)
 
         try:
-            engine = _load(json.loads(requests.readline()))
+            engine = _load(first)
         except Exception as exception:
             traceback.print_exc()
             # Nothing was computed, so nothing is held against the model: the next run tries again.
             send(Failure(error=ENV_FLAKE, message=f"the model did not load: {as_failure(exception).message}"))
             return
         model = engine.model
-        send(Loaded(device=str(model.device), elements=list(model.elements or ()) or None))
+        send(
+            Loaded(
+                device=str(model.device), elements=list(model.elements or ()) or None, warning=model.warning
+            )
+        )
         for line in requests:
             send(_answer(engine, json.loads(line)))
 
@@ -52,30 +61,11 @@ def _load(request: Json) -> LocalEngine:
             raise ImportError(
                 f"{package} is {found or 'missing'}, but was {version} when the run was planned"
             )
-    search_path, started = set(sys.path), time.time()
-    model = load_model(spec := ModelSpec(**request["spec"]))
-    if spec.factory:
-        _check_sources(set(sys.path) - search_path - {spec.directory}, request["files"], started)
+    model = load_model(ModelSpec(**request["spec"]))
     for path, sha256 in request["files"].items():
         if sha256_of(Path(path)) != sha256:
             raise OSError(f"{path} has changed since the run was planned")
     return LocalEngine(model)
-
-
-def _check_sources(added_folders: set[str], fingerprinted: Iterable[str], started: float) -> None:
-    """Planning cannot follow an import from a folder that the factory itself puts on the path."""
-    known = {Path(path).resolve() for path in fingerprinted}
-    for name, module in list(sys.modules.items()) if added_folders else ():
-        source = getattr(module, "__dict__", {}).get("__file__")
-        if not isinstance(source, str) or is_installed(source) or (path := Path(source).resolve()) in known:
-            continue
-        tops = (Path(folder, name.split(".")[0]).resolve() for folder in added_folders)
-        # PyTorch writes modules of its own while it loads.
-        if (
-            any(top in (*path.parents, path.with_suffix("")) for top in tops)
-            and path.stat().st_mtime < started - 1
-        ):
-            raise ImportError(f"an edit to {path} would go unnoticed; list it, or its folder, in `files`")
 
 
 def _answer(engine: LocalEngine, request: Json) -> Result:

@@ -3,14 +3,17 @@
 import fcntl
 import json
 import os
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from grainbench.core.files import FORMAT_VERSION, check_format
 from grainbench.core.results import Json
+
+_LONGEST_START = 4096  # bytes
 
 
 class Journal:
@@ -39,8 +42,8 @@ class Journal:
             finally:
                 self._writer = None
 
-    def note_start(self, key: str) -> None:
-        self._append({"started": key})
+    def note_start(self, key: str, task: str) -> None:
+        self._append({"started": key, "task": task, "time": time.time()})
 
     def add(self, key: str, record: Json) -> None:
         self._append({"key": key} | record)
@@ -59,13 +62,30 @@ class Journal:
             if not line.endswith(b"\n"):
                 break
             self._read_to += len(line)
-            try:
-                entry = json.loads(line)
-            except ValueError:  # a node that lost power can leave a hole; that item is computed again
+            if not (entry := _parsed(line)):  # a node that lost power can leave a hole: that item is redone
                 continue
             check_format(entry["format_version"], self.path)
-            if "started" in entry:
+            if isinstance(entry.get("started"), str):
                 self.interruptions[entry["started"]] += 1
-            else:
+            elif isinstance(entry.get("key"), str):
                 self.records[entry["key"]].append(entry)
                 del self.interruptions[entry["key"]]
+
+
+def in_flight(path: Path) -> tuple[str, float] | None:
+    """The task that a live writer is computing, and for how many seconds it has been."""
+    with path.open("rb") as stream:
+        with suppress(BlockingIOError):
+            fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            return None
+        stream.seek(max(path.stat().st_size - _LONGEST_START, 0))
+        last = _parsed(stream.read().removesuffix(b"\n").rpartition(b"\n")[2])
+    return (last["task"], time.time() - last["time"]) if last and "task" in last else None
+
+
+def _parsed(line: bytes) -> Json | None:
+    try:
+        entry = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return entry if isinstance(entry, dict) and isinstance(entry.get("format_version"), int) else None

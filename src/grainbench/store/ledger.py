@@ -1,12 +1,15 @@
 """One potential's journals, as the ledger that a study consults before it computes."""
 
+import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from grainbench.core.errors import ENV_FLAKE
-from grainbench.core.results import Failure, R, from_json, to_json
+from grainbench.core.results import Failure, R, Result, from_json, to_json
 from grainbench.core.stage import AnyTask, Task
+from grainbench.core.study import Ledger
 from grainbench.store.journal import Journal
 
 
@@ -33,8 +36,12 @@ class ReadingLedger:
         # Some stages once kept all their parts in one journal, which is still read.
         journals = (self._journal(task), self._named(task.stage.name))
         entries = (entry for journal in journals for entry in reversed(journal.records.get(key, [])))
-        outcomes: Any = (from_json(task.stage.result, entry) for entry in entries)
-        return next(filter(accept, outcomes), None)
+        for entry in entries:
+            with suppress(KeyError, TypeError):  # an entry that lacks a field is no result
+                outcome: Any = from_json(task.stage.result, entry)
+                if accept(outcome):
+                    return cast("R | Failure", outcome)
+        return None
 
     def _journal(self, task: AnyTask) -> Journal:
         return self._named(f"{task.stage.name}-{task.subject.part}")
@@ -52,6 +59,7 @@ class WritingLedger(ReadingLedger):
         super().__init__(folder)
         self.upstream = upstream
         self.flaked: set[str] = set()
+        # An item that was in flight this often when a job died is still computed. Any other is `Pending`.
         self.tolerated_interruptions = 0
 
     def once(
@@ -70,12 +78,46 @@ class WritingLedger(ReadingLedger):
                 return outcome
             if journal.interruptions[key] > self.tolerated_interruptions:
                 raise Pending
-            journal.note_start(key)
+            journal.note_start(key, f"{task.kind} {task.item}")
+            print(f"started {task.kind} {task.item} at {time.strftime('%F %T')}", flush=True)
             computed = compute()
-            journal.add(key, {"item": task.item, "kind": task.kind} | to_json(computed))
+            _add(journal, task, key, computed)
         if is_flake(computed):
             self.flaked.add(key)
         return computed
+
+    def supersede(self, task: AnyTask, key: str, outcome: Result) -> None:
+        journal = self._journal(task)
+        with journal.locked():
+            _add(journal, task, key, outcome)
+
+
+class WatchedLedger:
+    """Notes what another ledger is asked, since a study returns only the last optimiser's attempt."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.answers: dict[str, tuple[AnyTask, Result]] = {}
+
+    def once(
+        self, task: Task[Any, R], key: str, compute: Callable[[], R | Failure], accept: Callable[[Any], bool]
+    ) -> R | Failure:
+        outcome = self.ledger.once(task, key, compute, accept)
+        self.answers[key] = task, outcome
+        return outcome
+
+    def last_failures(self) -> dict[str, tuple[AnyTask, Failure]]:
+        """After a task has failed: each attempt at the last that was asked for, which may be one it needs."""
+        last = next((task for task, _ in reversed(self.answers.values())), None)
+        return {
+            key: (task, outcome)
+            for key, (task, outcome) in self.answers.items()
+            if task == last and isinstance(outcome, Failure)
+        }
+
+
+def _add(journal: Journal, task: AnyTask, key: str, outcome: Result) -> None:
+    journal.add(key, {"item": task.item, "kind": task.kind} | to_json(outcome))
 
 
 def is_flake(outcome: object) -> bool:

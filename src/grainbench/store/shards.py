@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from grainbench.core.files import FORMAT_VERSION, check_format, replacing
+from grainbench.core.files import FORMAT_VERSION, check_format, reading, replacing
 from grainbench.core.results import Excluded, Failure, Result, to_json
 from grainbench.core.stage import AnyTask, Stage
 
@@ -30,7 +30,11 @@ def _arrow_type(hint: Any) -> pa.DataType | None:
     inner = [part for part in get_args(hint) if part is not NoneType]
     if get_origin(hint) is list:
         return (element := _arrow_type(inner[0])) and pa.list_(element)
-    return _arrow_type(inner[0]) if isinstance(hint, UnionType) else _SCALARS.get(hint)
+    return (
+        _arrow_type(inner[0])
+        if get_origin(hint) in (Union, UnionType) and len(inner) == 1
+        else _SCALARS.get(hint)
+    )
 
 
 def shard_table(stage: Stage[Any, Any], outcomes: Iterable[tuple[AnyTask, Result]]) -> pa.Table:
@@ -44,6 +48,7 @@ def write_shard(table: pa.Table, path: Path) -> None:
 
 
 def read_shard(path: Path) -> pa.Table:
-    table = pq.ParquetFile(path).read(use_threads=False)
-    check_format(int(table.schema.metadata[b"format_version"]), path)
+    with reading(path, "delete it, and it is made again"):
+        table = pq.ParquetFile(path).read(use_threads=False)
+        check_format(int(table.schema.metadata[b"format_version"]), path)
     return table

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from grainbench.core.engine import Relaxation
 from grainbench.core.entrant import Entrant
 from grainbench.core.errors import NONE
 from grainbench.core.method import Method
-from grainbench.core.results import Failure, Relaxed, decode
+from grainbench.core.results import Failure, Relaxed, Result, decode
 from grainbench.core.stage import Bench, Cost, Task
 from grainbench.geometry.crystals import Crystal
 from grainbench.tracks.relaxation import Relaxing
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FMAX, _MAX_STEPS = 1e-4, 300
+_FAR_FROM_DFT = 0.05  # every shipped potential is nearer
+_LISTED = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +67,25 @@ BULK = Bulk()
 def crystal_of(parent: Parent, bench: Bench) -> Crystal:
     lattice = bench.need(BULK.task(parent))
     return Crystal(parent.element, parent.prototype, lattice.a0, lattice.c0)
+
+
+def lattice_warning(lattices: Mapping[Parent, Result | None]) -> str | None:
+    """So large an error is more often a wrong set-up, such as another element's parameters, than a fit's."""
+    far = [
+        f"{parent.element} {name} is {own:.3f} Å, {100 * (own / known - 1):+.0f} % from "
+        f"{'DFT' if parent.from_dft else 'the measured volume'}'s {known:.3f}"
+        for parent, found in lattices.items()
+        if isinstance(found, Lattice)
+        for name, own, known in (("a₀", found.a0, parent.a), ("c₀", found.c0, parent.from_dft and parent.c))
+        if own and known and abs(own / known - 1) > _FAR_FROM_DFT
+    ]
+    listed = "; ".join(far[:_LISTED]) + f"; and {len(far) - _LISTED} more" * (len(far) > _LISTED)
+    return f"{listed}. Check that each element has its own parameters." if far else None
+
+
+def bulk_warnings(entrant: Entrant, parents: Iterable[Parent]) -> list[str]:
+    warning = lattice_warning({parent: entrant.result(BULK.task(parent)) for parent in parents})
+    return [f"{entrant.label}: {warning}"] if warning else []
 
 
 def bulk_rows(entrant: Entrant, parents: Iterable[Parent]) -> pd.DataFrame:

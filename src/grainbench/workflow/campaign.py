@@ -1,26 +1,27 @@
 """All that the Snakefile needs, so that its rules hold no logic."""
 
-import fcntl
 import os
 import shlex
 import sys
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from grainbench.campaign import sizing
+from snakemake.resources import Resources
+
 from grainbench.campaign.execute import RETRIES
 from grainbench.campaign.jobs import Job, jobs_by_potential
 from grainbench.campaign.plan import Plan
 from grainbench.campaign.planning import make_plan
 from grainbench.campaign.result_files import LEADERBOARD
-from grainbench.core.errors import InputError, exit_with
-from grainbench.core.paths import RESULTS, ROOT, STORE
+from grainbench.core.errors import InputError, plain_errors
+from grainbench.core.paths import ROOT
 from grainbench.core.potential import Potential
 from grainbench.potentials import environments
 from grainbench.report.terminal import print_leaderboard
+from grainbench.workflow import resources
 from grainbench.workflow.files import Files
+from grainbench.workflow.lock import driver_lock
 from grainbench.workflow.progress import ProgressDisplay
 
 # Tells a Slurm job, which reads the Snakefile again, to use its driver's plan and not an edited config.
@@ -34,10 +35,9 @@ class Campaign:
 
     def __init__(self, workflow: Any) -> None:
         self.is_driver = workflow.is_main_process
-        try:
+        with plain_errors():
             self.plan = _plan(workflow) if self.is_driver else Plan.thaw(Path(os.environ[_PLAN_VARIABLE]))
-        except InputError as error:
-            exit_with(error)
+        self._default_resources = Resources.from_mapping(workflow.resource_settings.default_resources or {})
         self.started = False
         self._progress: ProgressDisplay | None = None
         self._lock: IO[str] | None = None
@@ -64,43 +64,14 @@ class Campaign:
         return f"set -e\n{setup}\nset -uo pipefail\n"
 
     def job_resources(self) -> dict[str, Any]:
-        plan, site, job = self.plan, self.plan.slurm, self.files.job
-
-        def on_gpu(value: object, otherwise: object = None) -> Callable[[Any], object]:
-            return lambda wildcards: value if sizing.uses_gpu(plan, job(wildcards)) else otherwise
-
-        resources = self.site_resources() | {
-            "attempt": lambda wildcards, attempt: attempt,
-            "mem_mb": lambda wildcards, attempt: sizing.memory_mb(plan, job(wildcards), attempt),
-            "runtime": lambda wildcards, attempt: sizing.runtime_minutes(plan, job(wildcards), attempt),
-            "gpu": on_gpu(1),
-        }
-        if site.gpu_partition:
-            resources["slurm_partition"] = on_gpu(site.gpu_partition, site.partition)
-        if site.gpu_type:
-            resources["gpu_model"] = on_gpu(site.gpu_type)
-        return resources
+        return resources.job_resources(self.plan, self.files.job, self._default_resources)
 
     def site_resources(self) -> dict[str, Any]:
-        """Keys that the config leaves unset are left to the profile's own defaults."""
-        site = self.plan.slurm
-        named = {"slurm_account": site.account, "slurm_partition": site.partition, "qos": site.qos}
-        return {name: value for name, value in named.items() if value} | {
-            "slurm_jobs": 1,
-            "mem_mb": lambda wildcards, attempt: min(4000 * attempt, site.max_mem_mb),
-            "runtime": lambda wildcards, attempt: min(30 * attempt, site.max_minutes),
-        }
+        return resources.site_resources(self.plan.slurm)
 
+    @plain_errors()
     def start(self) -> None:
-        STORE.mkdir(parents=True, exist_ok=True)
-        # Unlike Snakemake's own lock, this one goes when its holder dies.
-        self._lock = (STORE / "driver.lock").open("w")
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            exit_with(
-                InputError(f"another campaign is running in {RESULTS.absolute()}; see `grainbench status`")
-            )
+        self._lock = driver_lock()
         self.started = True
         self.plan.freeze()
         os.environ[_PLAN_VARIABLE] = str(self.plan.path.absolute())
@@ -115,6 +86,7 @@ class Campaign:
         self._progress = ProgressDisplay(self._jobs)
         self._progress.start()
 
+    @plain_errors()
     def finish(self, failed: bool = False) -> None:
         """After a failed job Snakemake would leave no scores, so those of the rest are written here."""
         if self._progress:

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from grainbench.campaign.jobs import Job, stages_of
+from grainbench.campaign.jobs import Job
+from grainbench.campaign.outside import outside_stages
 from grainbench.campaign.plan import Plan
 from grainbench.campaign.result_files import Drafts, drafts_folder, published_files, report_files
 from grainbench.core.paths import RESULTS, STORE
@@ -62,9 +63,7 @@ class Files:
 
     @property
     def outside_stages(self) -> list[str]:
-        return [
-            stage.name for stage in stages_of(self.plan) if not stage.__module__.startswith("grainbench.")
-        ]
+        return [stage.name for stage in outside_stages(self.plan)]
 
     @property
     def outside_tracks(self) -> str:

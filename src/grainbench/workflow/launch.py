@@ -1,17 +1,21 @@
 """Start Snakemake on the bundled workflow, from any folder."""
 
+import logging
 import re
+import sys
+from contextlib import chdir, nullcontext
 from pathlib import Path
 
 from grainbench.campaign.config import read_config
 from grainbench.campaign.result_files import LEADERBOARD
-from grainbench.core.paths import ROOT
+from grainbench.core.paths import ROOT, STORE
+from grainbench.workflow.lock import driver_lock
 
 _INSPECTS = re.compile(r"dryrun|(d3)?dag|(rule|file)graph|(detailed_)?summary|list_.*|lint|unlock|delete_.*")
 _CHATTER = re.compile(r"Select jobs to execute|Execute \d+ jobs")
 
 
-def launch(config: Path, arguments: list[str]) -> int:
+def launch(config: Path, arguments: list[str], retry_failed: bool = False) -> int:
     """Run Snakemake in this process, and return its exit status."""
     # Snakemake reads the file too, and would report a mistake in it with a traceback.
     read_config(config)
@@ -25,6 +29,11 @@ def launch(config: Path, arguments: list[str]) -> int:
     command += ["--configfile", str(config.absolute())]
     parser, given = parse_args(command)
     inspecting = any(value for name, value in vars(given).items() if _INSPECTS.fullmatch(name))
+    folder = Path(given.directory or ".")
+    if retry_failed and (folder / STORE).is_dir():
+        _retry_failed(config.absolute(), folder, inspecting)
+    # If its log cannot be written, the run itself will say why, once.
+    logging.raiseExceptions = False
     if given.cores is None and given.jobs is None:
         command += ["--cores", "all"]
     if given.quiet is None and not inspecting and not given.verbose and not given.printshellcmds:
@@ -33,11 +42,26 @@ def launch(config: Path, arguments: list[str]) -> int:
     parser, given = parse_args(command)
     succeeded = args_to_api(given, parser)
     campaign = Campaign.current
-    if succeeded and not inspecting and campaign and not campaign.started:
-        folder = Path(given.directory or ".")
-        if all((folder / path).exists() for path in (campaign.plan.scored_stamp, LEADERBOARD)):
-            print_leaderboard(folder)
+    was_done = succeeded and not inspecting and campaign and not campaign.started
+    if (
+        campaign
+        and was_done
+        and all((folder / path).exists() for path in (campaign.plan.scored_stamp, LEADERBOARD))
+    ):
+        print_leaderboard(folder)
     return 0 if succeeded else 1
+
+
+def _retry_failed(config: Path, folder: Path, inspecting: bool) -> None:
+    from grainbench.campaign.planning import make_plan
+    from grainbench.campaign.retry import retry_failed
+
+    with chdir(folder), nullcontext() if inspecting else driver_lock():
+        count = retry_failed(make_plan(config), dry_run=inspecting)
+    print(
+        f"{count:,} failed task{'s' * (count != 1)} {'would' if inspecting else 'will'} be tried again.",
+        file=sys.stderr,
+    )
 
 
 def _with_bundled_profile(arguments: list[str]) -> list[str]:

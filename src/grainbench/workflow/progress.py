@@ -10,6 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from grainbench.campaign.execute import FINISHED
 from grainbench.campaign.jobs import Job
+from grainbench.campaign.model_notes import ModelNotes
 from grainbench.core.potential import Potential
 
 
@@ -31,6 +32,11 @@ class ProgressDisplay:
             for potential, jobs in campaign
             if jobs
         }
+        self._unwarned = [
+            ModelNotes(potential)
+            for potential, jobs in campaign
+            if not all(job.shard.exists() for job in jobs)
+        ]
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
 
@@ -53,6 +59,7 @@ class ProgressDisplay:
         shown, last_line = -1.0, 0.0
         while not self._stopped.wait(interval):
             self._update()
+            self._warn()
             done, total = (
                 sum(getattr(bar, name) for bar in self._progress.tasks) for name in ("completed", "total")
             )
@@ -60,6 +67,14 @@ class ProgressDisplay:
             if not self._progress.console.is_terminal and done != shown and time.monotonic() - last_line > 20:
                 self._progress.console.print(f"{time.strftime('%X')}  {done:,.0f} of {total:,.0f} tasks")
                 shown, last_line = done, time.monotonic()
+
+    def _warn(self) -> None:
+        """A model that has fallen back to the CPU should not be found out only when the run ends."""
+        for notes in [notes for notes in self._unwarned if notes.warning]:
+            self._progress.console.print(
+                f"WARNING: {notes.warning}", style="bold yellow", markup=False, soft_wrap=True
+            )
+            self._unwarned.remove(notes)
 
     def _update(self) -> None:
         for bar, jobs in self._bars.items():

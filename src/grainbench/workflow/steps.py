@@ -7,9 +7,10 @@ from pathlib import Path
 
 from grainbench.campaign.execute import run_job
 from grainbench.campaign.jobs import jobs_of
+from grainbench.campaign.loaded_code import notes_of
+from grainbench.campaign.model_notes import observed_process
 from grainbench.campaign.plan import Plan, store_of
 from grainbench.campaign.result_files import drafts_folder
-from grainbench.potentials.process import ModelProcess
 
 
 def main() -> None:
@@ -39,7 +40,10 @@ def _compute(plan: Plan, shard: Path, attempt: int, threads: int) -> None:
     started = time.perf_counter()
     siblings = jobs_of(plan, [one for one in plan.potentials if store_of(one) == shard.parents[1]])
     job = next(job for job in siblings if job.shard == shard)
-    with ModelProcess(job.potential, threads) as engine:
+    with observed_process(plan, job.potential, threads) as engine:
+        # The store may hold results, and no note of the code that they came from.
+        if job.stage.uses_model and not notes_of(job.potential).exists():
+            engine.load()
         if not run_job(plan, job, siblings, engine, attempt):
             sys.exit("An env_flake is tried again in a new job; what this one finished is kept.")
     print(

@@ -117,6 +117,11 @@ def test_thin_grains_and_unfinished_rows_enter_no_score():
     assert row[["n", "n_attempted", "n_pending"]].tolist() == [0, 1, 1]
 
 
+def test_a_result_that_waits_for_its_other_start_is_pending_and_not_excluded():
+    row = scored(rows_of({"P": RESULTS["P"] | {"a": (1.1, None, 0.2)}})).loc["P", "hybrid", "fcc", "paired"]
+    assert row[["n", "n_attempted", "n_pending"]].tolist() == [1, 1, 1]
+
+
 def test_best_is_the_lowest_start_that_counts():
     results = {"a": (1.1, 0.7, 0.8, 0.1), "b": (0.9, -3.0, 0.4, 0.1), "c": ("diverged",) * 3 + (NAN,)}
     picked = rows_of({"P": results | {"d": (3.0, 3.1, None, 0.1)}}, protocols=["best"])[:4]

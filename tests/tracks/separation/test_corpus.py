@@ -218,3 +218,15 @@ def test_select_narrows_the_built_in_corpus_and_its_exclusions_are_listed(campai
         campaign.plan({"potentials": ["emt"], "select": {"elements": "Cu", "sigma": 3}})
     )
     assert (len(pairs), unpaired["gb"].tolist()) == (2, ["Cu_fcc_S3_tilt_111_1m10"])
+
+
+def test_a_potential_that_lacks_the_element_is_told_that_and_nothing_else(campaign):
+    potentials = [{"name": name, "adapter": "emt", "elements": name} for name in ("Cu", "Ni")]
+    select = {"ids": ["Cu_fcc_S3_tilt_111_1m10"]}
+    campaign.run_jobs({"potentials": potentials, "select": select, "tracks": "separation"})
+    assert campaign.table("errors.parquet")[
+        ["potential", "error_class", "exclusion"]
+    ].to_numpy().tolist() == [
+        ["Cu", "none", "no_clean_cleavage"],
+        ["Ni", "unsupported_element", ""],
+    ]

@@ -32,7 +32,7 @@ function placeOf(z) {
 
 function periodicTable(view) {
   const { name, unit, score, floor } = quantity(), size = 44, rows = groupsOf(view, "element", state.a);
-  const studied = new Set(Object.values(data.quantities).flatMap(({ items }) => items.labels.element));
+  const studied = new Set(Object.values(data.quantities).flatMap(({ items }) => items.labels.element).concat(rows.map((row) => row.name)));
   const lightest = floor || largest([0, ...rows.map((row) => row.error)]) / 16;
   const steps = [1, 2, 4, 8].map((factor) => factor * lightest);
   const cells = data.symbols.map((symbol, at) => {

@@ -34,12 +34,11 @@ function elementPart(view, symbol) {
 
 function openBoundary(index) {
   const boundary = data.boundaries[index];
-  const references = [["γ", "dft_gb_energy", "J/m²"], ["excess volume", "dft_excess_volume", "Å"], ["W_sep", "dft_wsep_jm2", "J/m²"]]
-    .filter(([, key]) => boundary[key] != null)
-    .map(([name, key, unit]) => `${name} ${fixed(boundary[key])} ${unit}`);
+  const references = Object.values(data.quantities).flatMap(({ key, symbol, unit }) => boundaryItems(viewOf(key), state.a, index)
+    .filter((row) => row.reference != null).map((row) => `${symbol} ${fixed(row.reference)} ${unit}`));
   openDialog("boundary", boundary.name,
-    html("p", {}, `${boundary.gb_id}: ${boundary.rotation_angle.toFixed(2)}° about [${boundary.rotation_axis}]. DFT: ${references.join(", ") || "no value"}. `,
-      boundary.ev_quality === "unreliable_residual_strain" && "DFT's cell is strained, so its excess volume is not scored."),
+    html("p", {}, `${boundary.gb_id}: ${boundary.rotation_angle.toFixed(2)}° about [${boundary.rotation_axis}]. DFT: ${references.join(", ") || "no value"}.`),
+    boundary.remarks.map((remark) => note(remark)),
     sideBySide(inFocus().map((potential, side) => boundaryPanel(index, potential, SIDES[side].letter))),
   );
 }

@@ -2,6 +2,9 @@
 
 const VERDICTS = { better: "▲ better", worse: "▼ worse", tied: "= tied", too_few: "too few" };
 
+// A bucket's items belong to one boundary, and count as one.
+const sampled = () => (quantity().score === "RMSE" ? "boundaries" : quantity().noun[1]);
+
 function showRanking(view) {
   const { name, unit, score, floor, beside, noun } = quantity(), rows = leaderboardRows(view);
   const top = 1.05 * largest([floor, ...rows.map((row) => Math.min(row.error_high ?? row.error ?? 0, 2 * row.error))]) || 1;
@@ -22,15 +25,16 @@ function showRanking(view) {
   fill(
     document.getElementById("ranking"),
     data.campaign.partial && html("p", { class: "warning" }, `PARTIAL: ${count(data.campaign.remaining_tasks, "task remains", "tasks remain")}, so these scores will change.`),
-    html("div", { id: "verdict" }, SIDES.map((_, side) => chooser(rows, side)), verdictOf(view, rows), failureWarnings(rows), theoryWarnings()),
+    html("div", { id: "verdict" }, SIDES.map((_, side) => chooser(rows, side)), verdictOf(view, rows), failureWarnings(rows), scoreWarnings(rows), theoryWarnings()),
     html("figure", { id: "scores" }, caption("leaderboard", title, makeUrl), table("leaderboard", columns, rows)),
     note(
       floor > 0 && `The grey band is how well DFT's own values are known, ${floor} ${unit}. `,
-      `An interval needs ${data.minBoundaries} boundaries. Its sample is the elements, or the boundaries where there is one element. `,
+      `An interval needs ${data.minBoundaries} ${sampled()}. Its sample is the elements, or the ${sampled()} where there is one element. `,
       rows.some((row) => row.error_low != null && row.element_count === 2) && "Two elements are a sample of two, so their interval is very wide. ",
       score === "RMSE" && `The RMSE is the mean of the buckets' RMSEs, weighted by ${noun[1]}. `,
       rows.some((row) => row.differs) && `† Scored on fewer or other ${noun[1]} than the unmarked rows, so its ${score} does not rank it: read the last two columns. `,
       rows.some((row) => row.theory_warning) && "‡ Not trained on PBE, as the reference is. ",
+      rows.some((row) => row.warnings.length) && "! Has a warning: click its name. ",
       rows.some((row) => row.shipped) && "Shipped results come with grainbench, and are restricted to this run's boundaries. ",
       data.withheld.length > 0 && `Shipped results are left out, since they differ from this run in ${data.withheld.join(", ")}.`,
     ),
@@ -46,7 +50,7 @@ function leaderboardRows(view) {
     .sort((x, y) => x.place - y.place);
 }
 
-const marksOf = (row) => (row.differs ? " †" : "") + (row.theory_warning ? " ‡" : "");
+const marksOf = (row) => (row.differs ? " †" : "") + (row.theory_warning ? " ‡" : "") + (row.warnings.length ? " !" : "");
 
 function pick(side, potential) {
   const other = side === "a" ? "b" : "a";
@@ -64,6 +68,9 @@ function chooser(rows, side) {
 const failureWarnings = (rows) => rows.filter((row) => row.chosen && row.n_failed > 0).map((row) =>
   html("p", { class: "warning" }, `${row.label} failed on ${row.n_failed} of ${count(row.n_attempted, ...quantity().noun)}, which no score here includes.`));
 
+const scoreWarnings = (rows) => rows.filter((row) => row.chosen).flatMap((row) => row.warnings)
+  .map((warning) => html("p", { class: "warning" }, `! ${warning}`));
+
 const theoryWarnings = () => distinct(inFocus().map((potential) => data.potentials[potential].theory_warning))
   .map((warning) => warning && note(`‡ ${warning}`));
 
@@ -78,8 +85,8 @@ function verdictOf(view, rows) {
     return [
       headline(bold(state.a), `: ${score} ${fixed(row.error)} ${unit} in ${name}`, row.error_low != null && ` (95 % interval ${span(row.error_low, row.error_high)})`, "."),
       note(
-        state.b == null ? "No other potential is scored on its boundaries. " : "B is scored on none of its boundaries. ",
-        row.error_low == null ? `An interval needs ${data.minBoundaries} boundaries.` : sampleOf(row.element_count),
+        state.b == null ? `No other potential is scored on its ${noun[1]}. ` : `B is scored on none of its ${noun[1]}. `,
+        row.error_low == null ? `An interval needs ${data.minBoundaries} ${sampled()}.` : sampleOf(row.element_count),
       ),
     ];
   }
@@ -88,7 +95,7 @@ function verdictOf(view, rows) {
   const { difference, difference_low: low, difference_high: high, error_a: behind, error_b: leading } = comparison(view, second, first);
   const gap = `${difference ? fixed(difference) : "under 0.001"} ${unit}`, interval = `(95 % interval ${span(low, high)})`;
   const sentence = {
-    too_few: ["No verdict on ", bold(first), " and ", bold(second), `: it needs ${data.minBoundaries} boundaries that both have.`],
+    too_few: ["No verdict on ", bold(first), " and ", bold(second), `: it needs ${data.minBoundaries} ${sampled()} that both have.`],
     tied: [bold(first), " and ", bold(second), ` are tied: the gap of ${gap} is within noise ${interval}.`],
   }[found.verdict] ?? [bold(first), " is better than ", bold(second), ` by ${gap}, which is more than noise ${interval}.`];
   const shared = count(found.n, ...noun) + (found.n > found.n_boundaries ? ` of ${count(found.n_boundaries, "boundary", "boundaries")}` : "");
@@ -102,7 +109,7 @@ function verdictOf(view, rows) {
 }
 
 const sampleOf = (elements) =>
-  elements === 1 ? "With one element the boundaries are the sample, so this says nothing of other elements." : `The sample is ${elements} elements.`;
+  elements === 1 ? `With one element the ${sampled()} are the sample, so this says nothing of other elements.` : `The sample is ${elements} elements.`;
 
 /** An interval that runs past `top` ends without its cap. */
 function intervalMarks(row, top, width, height) {
@@ -121,7 +128,7 @@ function leaderboardDrawing(title, rows, top) {
       svg("text", { x: 8, y: 14 }, shortened(row.label) + marksOf(row)),
       svg("text", { x: 330, y: 14 }, `${fixed(row.error)} (${span(row.error_low, row.error_high)}), n = ${row.n}`, row.n_failed > 0 && `, ${row.n_failed} failed`),
       svg("g", { transform: "translate(640 0)" }, intervalMarks(row, top, 300, 20))));
-  const key = "Bars: 95 % intervals. Grey: DFT's own uncertainty. † Scored on fewer or other items. ‡ Not trained on PBE.";
+  const key = "Bars: 95 % intervals. Grey: DFT's own uncertainty. † Scored on fewer or other items. ‡ Not trained on PBE. ! Has a warning.";
   return canvas(950, 66 + 20 * rows.length,
     svg("text", { x: 8, y: 20, "font-weight": "bold" }, title), lines, svg("text", { x: 8, y: 54 + 20 * rows.length }, key));
 }

@@ -53,13 +53,11 @@ function comparison(view, first, second) {
   };
 }
 
-/** The campaign's own come before shipped ones, and wide coverage before a low error on a few boundaries. */
+/** The campaign's own come before shipped ones, and each in the leaderboard's order. */
 function chooseFocus(view) {
   const rows = scoresOf(view);
   function best(candidates) {
-    const own = candidates.filter((row) => !row.shipped), pool = own.length ? own : candidates;
-    const wide = pool.filter((row) => (row.n ?? 0) >= 0.8 * largest(pool.map((other) => other.n ?? 0)));
-    return wide.toSorted((x, y) => (x.error ?? 1e99) - (y.error ?? 1e99))[0]?.potential;
+    return candidates.toSorted((x, y) => x.shipped - y.shipped || x.place - y.place)[0]?.potential;
   }
   const picked = (side) => rows.find((row) => row.potential === state.picked[side])?.potential;
   state.a = picked("a") ?? best(rows.filter((row) => row.potential !== state.picked.b)) ?? best(rows);

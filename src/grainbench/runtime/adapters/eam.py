@@ -14,11 +14,8 @@ from matscipy.neighbours import neighbour_list
 from scipy.interpolate import CubicSpline
 
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.adapters.eam_file import read_tables
+from grainbench.runtime.adapters.eam_file import POLE, Tables, read_tables
 from grainbench.runtime.model import Model
-
-# Files stand in for a pole with INF, NAN or a huge number. Real tables stay well below this.
-_POLE = 1e15
 
 
 class _Spline(CubicSpline):
@@ -51,8 +48,8 @@ def load(spec: ModelSpec) -> Model:
     calculator = EAM(
         atomic_numbers=np.array(numbers),
         F=[_embedding_spline(tables.density_step, table) for table in tables.embedding],
-        f=_distance_splines(tables.distance_step, tables.cutoff, tables.density),
-        rep=_distance_splines(tables.distance_step, tables.cutoff, tables.pair),
+        f=_distance_splines(tables, tables.density),
+        rep=_distance_splines(tables, tables.pair),
         cutoff=tables.cutoff,
     )
     return _Eam(calculator, elements=symbols)
@@ -64,7 +61,7 @@ def _spline(step: float, table: np.ndarray) -> Any:
     A spline feels every entry. In LAMMPS a pole spoils only the intervals beside it, and so it does here.
     """
     grid = np.arange(len(table)) * step
-    sound = np.abs(table) < _POLE
+    sound = np.abs(table) < POLE
     if sound.all():
         return _Spline(grid, table)
     bridged = CubicSpline(grid[sound], table[sound])(grid) if sound.sum() > 1 else np.zeros(len(grid))
@@ -76,13 +73,12 @@ def _spline(step: float, table: np.ndarray) -> Any:
     return spline
 
 
-def _distance_splines(step: float, cutoff: float, tables: np.ndarray) -> Any:
-    if tables.ndim > 1:
-        return [_distance_splines(step, cutoff, table) for table in tables]
-    spline = _spline(step, tables)
-    # Many tables end one step short of the cutoff. A cubic cannot go further: LAMMPS holds the last value.
-    if cutoff > spline.x[-1] + 1.5 * step:
-        spline.extend(np.array([[0], [0], [0], [tables[-1]]]), np.array([cutoff]))
+def _distance_splines(tables: Tables, values: np.ndarray) -> Any:
+    if values.ndim > 1:
+        return [_distance_splines(tables, inner) for inner in values]
+    spline = _spline(tables.distance_step, values)
+    if tables.ends_before_cutoff:  # a cubic cannot go that far: LAMMPS holds the last value
+        spline.extend(np.array([[0], [0], [0], [values[-1]]]), np.array([tables.cutoff]))
     return spline
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 from ase.data import chemical_symbols
 
+# Files stand in for a pole with INF, NAN or a huge number. Real tables stay well below this.
+POLE = 1e15
 _HARTREE_BOHR = 27.2 * 0.529  # eV·Å, rounded as the funcfl format has it
 _KCAL_PER_MOL = 1 / 23.060549  # eV, as in LAMMPS
 _FOREIGN_UNITS = ("lj", "si", "cgs", "electron", "micro", "nano")
@@ -29,6 +31,27 @@ class Tables:
     embedding: np.ndarray
     density: np.ndarray  # for eam/fs, by the atom that gives the density and then the one that feels it
     pair: np.ndarray  # r·φ(r)
+    units: str = "metal"  # of the file
+
+    @property
+    def ends_before_cutoff(self) -> bool:
+        """By more than the one step that many tables do."""
+        return bool(self.cutoff > (self.pair.shape[-1] + 0.5) * self.distance_step)
+
+    @property
+    def irregularities(self) -> list[str]:
+        """Where plain splines of the file's numbers are not its potential.
+
+        They are in the fingerprint, so that no stored result that came from such splines is used.
+        """
+        tables = (self.embedding, self.density, self.pair)
+        found = {
+            "units": self.units != "metal",
+            "cutoff": self.ends_before_cutoff,
+            "symbols": len(set(self.symbols)) < len(self.symbols),
+            "poles": not all((np.abs(table) < POLE).all() for table in tables),
+        }
+        return [name for name, present in found.items() if present]
 
 
 class _OtherStyleError(ValueError):
@@ -179,7 +202,8 @@ def _in_ev(tables: Tables, text: str) -> Tables:
     if units in _FOREIGN_UNITS:
         raise ValueError(f"it is in LAMMPS's {units} units; only metal and real are read")
     if units == "real":
-        return replace(tables, embedding=tables.embedding * _KCAL_PER_MOL, pair=tables.pair * _KCAL_PER_MOL)
+        embedding, pair = tables.embedding * _KCAL_PER_MOL, tables.pair * _KCAL_PER_MOL
+        return replace(tables, embedding=embedding, pair=pair, units=units)
     return tables
 
 

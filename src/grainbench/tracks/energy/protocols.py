@@ -25,6 +25,22 @@ def starts_for(boundary: Boundary, protocols: Collection[str]) -> list[str]:
     return [start for start in STARTS if start in wanted]
 
 
+def planned_starts(boundary: Boundary, protocols: Collection[str]) -> list[str]:
+    """`hybrid` goes by the type, so a boundary that is both a tilt and a twist gets the start of each."""
+    both = ["zero", "shifted"] if boundary.also_described_as and "hybrid" in protocols else []
+    return starts_for(boundary, [*protocols, *both])
+
+
+def lower_of_both(
+    boundary: Boundary, outcomes: Mapping[str, Result | None], build_variant: str | None, method: Method
+) -> float | None:
+    """For such a boundary, the lower γ of its two starts, once both have finished."""
+    both = {start: outcomes.get(start) for start in ("zero", "shifted")}
+    known = boundary.also_described_as and all(both.values())
+    lower = both.get(lowest_that_counts(both, build_variant, method) or "") if known else None
+    return lower.gamma if isinstance(lower, RelaxedBoundary) else None
+
+
 def standing(start: str, error: object, gamma: float, build_variant: object, method: Method) -> str:
     """A relaxation's state in the long table. `error` is its class, or no text while it is pending."""
     if error != NONE:

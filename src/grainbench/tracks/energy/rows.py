@@ -13,21 +13,23 @@ from grainbench.core.method import Method
 from grainbench.core.results import Failure, Result
 from grainbench.core.track import Problem, Scope
 from grainbench.core.values import EXCLUDED, FAILED, OUTLIER, PENDING, SCORED, UNSCORED
-from grainbench.geometry.bicrystal import UNDERCONVERGED
+from grainbench.geometry.bicrystal import CONVERGED_THICKNESS, UNDERCONVERGED
 from grainbench.tracks.build import BUILD, Built
 from grainbench.tracks.bulk import BULK
 from grainbench.tracks.energy.protocols import (
     SUFFIX,
     bases_for,
+    lower_of_both,
     lowest_that_counts,
     picked_start,
+    planned_starts,
     standing,
-    starts_for,
 )
 from grainbench.tracks.energy.relax import RELAX, RelaxedBoundary
 from grainbench.tracks.energy.scan import SCAN
 
 MAX_EXCESS_VOLUME = 5.0  # Å
+_SAME_GAMMA = 0.005  # J/m²
 
 
 def boundary_rows(scope: Scope, protocols: Sequence[str], entrant: Entrant) -> pd.DataFrame:
@@ -42,6 +44,7 @@ def boundary_rows(scope: Scope, protocols: Sequence[str], entrant: Entrant) -> p
     types |= dict.fromkeys(("ab_shift_a", "ab_shift_b", "a0", "c0", "area_a2", "grain_thickness"), float)
     types |= {"n_atoms": "Int64", "n_atoms_shift": "Int64", "build_variant": str, "has_dft_start": bool}
     types |= ({"best_start": str} if "best" in picks else {}) | columns_of(*picks)
+    types |= {"also_described_as": str, "g_lower": float, "note": str}
     # Results shipped without `best` would have one on just the few boundaries that have no DFT start.
     if entrant.shipped and "best" not in entrant.shipped["protocols"]:
         picks = ["hybrid"]
@@ -64,6 +67,8 @@ def _row(
     row |= {"a0": bulk.a0, "c0": bulk.c0} if bulk else {}
     row |= {"area_a2": built.area, "grain_thickness": built.grain_thickness} if built else {}
     row |= {"ab_shift_a": scan.shift_a, "ab_shift_b": scan.shift_b} if scan else {}
+    row |= {"also_described_as": boundary.also_described_as, "note": boundary.note}
+    row["g_lower"] = lower_of_both(boundary, outcomes, variant, method)
     picked = {protocol: picked_start(boundary, protocol, outcomes, variant, method) for protocol in picks}
     if picked.get("best"):
         row["best_start"] = lowest_that_counts(outcomes, variant, method)
@@ -123,9 +128,20 @@ def _states(rows: pd.DataFrame, protocol: str, method: Method) -> np.ndarray:
 
 
 def _paired(states: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """A result that counts is dropped with a start that does not, and takes that start's failure."""
-    dropped = np.where(np.isin(other, FAILED), other, EXCLUDED)
+    """A result that counts is dropped with a start that does not, and takes its failure, or waits with it."""
+    dropped = np.where(np.isin(other, [*FAILED, PENDING]), other, EXCLUDED)
     return np.where((states == SCORED) & (other != SCORED), dropped, states)
+
+
+def spelling_warnings(label: str, rows: pd.DataFrame) -> Iterator[str]:
+    gaps = rows["g_hybrid"] - rows["g_lower"]
+    if count := int((gaps > _SAME_GAMMA).sum()):
+        row = rows.loc[gaps.idxmax()]
+        more = f" So it is for {count - 1} more; see g_lower in boundaries.csv." * (count > 1)
+        yield (
+            f"{label}: {row['gb_id']} is also a {row['also_described_as']}. As a {row['type']} its hybrid γ "
+            f"is {row['g_hybrid']:.3f} J/m², and the other start reaches {row['g_lower']:.3f}.{more}"
+        )
 
 
 def boundary_problems(scope: Scope, protocols: Sequence[str], entrant: Entrant) -> Iterator[Problem]:
@@ -135,7 +151,7 @@ def boundary_problems(scope: Scope, protocols: Sequence[str], entrant: Entrant) 
         if isinstance(built, Failure) and built.error == UNSUPPORTED_ELEMENT:
             yield Problem(item, error_class=built.error, message=built.message)
             continue
-        for start in starts_for(boundary, protocols):
+        for start in planned_starts(boundary, protocols):
             found = entrant.outcome(RELAX.task(boundary, start))
             if isinstance(found, Failure):
                 yield Problem(item, protocol=start, error_class=found.error, message=found.message)
@@ -146,7 +162,7 @@ def boundary_problems(scope: Scope, protocols: Sequence[str], entrant: Entrant) 
                 message = f"γ = {found.gamma:.4g} J/m² is outside gamma_window, {low:g} to {high:g}"
                 yield Problem(item, protocol=start, exclusion="outside_window", message=message)
         if isinstance(built, Built) and built.build_variant == UNDERCONVERGED:
-            message = f"its grains are {built.grain_thickness:.1f} Å, under 15 Å"
+            message = f"its grains are {built.grain_thickness:.1f} Å, under {CONVERGED_THICKNESS:g} Å"
             yield Problem(item, exclusion=UNDERCONVERGED, message=message)
         if "dft_start" in protocols and not boundary.has_relaxed_cell:
             message = "there is no relaxed DFT cell to start from"

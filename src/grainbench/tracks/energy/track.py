@@ -22,7 +22,7 @@ from grainbench.tracks.energy.protocols import (
     bases_for,
     headline_protocol,
     picked_start,
-    starts_for,
+    planned_starts,
 )
 from grainbench.tracks.energy.relax import RELAX
 from grainbench.tracks.energy.views import EXCESS_VOLUME, FAMILIES, GAMMA, view_of
@@ -59,7 +59,7 @@ class EnergyTrack(Track):
     def tasks(self) -> Iterator[AnyTask]:
         for boundary in self.scope.boundaries if self.protocols else ():
             yield BUILD.task(boundary)
-            yield from (RELAX.task(boundary, start) for start in starts_for(boundary, self.protocols))
+            yield from (RELAX.task(boundary, start) for start in planned_starts(boundary, self.protocols))
 
     def facts(self) -> Json:
         return {"protocols": self.protocols}
@@ -73,6 +73,11 @@ class EnergyTrack(Track):
         from grainbench.tracks.energy.rows import boundary_problems
 
         return boundary_problems(self.scope, self.protocols, entrant)
+
+    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[str]:
+        from grainbench.tracks.energy.rows import spelling_warnings
+
+        return spelling_warnings(entrant.label, rows) if "hybrid" in self.protocols else ()
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         from grainbench.tracks.energy.rows import boundary_values
@@ -136,12 +141,17 @@ class EnergyTrack(Track):
                 "baselines.csv": score_shipped(values, self.protocols, entrants),
                 "diagnosis.csv": diagnosis[own],
             },
-            {"diagnosis": as_columns(diagnosis.drop(columns="magnetic").assign(potential=numbers), 3)},
+            {
+                "diagnosis": as_columns(diagnosis.drop(columns="magnetic").assign(potential=numbers), 3),
+                "lower": [self._lower_gammas(entrant) for entrant in entrants],
+            },
         )
 
     def exhibits(self) -> Iterator[Exhibit]:
         for boundary in self.scope.boundaries:
-            tasks = [(start, RELAX.task(boundary, start)) for start in starts_for(boundary, self.protocols)]
+            tasks = [
+                (start, RELAX.task(boundary, start)) for start in planned_starts(boundary, self.protocols)
+            ]
             yield Exhibit(boundary.gb_id, boundary.gb_id, tasks, boundary)
 
     def picked(self, exhibit: Exhibit, entrant: Entrant, protocol: str) -> Sequence[tuple[str, AnyTask]]:
@@ -151,6 +161,11 @@ class EnergyTrack(Track):
         variant = built.build_variant if built else None
         picked = picked_start(exhibit.boundary, protocol, outcomes, variant, self.scope.method)
         return [(start, task) for start, task in exhibit.tasks if start == picked]
+
+    def _lower_gammas(self, entrant: Entrant) -> dict[str, float]:
+        if not any(boundary.also_described_as for boundary in self.scope.boundaries):
+            return {}
+        return dict(self.rows(entrant).set_index("gb_id")["g_lower"].dropna().round(4).to_dict())
 
     def _headline(self, quantity: Quantity, family: str, protocol: str = "") -> View:
         basis = bases_for(self.protocols)[0]

@@ -74,7 +74,12 @@
     });
     const columns = [textColumn("protocol", "protocol"), numberColumn("gamma", "γ"), numberColumn("volume", "excess volume"), textColumn("outcome", "outcome")];
     const scan = data.pictures[potential][index]?.scan;
-    return [table(`values-${letter}`, columns, rows), scan && surfaceFigure(`surface-${letter}`, scan)];
+    const { gb_id, ev_quality } = data.boundaries[index], lower = new Map(Object.entries(data.tracks.energy.page.lower[potential])).get(gb_id);
+    const remarks = [
+      lower != null && html("p", {}, `The lower γ of a tilt's start and a twist's is ${fixed(lower)} J/m².`),
+      ev_quality === "unreliable_residual_strain" && note("DFT's cell is strained, so its excess volume is not scored."),
+    ];
+    return [table(`values-${letter}`, columns, rows), remarks, scan && surfaceFigure(`surface-${letter}`, scan)];
   }
 
   function surfaceFigure(id, { surface, shift }) {

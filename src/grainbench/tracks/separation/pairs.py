@@ -1,13 +1,12 @@
 """The pairs of a campaign, from its boundaries and its corpora, before any result."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
 from grainbench.core.boundary import Boundary
 from grainbench.core.method import Method
-from grainbench.reference.corpus import PAIR_TYPES, PAIRS, Corpus
+from grainbench.reference.corpus import PAIR_TYPES, Corpus
 from grainbench.tracks.separation.cells import stored_cell_is_unusable
 from grainbench.tracks.separation.stages import BOUNDARY_PLANES, SIDES, pair_size
 
@@ -15,7 +14,7 @@ from grainbench.tracks.separation.stages import BOUNDARY_PLANES, SIDES, pair_siz
 def listed_pairs(boundaries: Sequence[Boundary], corpora: Sequence[Corpus], method: Method) -> pd.DataFrame:
     """With each pair's `item` in the long table, and its `gb_id` unless it is a corpus's."""
     tables = [pd.DataFrame([_pair(b, method) for b in boundaries], columns=[*PAIR_TYPES, "gb_id"])]
-    tables += [pd.read_parquet(Path(corpus.folder) / PAIRS) for corpus in corpora]
+    tables += [corpus.pairs() for corpus in corpora]
     pairs = pd.concat([table.astype(PAIR_TYPES) for table in tables], ignore_index=True)
     names = pairs["job_name"]
     numbered = names + " #" + (names.groupby(names).cumcount() + 1).astype(str)

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from grainbench.core.boundary import Parent
-from grainbench.core.entrant import Entrant
+from grainbench.core.entrant import LACKS, Entrant
 from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
 from grainbench.core.potential import Potential
 from grainbench.core.values import EXCLUDED, OUTLIER, PENDING, SCORED
-from grainbench.geometry.bicrystal import UNDERCONVERGED
+from grainbench.geometry.bicrystal import CONVERGED_THICKNESS, UNDERCONVERGED
 from grainbench.reference.corpus import LABELS
 from grainbench.tracks.bulk import BULK
 from grainbench.tracks.separation.stages import CLEAVAGE, CORPUS, work_of_separation
@@ -37,8 +37,7 @@ def join_pairs(pairs: pd.DataFrame, results: pd.DataFrame, potential: Potential)
     cleaved, uncleaved, rigid = (
         by_item.reindex(pairs[side]).set_axis(pairs.index) for side in ("cleaved", "uncleaved", "rigid")
     )
-    lacking = {found: potential.lacks(found.split()) for found in pairs["elements"].unique()}
-    lacks = pairs["elements"].map(lacking).astype(str)
+    lacks = _lacking(pairs, potential)
     outcome = pd.DataFrame({"error": NONE, "exclusion": "", "_message": ""}, index=pairs.index)
 
     def mark(where: pd.Series, error: object, exclusion: object, message: object) -> None:
@@ -58,8 +57,13 @@ def join_pairs(pairs: pd.DataFrame, results: pd.DataFrame, potential: Potential)
             f"{name} cell: " + side["message"],
         )
     mark(cleaved["exclusion"].notna(), NONE, cleaved["exclusion"], "its build cleaves into incomplete layers")
-    mark(cleaved["exclusion"] == UNDERCONVERGED, NONE, UNDERCONVERGED, "its grains are under 15 Å")
-    mark(lacks != "", UNSUPPORTED_ELEMENT, "", "the potential does not declare " + lacks)
+    mark(
+        cleaved["exclusion"] == UNDERCONVERGED,
+        NONE,
+        UNDERCONVERGED,
+        f"its grains are under {CONVERGED_THICKNESS:g} Å",
+    )
+    mark(lacks != "", UNSUPPORTED_ELEMENT, "", LACKS + lacks)
 
     good = (outcome["error"] == NONE) & (outcome["exclusion"] == "")
 
@@ -90,6 +94,11 @@ def join_pairs(pairs: pd.DataFrame, results: pd.DataFrame, potential: Potential)
     )
 
 
+def _lacking(pairs: pd.DataFrame, potential: Potential) -> pd.Series:
+    lacking = {found: potential.lacks(found.split()) for found in pairs["elements"].unique()}
+    return pairs["elements"].map(lacking).astype(str)
+
+
 def _is_outlier(side: pd.DataFrame, limit: float) -> pd.Series:
     return (side["error"] == NONE) & ~(side["energy"].abs() <= limit)
 
@@ -106,7 +115,8 @@ def pair_values(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[list(names)].rename(columns=names).assign(quantity=WSEP.key, state=state)
 
 
-def pair_problems(rows: pd.DataFrame, unpaired: pd.DataFrame) -> pd.DataFrame:
+def pair_problems(rows: pd.DataFrame, unpaired: pd.DataFrame, potential: Potential) -> pd.DataFrame:
+    lacks = _lacking(unpaired, potential)
     failed = rows[rows["_message"] != ""]
     unscored = rows[rows["wsep_jm2"].notna() & rows["dft_wsep_jm2"].isna()]
     rigid = rows[rows["_rigid_problem"].notna()]
@@ -115,7 +125,10 @@ def pair_problems(rows: pd.DataFrame, unpaired: pd.DataFrame) -> pd.DataFrame:
         rows[uncut].assign(
             protocol="rigid", exclusion="no_cleavage_plane", message="its rigid reference needs cleave_z_frac"
         ),
-        unpaired.assign(error=NONE, protocol=""),
+        unpaired[lacks == ""].assign(error=NONE, protocol=""),
+        unpaired.assign(error=UNSUPPORTED_ELEMENT, protocol="relaxed", exclusion="", message=LACKS + lacks)[
+            lacks != ""
+        ],
         failed.assign(protocol="relaxed", message=failed["_message"]),
         unscored.assign(protocol="", exclusion="no_reference", message="it has no DFT work of separation"),
         rigid.assign(

@@ -89,9 +89,9 @@ class SeparationTrack(Track):
     def problems(self, entrant: Entrant, rows: pd.DataFrame) -> pd.DataFrame:
         from grainbench.tracks.separation.rows import pair_problems
 
-        return pair_problems(rows, self.listed[self.listed["exclusion"] != ""])
+        return pair_problems(rows, self.listed[self.listed["exclusion"] != ""], entrant.potential)
 
-    def warnings(self, entrant: Entrant) -> Iterable[str]:
+    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[str]:
         from grainbench.tracks.separation.rows import energy_limit_warnings
 
         return energy_limit_warnings(self.pairs, self._parents, entrant)

@@ -1,0 +1,71 @@
+"""A potential's store notes the code that its model ran. If that has changed, it is another potential."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from grainbench.campaign.plan import store_of
+from grainbench.core.files import file_hash
+from grainbench.core.hashing import digest
+from grainbench.core.potential import Potential
+from grainbench.potentials import environments
+from grainbench.potentials.interpreters import ask
+from grainbench.runtime.imports import DISTRIBUTION, FILE
+from grainbench.store.journal import Journal
+
+PackageDigest = Callable[[str | None, str], str | None]  # by interpreter and package
+
+
+def notes_of(potential: Potential) -> Path:
+    return store_of(potential) / "imports.jsonl"
+
+
+def note_imports(potential: Potential, imported: Mapping[str, str]) -> str | None:
+    """What differs from the code that gave this store's other results, if anything does."""
+    journal = Journal(notes_of(potential))
+    with journal.locked():
+        noted = _noted(journal)
+        for name, held in imported.items():
+            if name not in noted:
+                journal.add(name, {"digest": held})
+            elif noted[name] != held:
+                return name.partition(":")[2]
+    return None
+
+
+def with_current_code(potentials: Iterable[Potential]) -> tuple[Potential, ...]:
+    """A fingerprint stays as it is until such code changes, and comes back if the change is undone."""
+    package_digest = cache(lambda python, name: ask(python, "contents", [name])[name])
+
+    def current(potential: Potential) -> Potential:
+        while changes := _changes(potential, package_digest):
+            fingerprint = f"{potential.spec.adapter}-{digest(potential.fingerprint, changes)}"
+            potential = replace(potential, fingerprint=fingerprint)
+        return potential
+
+    return tuple(map(current, potentials))
+
+
+def _changes(potential: Potential, package_digest: PackageDigest) -> dict[str, str]:
+    changes = {}
+    for name, held in _noted(Journal(notes_of(potential))).items():
+        now = None
+        if name.startswith(FILE):
+            now = _file_digest(Path(name.removeprefix(FILE)), Path(potential.spec.directory))
+        elif not potential.environment or environments.is_ready(potential.environment):
+            now = package_digest(potential.python, name.removeprefix(DISTRIBUTION))
+        if now not in (None, held):
+            changes[name] = str(now)
+    return changes
+
+
+def _file_digest(path: Path, directory: Path) -> str | None:
+    """A file from elsewhere may just be missing on this machine. One beside the config has been removed."""
+    if (directory / path).is_file():
+        return file_hash(directory / path)
+    return None if path.is_absolute() else "removed"
+
+
+def _noted(journal: Journal) -> dict[str, str]:
+    return {name: records[0].get("digest", "") for name, records in journal.records.items()}

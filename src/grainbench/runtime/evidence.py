@@ -1,0 +1,48 @@
+"""`diverged` blames the model, and is stored for good. So it needs evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from ase import Atoms
+from ase.data import covalent_radii
+
+from grainbench.core.engine import Derivatives, Energies, Engine, Relaxation
+from grainbench.core.errors import DIVERGED, ENV_FLAKE
+from grainbench.core.results import Failure, R, Relaxed
+from grainbench.runtime.faults import Raised
+
+_SHORTEST_BOND = 2.5  # Å; a close-packed crystal of a light solute at its covalent radius is no fair test
+
+
+class FairEngine:
+    """Whatever also fails on a perfect crystal is the machine's fault, or the set-up's."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed | Failure:
+        return self._judged(lambda: self.engine.relax(atoms, how), [atoms])
+
+    def energies(self, structures: Sequence[Atoms]) -> Energies | Failure:
+        return self._judged(lambda: self.engine.energies(structures), structures)
+
+    def derivatives(self, atoms: Atoms) -> Derivatives | Failure:
+        return self._judged(lambda: self.engine.derivatives(atoms), [atoms])
+
+    def _judged(self, ask: Callable[[], R | Failure], structures: Sequence[Atoms]) -> R | Failure:
+        answer = ask()
+        if not isinstance(answer, Failure) or answer.error != DIVERGED:
+            return answer
+        for number in sorted({number for atoms in structures for number in atoms.numbers.tolist()}):
+            crystal = _perfect_crystal(number)
+            if isinstance(control := self.engine.derivatives(crystal), Failure):
+                message = f"even a perfect crystal of {crystal.symbols} fails: {control.message}"
+                return Failure(error=ENV_FLAKE, message=message)
+        # An exception or a crash must come again, from the process that has just passed.
+        return ask() if isinstance(answer, Raised) else answer
+
+
+def _perfect_crystal(number: int) -> Atoms:
+    half = max(2 * covalent_radii[number], _SHORTEST_BOND) / 2**0.5
+    return Atoms([number], cell=[(0, half, half), (half, 0, half), (half, half, 0)], pbc=True)
