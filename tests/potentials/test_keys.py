@@ -89,7 +89,7 @@ def test_mps_is_refused_where_no_dtype_would_help(resolve, adapter):
 )
 def test_an_ace_file_states_its_elements(resolve, tmp_path, monkeypatch, name, text):
     found = {"versions": {"ase": "3", "lammps": "2025"}, "sources": []}
-    monkeypatch.setattr("grainbench.potentials.resolve._inspect", lambda *question: found)
+    monkeypatch.setattr("grainbench.potentials.resolve.ask", lambda *question: found)
     (tmp_path / name).write_text(text)
     assert resolve(adapter="ace", path=name, python=sys.executable).elements == ("Al", "Ni")
     with pytest.raises(InputError, match=r"needs `python`.*envs/ace\.yml"):

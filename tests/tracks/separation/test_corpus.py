@@ -185,7 +185,7 @@ def test_unpaired_rows_and_outliers_are_reported_and_labels_stay_text(campaign, 
     changed(table, 1, gb="=1+1")
     changed(table, 3, base_job_name="lost")
     changed(table, 5, dft_wsep_jm2=None)
-    offset = campaign.scripted("offset", offset=-1000.0)
+    offset = campaign.scripted("offset", offset=-1000.0) | {"elements": ["Cu", "Ni", "Ag"]}
     campaign.run_jobs(config_for(table, frames, offset))
     errors = campaign.table("errors.parquet").set_index("item")["exclusion"].to_dict()
     assert errors == {
