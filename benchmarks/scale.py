@@ -2,7 +2,7 @@
 
 python benchmarks/scale.py rollup PAIRS    pair a synthetic corpus, and score it for 59 potentials
 python benchmarks/scale.py dry-run         plan 59 potentials on both whole tracks, beside a bare Snakemake
-python benchmarks/scale.py steps           a relaxation step and a scan point, from 100 to 1,000 atoms
+python benchmarks/scale.py steps           a relaxation step and a scan point, from 100 to 3,000 atoms
 """
 
 import json
@@ -31,12 +31,15 @@ from grainbench.campaign.plan import decisions_of
 from grainbench.campaign.planning import make_plan
 from grainbench.campaign.publish import write_results
 from grainbench.core.engine import Relaxation
+from grainbench.core.potential import ModelSpec
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.csl import csl_cell
 from grainbench.reference.corpus import PAIRS, Corpus, Part
 from grainbench.reference.corpus_import import with_items
 from grainbench.reference.pairing import pair_rows, read_corpus_table
+from grainbench.runtime.descent import descend
+from grainbench.runtime.model import Model, load_model
 from grainbench.runtime.relax import relax
 from grainbench.store.shards import schema_of, write_shard
 
@@ -158,16 +161,31 @@ def plain_steps(start, steps):
     BFGS(FrechetCellFilter(atoms, mask=[0, 0, 1, 0, 0, 0]), logfile=None).run(1e-12, steps)
 
 
+def preconditioned_step(start):
+    """Over a real relaxation, since how often the springs are rebuilt depends on the path."""
+    model = load_model(ModelSpec("eam", path="/usr/share/lammps/potentials/Cu_mishin1.eam.alloy"))
+    how = Relaxation("bfgs", "normal", 0.01, 600, "preconditioned")
+    runs = []
+    for _ in range(3):
+        started = time.perf_counter()
+        relaxed = descend(start, model, how)
+        runs.append((time.perf_counter() - started - relaxed.model_seconds) / (relaxed.steps + 1))
+    return f"{1e3 * min(runs):.2g} ms (of {relaxed.steps})"
+
+
 def steps():
     crystal = Crystal("Cu", "fcc", 3.6)
-    for thickness in (18, 54, 180):
+    for thickness in (18, 54, 180, 540):
         cell = csl_cell(crystal, (1, 0, 0), np.degrees(2 * np.arctan(1 / 3)), (1, 0, 0), thickness)
         bicrystal = Bicrystal(cell, 0.7 * crystal.bond_length)
         how = Relaxation("bfgs", "normal", 1e-12, 60)
-        step = measured(lambda cell=cell, how=how: relax(cell, Springs(cell), how), 60)
+        step = measured(lambda cell=cell, how=how: relax(cell, Model(Springs(cell)), how), 60)
+        quick = preconditioned_step(bicrystal.shifted())
         point = measured(lambda built=bicrystal: all(len(built.shifted(i / 20, 0.1)) for i in range(20)), 20)
-        dense = measured(lambda cell=cell: plain_steps(cell, 2), 2)
-        print(f"{len(cell)} atoms: a step {step}; a scan point {point}; a step of ASE's dense BFGS {dense}")
+        dense = measured(lambda cell=cell: plain_steps(cell, 2), 2) if len(cell) < 2000 else "is not timed"
+        print(
+            f"{len(cell)} atoms: a scan point {point}; a step {quick}; plain {step}; ASE's dense BFGS {dense}"
+        )
 
 
 if __name__ == "__main__":

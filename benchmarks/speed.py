@@ -4,7 +4,8 @@
 
 The product runs whole, from an empty folder, start-up included. The plain recipe would take days,
 so it is sampled: a few of its 400 points and the first steps of one relaxation are timed, and scaled
-to 400 points and to the steps that the product's two relaxations took. Its start-up is left out.
+to 400 points and to the steps that the product's two relaxations take with `optimiser: plain`, which are
+ASE's. Its start-up is left out.
 """
 
 import json
@@ -28,7 +29,7 @@ SAMPLED_POINTS = {"chgnet": 1, "eam": 6}
 RELAX_BUDGET_SECONDS = {"chgnet": 1, "eam": 8}
 
 
-def run_product(model, folder, protocols):
+def run_product(model, folder, protocols, optimiser=None):
     folder.mkdir(parents=True)
     eams = [{"name": e, "adapter": "eam", "path": str(LAMMPS_DATA / name)} for e, name in EAM_FILES.items()]
     config = {
@@ -36,6 +37,7 @@ def run_product(model, folder, protocols):
         "select": {"elements": list(EAM_FILES)},
         "tracks": ["energy"],
         "protocols": protocols,
+        "method": {"optimiser": optimiser},
     }
     (folder / "config.yaml").write_text(json.dumps(config))
     command = [sys.executable, "-m", "grainbench", "run", "--config", "config.yaml", "--cores", "1"]
@@ -96,7 +98,8 @@ def sample_plain(model, recipe, row, own):
 
 
 def main(model, folder):
-    full, rows, shards, seconds = run_product(model, folder / "full", ["zero", "shifted", "hybrid"])
+    full, rows, _, seconds = run_product(model, folder / "full", ["zero", "shifted", "hybrid"])
+    unconditioned, _, shards, _ = run_product(model, folder / "plain", ["zero", "shifted", "hybrid"], "plain")
     hybrid, hybrid_rows, _, _ = run_product(model, folder / "hybrid", ["hybrid"])
     plain = {}
     for (element, family), members in rows.groupby(["element", "family"]):
@@ -112,12 +115,14 @@ def main(model, folder):
     summary = {
         "product": full,
         "product_hybrid": hybrid,
+        "product_plain_optimiser": unconditioned,
         "plain": {
             "cpu_seconds": total,
             "atom_calls": plain["atom_calls"].sum(),
             "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
         },
         "ratio": total / full["cpu_seconds"],
+        "ratio_plain_optimiser": total / unconditioned["cpu_seconds"],
         "ratio_hybrid": total / hybrid["cpu_seconds"],
         "geometric_mean_ratio": float(np.exp(np.log(plain["ratio"]).mean())),
         "largest_static_gamma_difference": plain["static_gamma_difference"].max(),

@@ -19,7 +19,7 @@ STACKING = [0, 1, 2, 0, 1, 2, 0, 2, 1, 0, 2, 1]
 def final_energy(unrelaxed):
     atoms = unrelaxed.copy()
     atoms.calc = EMT()
-    BFGS(atoms, logfile=None).run(fmax=0.01)
+    BFGS(atoms, logfile=None).run(fmax=1e-4)
     return atoms.get_potential_energy()
 
 

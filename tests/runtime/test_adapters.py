@@ -17,7 +17,7 @@ from grainbench.core.potential import ModelSpec
 from grainbench.potentials.check import check_potential
 from grainbench.potentials.environments import make_environment
 from grainbench.potentials.resolve import resolve_potentials
-from grainbench.runtime.model import load_model
+from grainbench.runtime.model import Model, load_model
 
 COPPER = [Parent("Cu", "fcc", 3.62, None)]
 TWIN = {"ids": ["Cu_fcc_S3_twist_111_111"]}
@@ -138,7 +138,7 @@ def test_the_chgnet_adapter_gives_the_numbers_of_chgnets_own_calculator(checkpoi
 
 
 def batch_differences(spec):
-    """The largest error of batched energies, and the sizes of the batches tried when memory is short."""
+    """The largest error of batched answers, and the sizes of the batches tried when memory is short."""
     model = load_model(ModelSpec(**spec))
     single = [model.calculator.get_potential_energy(atoms) for atoms in cells()]
     evaluate, sizes = model.batch_energies, []
@@ -152,7 +152,11 @@ def batch_differences(spec):
     model.atoms_per_batch = 1000
     together = model.energies(cells())
     model.batch_energies = with_little_memory
-    return float(np.abs(np.array([together, model.energies(cells())]) - single).max()), sizes
+    errors = [np.array([together, model.energies(cells())]) - single]
+    model.atoms_per_batch = 1000
+    for batched, stock in zip(model.derivatives(cells()), Model.derivatives(model, cells()), strict=True):
+        errors += [np.subtract(*both) for both in zip(batched, stock, strict=True)]
+    return float(max(np.abs(error).max() for error in errors)), sizes
 
 
 @pytest.mark.parametrize(("adapter", "precision"), [("chgnet", 2e-5), ("mace", 1e-10)])

@@ -72,7 +72,8 @@ class Folder:
                 order = TopologicalSorter({job.hash: [j.hash for j in job.upstream(jobs)] for job in jobs})
                 with engine_for(plan, potential) as engine:
                     for job in map({job.hash: job for job in jobs}.get, order.static_order()):
-                        assert job.shard.exists() or run_job(plan, job, jobs, engine, RETRIES + 1)
+                        attempts = (run_job(plan, job, jobs, engine, k) for k in (1, RETRIES + 1))
+                        assert job.shard.exists() or any(attempts)
             write_results(plan)
             if report:
                 write_report(plan)

@@ -189,7 +189,7 @@ def test_the_optimiser_takes_the_steps_of_plain_ase(cell, repeats):
     start = bulk("Cu", a=3.7, cubic=True) * (1, 1, repeats)
     start.rattle(0.15, seed=3)
     start.cell[2, 0] += 0.3
-    ours = relax(start, EMT(), Relaxation("bfgs", cell, 1e-3, 600))
+    ours = relax(start, Model(EMT()), Relaxation("bfgs", cell, 1e-3, 600))
     start.calc = EMT()
     plain = BFGS(
         FrechetCellFilter(start, mask=[0, 0, 1, 0, 0, 0]) if cell == "normal" else start, logfile=None
@@ -204,6 +204,6 @@ def test_the_optimiser_takes_the_steps_of_plain_ase(cell, repeats):
 def test_a_collision_or_a_runaway_cell_is_divergence(a, shift, cause):
     start = bulk("Cu", a=a, cubic=True)
     start.positions[1] += shift * np.array([0, 1, 1]) / 2**0.5  # towards an image of the first atom
-    result = relax(start, EMT(), Relaxation("bfgs", "cubic", 1e-3, 600))
+    result = relax(start, Model(EMT()), Relaxation("bfgs", "cubic", 1e-3, 600))
     assert result.error == "diverged"
     assert cause in result.message

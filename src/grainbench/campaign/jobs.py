@@ -79,7 +79,10 @@ def jobs_by_potential(
     by_elements: dict[tuple[str, ...], list[Job]] = {}
 
     def own(job: Job, potential: Potential) -> Job:
-        unique = digest(FORMAT_VERSION, potential.fingerprint, plan.method.max_steps, job.hash)
+        # These two decide which stored results will do, and are in no key.
+        unique = digest(
+            FORMAT_VERSION, potential.fingerprint, plan.method.max_steps, plan.method.optimiser, job.hash
+        )
         return replace(job, potential=potential, hash=plan.replacements.get(unique, unique))
 
     campaign = []

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from ase import Atoms
 
-from grainbench.core.results import Failure, Relaxed, Result
+from grainbench.core.results import PLAIN, PRECONDITIONED, Failure, Json, Relaxed, Result
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,11 @@ class Relaxation:
     cell: str
     fmax: float
     max_steps: int
+    optimiser: str = PLAIN  # which BFGS
+
+    @property
+    def is_preconditioned(self) -> bool:
+        return self.algo == "bfgs" and self.optimiser == PRECONDITIONED
 
     @property
     def keeps_symmetry(self) -> bool:
@@ -38,10 +43,16 @@ class Derivatives(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Ended(Result):
+    outcomes: dict[str, Json]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Loaded(Result):
     device: str
     elements: list[str] | None = None  # as the model states them, where it does
     warning: str | None = None
+    relaxes_together: bool = False
 
 
 class Engine(Protocol):
@@ -52,3 +63,11 @@ class Engine(Protocol):
     def energies(self, structures: Sequence[Atoms]) -> Energies | Failure: ...
 
     def derivatives(self, atoms: Atoms) -> Derivatives | Failure: ...
+
+
+class BatchEngine(Engine, Protocol):
+    def relaxes_together(self) -> bool:
+        """Whether its model gains by `relax_some`."""
+
+    def relax_some(self, new: Mapping[str, tuple[Atoms, Relaxation]]) -> dict[str, Relaxed | Failure]:
+        """Add these to its unfinished relaxations, and step them together until some end. Returns those."""

@@ -1,6 +1,6 @@
 """The settings of the method, with their defaults."""
 
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
@@ -13,10 +13,17 @@ class Method(BaseModel):
     merge_ratio: Annotated[float, Field(ge=0, le=0.95)] = 0.7
     fmax: Annotated[float, Field(gt=0)] = 0.01
     max_steps: Annotated[int, Field(ge=1)] = 600
+    # Unset, it computes with the first, and takes a stored result of either.
+    optimiser: Literal["preconditioned", "plain"] | None = None
     gamma_window: tuple[float, float] = (-1.0, 10.0)
     scan_symmetry: bool = True
     max_atoms: Annotated[int, Field(ge=1)] = 5000
     item_minutes: Annotated[float, Field(gt=0, le=1e6)] = 1440.0
+
+    @field_validator("optimiser", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        return given.strip().lower() if isinstance(given, str) else given
 
     @field_validator("gamma_window")
     @classmethod

@@ -13,6 +13,7 @@ from ase import Atoms
 from grainbench.core.errors import NONE
 
 Json = dict[str, Any]
+PLAIN, PRECONDITIONED = "plain", "preconditioned"  # the two kinds of BFGS
 
 
 class _Frame(TypedDict):
@@ -43,6 +44,7 @@ class Failure(Result):
     error: str  # one of the error classes
     message: str
     algo: str | None = None
+    optimiser: str = PLAIN
     steps: int = 0
     max_steps: int | None = None
     structure: Cell | None = None
@@ -64,6 +66,7 @@ class Static(Result):
 @dataclass(frozen=True, kw_only=True)
 class Relaxed(Static):
     algo: str
+    optimiser: str = PLAIN
     steps: int
     n_atoms: int
     area: float

@@ -75,6 +75,6 @@ class Study:
                 outcome = compute()
             except Failed as failed:
                 outcome = failed.failure
-            return replace(outcome, seconds=time.perf_counter() - started)
+            return replace(outcome, seconds=max(time.perf_counter() - started, outcome.model_seconds))
 
         return self.ledger.once(task, task.key(self.method) + (variant and f":{variant}"), timed, accept)

@@ -10,11 +10,11 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from typing import IO, Protocol
+from typing import IO, Any, Protocol
 
 from ase import Atoms
 
-from grainbench.core.engine import Derivatives, Energies, Loaded, Relaxation
+from grainbench.core.engine import Derivatives, Ended, Energies, Loaded, Relaxation
 from grainbench.core.errors import DIVERGED, ENV_FLAKE
 from grainbench.core.paths import PACKAGE
 from grainbench.core.potential import Potential
@@ -83,6 +83,18 @@ class ModelProcess:
 
     def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed | Failure:
         return self._request(Relaxed, {"call": "relax", "structures": [encode(atoms)], "how": asdict(how)})
+
+    def relaxes_together(self) -> bool:
+        return isinstance(loaded := self.load(), Loaded) and loaded.relaxes_together
+
+    def relax_some(self, new: Mapping[str, tuple[Atoms, Relaxation]]) -> dict[str, Relaxed | Failure]:
+        structures = [encode(atoms) for atoms, _ in new.values()]
+        hows = {name: asdict(how) for name, (_, how) in new.items()}
+        answer = self._request(Ended, {"call": "relax_some", "structures": structures, "hows": hows})
+        entries = answer.outcomes if isinstance(answer, Ended) else {}
+        ended: dict[str, Any] = {name: from_json(Relaxed, entry) for name, entry in entries.items()}
+        self.model_seconds += sum(outcome.model_seconds for outcome in ended.values())
+        return ended
 
     def energies(self, structures: Sequence[Atoms]) -> Energies | Failure:
         return self._request(Energies, {"call": "energies", "structures": list(map(encode, structures))})

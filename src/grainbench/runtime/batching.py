@@ -2,45 +2,68 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
+import numpy as np
 from ase import Atoms
 
-from grainbench.runtime.model import Model
+from grainbench.runtime.model import Answer, Model, voigt
 
+T = TypeVar("T")
 # A CPU gains nothing from batches that outgrow its cache.
 _ATOMS_PER_BATCH = {"cpu": 64, "cuda": 4096}
 
 
 class BatchedModel(Model):
-    """Subclasses give `batch_energies`. Batches are sized by atoms, and halved when memory runs out."""
+    """Subclasses evaluate one batch. Batches are sized by atoms, and halved when memory runs out."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.atoms_per_batch = _ATOMS_PER_BATCH["cuda" if self.device.startswith("cuda") else "cpu"]
+        on_gpu, chosen = self.device.startswith("cuda"), os.environ.get("GRAINBENCH_ATOMS_PER_BATCH")
+        self.atoms_per_batch = int(chosen) if chosen else _ATOMS_PER_BATCH["cuda" if on_gpu else "cpu"]
+        self.relaxes_together = (on_gpu or bool(chosen)) and self.atoms_per_batch > 1
 
     def batch_energies(self, structures: Sequence[Atoms]) -> list[float]:
         raise NotImplementedError
 
+    def batch_derivatives(self, structures: Sequence[Atoms]) -> list[Answer]:
+        raise NotImplementedError
+
     def energies(self, structures: Sequence[Atoms]) -> list[float]:
-        energies: list[float] = []
-        while len(energies) < len(structures):
-            batch = self._next_batch(structures[len(energies) :])
+        return self._in_batches(self.batch_energies, structures)
+
+    def derivatives(self, structures: Sequence[Atoms], with_stress: bool = True) -> list[Answer]:
+        return self._in_batches(self.batch_derivatives, structures)
+
+    def batch_size(self, waiting: Sequence[Atoms]) -> int:
+        return max(int((np.cumsum([len(atoms) for atoms in waiting]) <= self.atoms_per_batch).sum()), 1)
+
+    def _in_batches(
+        self, evaluate: Callable[[Sequence[Atoms]], list[T]], structures: Sequence[Atoms]
+    ) -> list[T]:
+        found: list[T] = []
+        while waiting := structures[len(found) :]:
+            batch = waiting[: self.batch_size(waiting)]
             try:
-                energies += self.batch_energies(batch)
+                found += evaluate(batch)
             except (RuntimeError, MemoryError) as error:
                 if len(batch) == 1 or not _is_out_of_memory(error):
                     raise
                 self.atoms_per_batch = sum(map(len, batch)) // 2
-        return energies
+        return found
 
-    def _next_batch(self, waiting: Sequence[Atoms]) -> Sequence[Atoms]:
-        count, atoms = 1, len(waiting[0])
-        while count < len(waiting) and atoms + len(waiting[count]) <= self.atoms_per_batch:
-            atoms += len(waiting[count])
-            count += 1
-        return waiting[:count]
+
+def split_answers(structures: Sequence[Atoms], energies: Any, forces: Any, stresses: Any) -> list[Answer]:
+    """From a batch's tensors, in which the cells' forces follow one another."""
+    energies, forces, stresses = (
+        tensor.detach().cpu().numpy().astype(float) for tensor in (energies, forces, stresses)
+    )
+    by_cell = np.split(forces, np.cumsum([len(atoms) for atoms in structures])[:-1])
+    return [
+        Answer(float(e), f, voigt(s)) for e, f, s in zip(energies.ravel(), by_cell, stresses, strict=True)
+    ]
 
 
 def _is_out_of_memory(error: Exception) -> bool:

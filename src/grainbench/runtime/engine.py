@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,17 +13,29 @@ from ase import Atoms
 from grainbench.core.engine import Derivatives, Energies, Relaxation
 from grainbench.core.errors import DIVERGED
 from grainbench.core.results import Failure, R, Relaxed
+from grainbench.runtime.descent import Pool, descend
 from grainbench.runtime.faults import as_failure
 from grainbench.runtime.model import Model
-from grainbench.runtime.relax import relax, voigt
 
 
 class LocalEngine:
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self._pool = model, Pool(model)
 
     def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed | Failure:
-        return relax(atoms, self.model.calculator, how)
+        if how.is_preconditioned:
+            return descend(atoms, self.model, how)
+        from grainbench.runtime.relax import relax  # ASE's optimisers take half a second to import
+
+        return relax(atoms, self.model, how)
+
+    def relaxes_together(self) -> bool:
+        return self.model.relaxes_together
+
+    def relax_some(self, new: Mapping[str, tuple[Atoms, Relaxation]]) -> dict[str, Relaxed | Failure]:
+        for name, (atoms, how) in new.items():
+            self._pool.add(name, atoms, how)
+        return self._pool.advance()
 
     def energies(self, structures: Sequence[Atoms]) -> Energies | Failure:
         return _evaluated(
@@ -32,16 +44,7 @@ class LocalEngine:
 
     def derivatives(self, atoms: Atoms) -> Derivatives | Failure:
         """Stress, forces and energy, by the route that a relaxation takes."""
-        calculator = self.model.calculator
-        return _evaluated(
-            Derivatives,
-            lambda: {
-                "stress": voigt(calculator.get_stress(atoms)),
-                "forces": calculator.get_forces(atoms),
-                "energy": calculator.get_potential_energy(atoms),
-            },
-            len(atoms),
-        )
+        return _evaluated(Derivatives, lambda: self.model.derivatives([atoms])[0]._asdict(), len(atoms))
 
 
 def _evaluated(kind: type[R], call: Callable[[], dict[str, Any]], n_atoms: int) -> R | Failure:

@@ -11,7 +11,6 @@ from types import FrameType
 from typing import Any
 
 from grainbench.core.hashing import sha256_of
-from grainbench.core.paths import PACKAGE
 from grainbench.runtime import inspection
 
 FILE, DISTRIBUTION = "file:", "package:"
@@ -74,7 +73,10 @@ def _is_standard(name: str) -> bool:
 
 
 def _is_own(name: str) -> bool:
-    return not (name.startswith(("<", f"{PACKAGE}/")) or _is_standard(name) or inspection.is_installed(name))
+    """A site may keep libraries in a folder of any name."""
+    libraries = (sys.modules.get(top) for top in inspection.INFRASTRUCTURE | inspection.FRAMEWORKS)
+    folders = (f"{folder}/" for module in libraries for folder in getattr(module, "__path__", ()))
+    return not (name.startswith(("<", *folders)) or _is_standard(name) or inspection.is_installed(name))
 
 
 def _is_importable(path: Path) -> bool:

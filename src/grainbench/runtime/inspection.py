@@ -19,9 +19,9 @@ from typing import Any
 
 _SITES = {"site-packages", "dist-packages"}
 # Imported by nearly every factory, and not what defines its model.
-_INFRASTRUCTURE = {"ase", "numpy", "scipy", "grainbench"}
+INFRASTRUCTURE = {"ase", "numpy", "scipy", "grainbench"}
 # Their builds of one version differ by device, and not in what they compute.
-_FRAMEWORKS = {"torch", "tensorflow", "jax", "jaxlib"}
+FRAMEWORKS = {"torch", "tensorflow", "jax", "jaxlib"}
 
 
 @cache
@@ -60,7 +60,7 @@ def _digest(distribution: metadata.Distribution) -> str:
     hashed = hashlib.sha256(distribution.version.split("+")[0].encode())
     # An index's builds of one release are alike, whatever their platform. One's own may differ in any file.
     own_build = distribution.read_text("direct_url.json") is not None
-    for file in sorted(distribution.files or ()) if distribution.name.lower() not in _FRAMEWORKS else ():
+    for file in sorted(distribution.files or ()) if distribution.name.lower() not in FRAMEWORKS else ():
         if file.parts[0] == ".." or file.parts[0].endswith(".dist-info"):
             continue
         if file.suffix == ".py" and Path(file.locate()).is_file():
@@ -74,7 +74,7 @@ def distributions_of(path: str) -> list[str]:
     """Those that an installed file may belong to, unless it is infrastructure."""
     parts = Path(path).parts
     top = parts[max(at for at, part in enumerate(parts) if part in _SITES) + 1].split(".")[0]
-    return [] if top in _INFRASTRUCTURE else list(_owners().get(top, []))
+    return [] if top in INFRASTRUCTURE else list(_owners().get(top, []))
 
 
 @cache
@@ -102,7 +102,7 @@ def is_installed(path: str) -> bool:
 def _follow_imports(spec: ModuleSpec, directory: str, sources: dict[str, str], installed: set[str]) -> None:
     for name in _imports(spec):
         top = name.split(".")[0]
-        if name in sources or top in _INFRASTRUCTURE or top in installed:
+        if name in sources or top in INFRASTRUCTURE or top in installed:
             continue
         found = _locate(name, directory)
         if found is None or not found.origin or not found.has_location:

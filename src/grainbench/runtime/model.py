@@ -7,8 +7,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from ase import Atoms
 
 from grainbench.core.errors import InputError, unknown
@@ -18,8 +19,21 @@ from grainbench.core.potential import ModelSpec
 _DEVICE_FILES = Path("/dev")
 
 
+class Answer(NamedTuple):
+    energy: float
+    forces: np.ndarray
+    stress: np.ndarray  # Voigt order, eV/Å³
+
+
+def voigt(stress: Any) -> np.ndarray:
+    values = np.array(stress, dtype=float)
+    return values.ravel()[[0, 4, 8, 5, 2, 1]] if values.shape == (3, 3) else values
+
+
 class Model:
     """An ASE calculator, and what is known about it."""
+
+    relaxes_together = False
 
     def __init__(
         self,
@@ -38,6 +52,20 @@ class Model:
     def energies(self, structures: Sequence[Atoms]) -> list[float]:
         """Total energies in eV. Adapters override this to skip the forces, and to batch."""
         return [float(self.calculator.get_potential_energy(atoms)) for atoms in structures]
+
+    def derivatives(self, structures: Sequence[Atoms], with_stress: bool = True) -> list[Answer]:
+        """Without `with_stress`, the stress may be left at zero."""
+        answers = []
+        for atoms in structures:
+            # Stress first: a calculator that computes on demand then runs once.
+            stress = voigt(self.calculator.get_stress(atoms)) if with_stress else np.zeros(6)
+            forces = np.array(self.calculator.get_forces(atoms), dtype=float)
+            answers.append(Answer(float(self.calculator.get_potential_energy(atoms)), forces, stress))
+        return answers
+
+    def batch_size(self, waiting: Sequence[Atoms]) -> int:
+        """How many of these, from the first, to evaluate in one call."""
+        return 1
 
 
 def check_head(head: str | None, heads: Sequence[str]) -> None:

@@ -14,7 +14,7 @@ import time
 import traceback
 from pathlib import Path
 
-from grainbench.core.engine import Loaded, Relaxation
+from grainbench.core.engine import Ended, Loaded, Relaxation
 from grainbench.core.errors import ENV_FLAKE
 from grainbench.core.hashing import sha256_of
 from grainbench.core.potential import ModelSpec
@@ -47,7 +47,10 @@ def serve(requests_fd: int, answers_fd: int) -> None:
         model = engine.model
         send(
             Loaded(
-                device=str(model.device), elements=list(model.elements or ()) or None, warning=model.warning
+                device=str(model.device),
+                elements=list(model.elements or ()) or None,
+                warning=model.warning,
+                relaxes_together=model.relaxes_together,
             )
         )
         for line in requests:
@@ -72,6 +75,10 @@ def _answer(engine: LocalEngine, request: Json) -> Result:
     structures = [decode(structure) for structure in request["structures"]]
     if request["call"] == "relax":
         return engine.relax(structures[0], Relaxation(**request["how"]))
+    if request["call"] == "relax_some":
+        hows = (Relaxation(**how) for how in request["hows"].values())
+        ended = engine.relax_some(dict(zip(request["hows"], zip(structures, hows, strict=True), strict=True)))
+        return Ended(outcomes={name: to_json(outcome) for name, outcome in ended.items()})
     if request["call"] == "derivatives":
         return engine.derivatives(structures[0])
     return engine.energies(structures)

@@ -1,8 +1,8 @@
 """One potential's journals, as the ledger that a study consults before it computes."""
 
 import time
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -85,6 +85,14 @@ class WritingLedger(ReadingLedger):
         if is_flake(computed):
             self.flaked.add(key)
         return computed
+
+    @contextmanager
+    def busy(self, task: AnyTask, doing: str) -> Iterator[None]:
+        """Show in `status` work that is for several tasks, of which this is one."""
+        journal = self._journal(task)
+        with journal.locked():
+            journal.note_start("", doing)
+            yield
 
     def supersede(self, task: AnyTask, key: str, outcome: Result) -> None:
         journal = self._journal(task)

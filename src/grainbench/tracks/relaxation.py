@@ -9,13 +9,14 @@ import numpy as np
 from ase import Atoms
 
 from grainbench.core.engine import Relaxation
-from grainbench.core.errors import DIVERGED, NONE, STEP_CAP
+from grainbench.core.errors import DIVERGED, ENV_FLAKE, NONE, STEP_CAP
 from grainbench.core.method import Method
-from grainbench.core.results import Excluded, Failure, Json, Relaxed, Static, decode
+from grainbench.core.results import PLAIN, PRECONDITIONED, Excluded, Failure, Json, Relaxed, Static, decode
 from grainbench.core.stage import Bench, S, Stage, Task
 from grainbench.geometry.merge import EndlessChainError
 
 Measured = TypeVar("Measured", bound=Static)
+_PRECONDITIONED_SHARE = 0.22  # of plain's steps
 
 
 class Relaxing(Stage[S, Measured]):
@@ -37,19 +38,21 @@ class Relaxing(Stage[S, Measured]):
         """BFGS, and FIRE from the same frame if BFGS itself failed. A flake never decides the optimiser."""
         for algo in ("bfgs", "fire"):
             how = replace(self.how(task, bench.method), algo=algo)
-            outcome = bench.once(
-                task, partial(self._attempt, task, how, bench), algo, partial(_holds_under, how.max_steps)
-            )
+            accept = partial(_will_do, how, bench.method)
+            outcome = bench.once(task, partial(self._attempt, task, how, bench), algo, accept)
             if not isinstance(outcome, Failure) or outcome.error not in (DIVERGED, STEP_CAP):
                 break
         return outcome
 
     def _attempt(self, task: Task[S, Measured], how: Relaxation, bench: Bench) -> Measured | Failure:
+        ran = PRECONDITIONED if how.is_preconditioned else PLAIN
         try:
             start = self.start(task, bench)
         except EndlessChainError as error:
-            return Failure(error=DIVERGED, message=f"{error}; lower merge_ratio")
-        outcome = replace(bench.engine.relax(start, how), algo=how.algo, max_steps=how.max_steps)
+            return Failure(error=DIVERGED, message=f"{error}; lower merge_ratio", optimiser=ran)
+        outcome = replace(
+            bench.engine.relax(start, how), algo=how.algo, optimiser=ran, max_steps=how.max_steps
+        )
         if isinstance(outcome, Failure):
             return replace(outcome, message=f"{how.algo.upper()}: {outcome.message}")
         return self.measure(task, outcome, bench)
@@ -76,16 +79,18 @@ class Relaxing(Stage[S, Measured]):
 
 
 def as_configured(cell: str, method: Method) -> Relaxation:
-    return Relaxation("bfgs", cell, method.fmax, method.max_steps)
+    return Relaxation("bfgs", cell, method.fmax, method.max_steps, method.optimiser or PRECONDITIONED)
 
 
 def expected_steps(per_root_atom: float, atoms: int, method: Method) -> float:
-    """Steps to 0.01 eV/Å rise with the size of the cell. The factors are means over Cu, W and Zr."""
-    return min(per_root_atom * atoms**0.5, method.max_steps)
+    """Plain steps to 0.01 eV/Å rise with the size of the cell. The factors are means over Cu, W and Zr."""
+    steps = per_root_atom * atoms**0.5
+    return min(steps if method.optimiser == PLAIN else _PRECONDITIONED_SHARE * steps, method.max_steps)
 
 
-def _holds_under(cap: int, stored: Relaxed | Failure) -> bool:
-    """The cap is in no key: a relaxation that ended within one cap is the same under a higher."""
-    if isinstance(stored, Failure) and stored.error == STEP_CAP:
-        return stored.max_steps == cap
-    return stored.steps <= cap
+def _will_do(how: Relaxation, method: Method, stored: Relaxed | Failure) -> bool:
+    """Neither the optimiser nor the cap is in a key. What ended within one cap is the same under a higher."""
+    error = stored.error if isinstance(stored, Failure) else NONE
+    if method.optimiser and how.algo == "bfgs" and error != ENV_FLAKE and stored.optimiser != how.optimiser:
+        return False
+    return stored.max_steps == how.max_steps if error == STEP_CAP else stored.steps <= how.max_steps

@@ -10,13 +10,12 @@ import chgnet
 import torch
 from ase import Atoms
 from ase.calculators.calculator import Calculator, all_changes
-from ase.stress import full_3x3_to_voigt_6_stress
 from chgnet.model.model import CHGNet
 
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.batching import BatchedModel
+from grainbench.runtime.batching import BatchedModel, split_answers
 from grainbench.runtime.chgnet_forward import Graph, graph_of, site_energies
-from grainbench.runtime.model import Model, torch_device
+from grainbench.runtime.model import Answer, Model, torch_device
 
 
 def load(spec: ModelSpec) -> Model:
@@ -37,6 +36,9 @@ class _Chgnet(BatchedModel):
         with torch.inference_mode():
             energies: list[float] = self.calculator.forward(structures)[0].tolist()
         return energies
+
+    def batch_derivatives(self, structures: Sequence[Atoms]) -> list[Answer]:
+        return list(self.calculator.derivatives(structures))
 
 
 class _Calculator(Calculator):
@@ -59,19 +61,24 @@ class _Calculator(Calculator):
 
     def calculate(self, atoms: Any = None, properties: Any = None, system_changes: Any = all_changes) -> None:
         super().calculate(atoms, properties, system_changes)
-        energy, graph = self.forward([atoms])
+        (answer,) = self.derivatives([atoms])
+        self.results = answer._asdict() | {"free_energy": answer.energy}
+
+    def derivatives(self, structures: Sequence[Atoms]) -> list[Answer]:
+        energy, graph = self.forward(structures)
         # Saturated gates give gradients under 1e-38, on which some CPUs are very slow.
         torch.set_flush_denormal(True)
         try:
             pulls = torch.autograd.grad(energy.sum(), graph.vectors)[0]
         finally:
             torch.set_flush_denormal(False)
-        forces = pulls.new_zeros(len(atoms), 3).index_add_(0, graph.ends[0], pulls)
+        forces = pulls.new_zeros(len(graph.numbers), 3).index_add_(0, graph.ends[0], pulls)
         forces.index_add_(0, graph.ends[1], -pulls)
-        virial = graph.vectors.detach().T @ pulls
-        self.results = {
-            "energy": energy.item(),
-            "free_energy": energy.item(),
-            "forces": forces.cpu().numpy(),
-            "stress": full_3x3_to_voigt_6_stress(virial.cpu().numpy()) / atoms.get_volume(),
-        }
+        by_bond = graph.vectors.detach()[:, :, None] * pulls[:, None]
+        virials = pulls.new_zeros(len(structures), 3, 3).index_add_(
+            0, graph.cell_of_atom[graph.ends[0]], by_bond
+        )
+        volumes = pulls.new_tensor([atoms.get_volume() for atoms in structures])
+        return split_answers(
+            structures, energy, forces, (virials + virials.mT) / (2 * volumes[:, None, None])
+        )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from ase import Atoms
@@ -16,8 +17,8 @@ from mace.tools.torch_geometric import Batch
 
 from grainbench.core.errors import unknown
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.batching import BatchedModel
-from grainbench.runtime.model import Model, torch_device
+from grainbench.runtime.batching import BatchedModel, split_answers
+from grainbench.runtime.model import Answer, Model, torch_device
 
 
 def load(spec: ModelSpec) -> Model:
@@ -53,16 +54,30 @@ def _fetch(name: str) -> Path:
 
 class _Mace(BatchedModel):
     def batch_energies(self, structures: Sequence[Atoms]) -> list[float]:
-        mace = self.calculator
-        if mace.model_type != "MACE" or mace.use_compile:
+        if not self._is_plain:
             return Model.energies(self, structures)
+        with torch.no_grad():
+            energies = self._forward(structures, compute_force=False)["energy"]
+        return [energy * self.calculator.energy_units_to_eV for energy in energies.tolist()]
+
+    def batch_derivatives(self, structures: Sequence[Atoms]) -> list[Answer]:
+        if not self._is_plain:
+            return Model.derivatives(self, structures)
+        found = self._forward(structures, compute_stress=True)
+        energy, length = self.calculator.energy_units_to_eV, self.calculator.length_units_to_A
+        units = {"energy": energy, "forces": energy / length, "stress": energy / length**3}
+        return split_answers(structures, *(found[name] * unit for name, unit in units.items()))
+
+    @property
+    def _is_plain(self) -> bool:
+        return bool(self.calculator.model_type == "MACE" and not self.calculator.use_compile)
+
+    def _forward(self, structures: Sequence[Atoms], **wanted: bool) -> Any:
+        mace = self.calculator
         graphs = [
             AtomicData.from_config(
                 config_from_atoms(atoms, head_name=mace.head), mace.z_table, mace.r_max, mace.available_heads
             )
             for atoms in structures
         ]
-        batch = Batch.from_data_list(graphs).to(self.device)
-        with torch.no_grad():
-            energies = mace.models[0](batch.to_dict(), compute_force=False)["energy"]
-        return [energy * mace.energy_units_to_eV for energy in energies.tolist()]
+        return mace.models[0](Batch.from_data_list(graphs).to(self.device).to_dict(), **wanted)

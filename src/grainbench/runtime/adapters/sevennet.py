@@ -1,14 +1,25 @@
 """SevenNet. A multi-fidelity model's `modal` is its head."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+import sevenn._keys as keys
+import torch
+from ase import Atoms
 from ase.data import chemical_symbols
+from sevenn.atom_graph_data import AtomGraphData
 from sevenn.calculator import SevenNetCalculator
+from sevenn.train.dataload import unlabeled_atoms_to_graph
 from sevenn.util import get_available_pretrained_models, load_checkpoint, pretrained_name_to_path
+from torch_geometric.data import Batch
 
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.model import Model, torch_device
+from grainbench.runtime.batching import BatchedModel, split_answers
+from grainbench.runtime.model import Answer, Model, torch_device
+
+_AS_VOIGT = [0, 1, 2, 4, 5, 3]
 
 
 def load(spec: ModelSpec) -> Model:
@@ -30,4 +41,36 @@ def load(spec: ModelSpec) -> Model:
     device, warning = torch_device(spec.device)
     calculator = SevenNetCalculator(weights, device=device, modal=spec.head)
     elements = [chemical_symbols[z] for z in sorted(calculator.type_map)]
-    return Model(calculator, device, weights, elements, warning)
+    # Its weights are not being fitted, so no gradient need be kept for them.
+    calculator.model.requires_grad_(False)
+    return _SevenNet(calculator, device, weights, elements, warning)
+
+
+class _SevenNet(BatchedModel):
+    def batch_energies(self, structures: Sequence[Atoms]) -> list[float]:
+        with torch.no_grad():
+            data = self._forward(structures, skipped="force_output")
+        return list(data[keys.PRED_TOTAL_ENERGY].ravel().tolist())
+
+    def batch_derivatives(self, structures: Sequence[Atoms]) -> list[Answer]:
+        data = self._forward(structures)
+        stresses = -data[keys.PRED_STRESS][:, _AS_VOIGT]
+        return split_answers(structures, data[keys.PRED_TOTAL_ENERGY], data[keys.PRED_FORCE], stresses)
+
+    def _forward(self, structures: Sequence[Atoms], skipped: str = "") -> Any:
+        calculator, network = self.calculator, self.calculator.model
+        graphs = []
+        for atoms in structures:
+            calculator.set_atoms(atoms)  # refuses an element that it does not know
+            graphs.append(AtomGraphData.from_numpy_dict(unlabeled_atoms_to_graph(atoms, calculator.cutoff)))
+            if calculator.modal:
+                graphs[-1][keys.DATA_MODALITY] = calculator.modal
+        network.set_is_batch_data(True)
+        try:
+            data = Batch.from_data_list(graphs).to(self.device)
+            network._preprocess(data)
+            for name, layer in network.named_children():
+                data = data if name == skipped else layer(data)
+        finally:
+            network.set_is_batch_data(False)
+        return data

@@ -9,7 +9,7 @@ from ase import Atoms
 from grainbench.core.boundary import Boundary
 from grainbench.core.engine import Relaxation
 from grainbench.core.method import Method
-from grainbench.core.results import Excluded, Failure, Relaxed, Static, decode, encode, sound
+from grainbench.core.results import PLAIN, Excluded, Failure, Relaxed, Static, decode, encode, sound
 from grainbench.core.stage import AnyTask, Bench, Cost, S, Task
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.geometry.bicrystal import UNDERCONVERGED
@@ -37,6 +37,7 @@ class Side(Static):
     """One cell of a pair. A rigid cleave is not relaxed, and has only its energy."""
 
     algo: str | None = None
+    optimiser: str = PLAIN
     steps: int = 0
     max_steps: int | None = None
     n_atoms: int | None = None
@@ -62,12 +63,16 @@ class _Separating(Relaxing[S, Side]):
             answer = sound(bench.engine.energies([cleaved]))
             return Side(
                 energy=answer.energies[0],
+                optimiser=relaxed.optimiser,
                 structure=encode(cleaved),
                 atom_calls=answer.atom_calls,
                 model_seconds=answer.model_seconds,
             )
 
-        return bench.once(task, cleave, str(relaxed.algo))
+        # It is of one relaxed cell, and each optimiser has its own.
+        return bench.once(
+            task, cleave, str(relaxed.algo) if relaxed.optimiser == PLAIN else relaxed.optimiser
+        )
 
 
 def side_cost(kind: str, atoms: int, method: Method) -> Cost:

@@ -1,0 +1,3 @@
+# Cells for benchmarks/rivals.py.
+potentials: [chgnet-0.3.0]
+select: {elements: [Cu, W]}

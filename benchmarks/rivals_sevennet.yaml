@@ -1,0 +1,3 @@
+# Cells for benchmarks/rivals.py.
+potentials: [sevennet-0]
+select: {elements: [Cu, W]}

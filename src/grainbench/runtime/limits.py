@@ -1,0 +1,45 @@
+"""When a relaxation has diverged, or has taken too long."""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+from ase import Atoms
+from scipy.spatial import KDTree
+
+from grainbench.core.errors import DIVERGED, STEP_CAP
+from grainbench.core.results import Failed, Failure
+from grainbench.runtime.model import Answer
+
+CLOSEST_PAIR = 0.5  # Å
+_IMAGES = np.array(list(itertools.product((0, -1, 1), repeat=3)))
+
+
+def check_cell(atoms: Atoms, start_volume: float, step: int) -> None:
+    if not 0.5 < atoms.get_volume() / start_volume < 2:
+        raise _failed(DIVERGED, f"the cell halved or doubled at step {step}")
+    if _has_close_pair(atoms):
+        raise _failed(DIVERGED, f"two atoms came within {CLOSEST_PAIR} Å at step {step}")
+
+
+def check_answer(answer: Answer, step: int) -> None:
+    for name, value in zip(("energy", "force", "stress"), answer, strict=True):
+        if not np.isfinite(np.asarray(value)).all():
+            raise _failed(DIVERGED, f"non-finite {name} at step {step}")
+
+
+def at_step_cap(force: float, max_steps: int) -> Failed:
+    return _failed(STEP_CAP, f"the largest force was {force:.3g} eV/Å after {max_steps} steps")
+
+
+def _failed(error: str, message: str) -> Failed:
+    return Failed(Failure(error=error, message=message))
+
+
+def _has_close_pair(atoms: Atoms) -> bool:
+    inverse = np.linalg.inv(atoms.cell.array)
+    margin = CLOSEST_PAIR * np.linalg.norm(inverse, axis=0)
+    images = (atoms.positions @ inverse % 1 + _IMAGES[:, None]).reshape(-1, 3)
+    near = images[((images > -margin) & (images < 1 + margin)).all(axis=1)]
+    return len(KDTree(near @ atoms.cell.array, balanced_tree=False).query_pairs(CLOSEST_PAIR)) > 0
