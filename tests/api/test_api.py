@@ -88,7 +88,7 @@ def test_the_reference_set_loads():
 
 def test_a_failure_is_raised_with_its_class_and_its_cell():
     with pytest.raises(grainbench.CalculationError, match="step_cap") as caught:
-        grainbench.evaluate(TILT, EMT(), method={"max_steps": 6})
+        grainbench.evaluate(TILT, EMT(), method={"max_steps": 2})
     assert (caught.value.error_class, len(caught.value.atoms)) == ("step_cap", 38)
 
 

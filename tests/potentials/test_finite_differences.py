@@ -13,13 +13,13 @@ from grainbench.runtime.model import load_model
 
 def make(path, factor, digits):
     calculator = load_model(ModelSpec("eam", path=path)).calculator
-    exact = calculator.energy_virial_and_forces
+    exact = calculator.evaluate
 
-    def skewed(*given):
-        energy, virial, forces = exact(*given)
-        return round(energy, digits), factor * virial, factor * forces
+    def skewed(atoms, with_forces):
+        found = exact(atoms, with_forces)
+        return {key: round(one, digits) if "energy" in key else factor * one for key, one in found.items()}
 
-    calculator.energy_virial_and_forces = skewed
+    calculator.evaluate = skewed
     return calculator
 """
 

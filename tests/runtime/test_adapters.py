@@ -185,6 +185,7 @@ def test_the_eam_energy_path_and_splines_are_matscipys(eam_file):
         expected = [stock.get_potential_energy(atoms) for atoms in (pure, alloy)]
         assert model.energies([pure, alloy]) == pytest.approx(expected, abs=1e-7)
         assert model.calculator.get_forces(alloy) == pytest.approx(stock.get_forces(alloy), abs=1e-6)
+        assert model.calculator.get_stress(alloy) == pytest.approx(stock.get_stress(alloy), abs=1e-8)
 
 
 def test_lammps_gives_the_eam_adapters_energies_and_runs_meam(campaign, eam_file):
