@@ -8,8 +8,10 @@ import sevenn._keys as keys
 import torch
 from ase import Atoms
 from ase.data import chemical_symbols
+from e3nn.o3 import TensorProduct
 from sevenn.atom_graph_data import AtomGraphData
 from sevenn.calculator import SevenNetCalculator
+from sevenn.nn.convolution import IrrepsConvolution
 from sevenn.train.dataload import unlabeled_atoms_to_graph
 from sevenn.util import get_available_pretrained_models, load_checkpoint, pretrained_name_to_path
 from torch_geometric.data import Batch
@@ -18,6 +20,7 @@ from grainbench.core.errors import InputError, unknown
 from grainbench.core.potential import ModelSpec
 from grainbench.runtime.batching import BatchedModel, split_answers
 from grainbench.runtime.model import Answer, Model, torch_device
+from grainbench.runtime.sevennet_forward import Convolver
 
 _AS_VOIGT = [0, 1, 2, 4, 5, 3]
 
@@ -69,8 +72,17 @@ class _SevenNet(BatchedModel):
         try:
             data = Batch.from_data_list(graphs).to(self.device)
             network._preprocess(data)
+            convolver = None
             for name, layer in network.named_children():
-                data = data if name == skipped else layer(data)
+                # With one of SevenNet's accelerators on, its convolutions are of other classes.
+                if isinstance(layer, IrrepsConvolution) and type(layer.convolution) is TensorProduct:
+                    features = data[layer.key_x]
+                    convolver = convolver or Convolver(
+                        data[keys.EDGE_IDX], data[keys.EDGE_EMBEDDING], data[keys.EDGE_ATTR], len(features)
+                    )
+                    data[layer.key_x] = convolver.convolve(layer, features)
+                elif name != skipped:
+                    data = layer(data)
         finally:
             network.set_is_batch_data(False)
         return data
