@@ -1,23 +1,27 @@
 """One contract for every adapter, and each fast path against the package's own calculator."""
 
 import json
+import os
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
-import numpy as np
 import pytest
 from ase import Atoms
 from ase.build import bulk
 
 from grainbench.core.boundary import Parent
 from grainbench.core.config import PotentialEntry
+from grainbench.core.paths import PACKAGE
 from grainbench.core.potential import ModelSpec
 from grainbench.potentials.check import check_potential
-from grainbench.potentials.environments import make_environment
+from grainbench.potentials.environments import interpreter, make_environment
 from grainbench.potentials.resolve import resolve_potentials
-from grainbench.runtime.model import Model, load_model
+from grainbench.runtime.model import load_model
+
+from support import batches
+from support.batches import cells
 
 COPPER = [Parent("Cu", "fcc", 3.62, None)]
 TWIN = {"ids": ["Cu_fcc_S3_twist_111_111"]}
@@ -31,13 +35,6 @@ def lammps_entry(name, style, coefficients):
 def findings(entry, directory):
     (potential,) = resolve_potentials([PotentialEntry.model_validate(entry)], directory)
     return {finding.topic: finding for finding in check_potential(potential, COPPER)}
-
-
-def cells():
-    mixed = [bulk("Cu", a=3.6, cubic=True) * (1, 1, count) for count in (1, 3, 2, 1, 4)]
-    for seed, atoms in enumerate(mixed):
-        atoms.rattle(0.1, seed=seed)
-    return mixed
 
 
 @pytest.mark.parametrize("adapter", ["emt", "ase", "setfl", "funcfl", "lammps", "chgnet", "mace", "sevennet"])
@@ -137,34 +134,20 @@ def test_the_chgnet_adapter_gives_the_numbers_of_chgnets_own_calculator(checkpoi
         check(atoms, potential_energy=1e-9, forces=1e-9, stress=1e-8)
 
 
-def batch_differences(spec):
-    """The largest error of batched answers, and the sizes of the batches tried when memory is short."""
-    model = load_model(ModelSpec(**spec))
-    single = [model.calculator.get_potential_energy(atoms) for atoms in cells()]
-    evaluate, sizes = model.batch_energies, []
-
-    def with_little_memory(structures):
-        sizes.append(sum(map(len, structures)))
-        if sizes[-1] > 20:
-            raise RuntimeError("CUDA out of memory")
-        return evaluate(structures)
-
-    model.atoms_per_batch = 1000
-    together = model.energies(cells())
-    model.batch_energies = with_little_memory
-    errors = [np.array([together, model.energies(cells())]) - single]
-    model.atoms_per_batch = 1000
-    for batched, stock in zip(model.derivatives(cells()), Model.derivatives(model, cells()), strict=True):
-        errors += [np.subtract(*both) for both in zip(batched, stock, strict=True)]
-    return float(max(np.abs(error).max() for error in errors)), sizes
-
-
-@pytest.mark.parametrize(("adapter", "precision"), [("chgnet", 2e-5), ("mace", 1e-10)])
+@pytest.mark.parametrize(("adapter", "precision"), [("chgnet", 2e-5), ("mace", 1e-10), ("sevennet", 2e-5)])
 def test_batches_agree_with_single_calls_and_halve_when_memory_runs_out(adapter, precision, mace_file):
-    spec = {"checkpoint": "0.3.0"} if adapter == "chgnet" else {"path": str(mace_file), "head": "emt"}
+    spec = {
+        "chgnet": {"checkpoint": "0.3.0"},
+        "mace": {"path": str(mace_file), "head": "emt"},
+        "sevennet": {"checkpoint": "7net-0"},
+    }[adapter]
+    python = sys.executable
+    if adapter == "sevennet":
+        make_environment(adapter)
+        python = interpreter(adapter)
     # One model a process.
-    code = f"from test_adapters import *; print(json.dumps(batch_differences({spec | {'adapter': adapter}})))"
-    output = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent, text=True)
+    command = [python, batches.__file__, json.dumps(spec | {"adapter": adapter})]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(PACKAGE.parent)}, text=True)
     difference, sizes = json.loads(output.splitlines()[-1])
     assert difference < precision
     assert sizes == [44, 16, 12, 16]
