@@ -7,6 +7,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import numpy as np
 import pytest
 from ase import Atoms
 from ase.build import bulk
@@ -15,10 +16,14 @@ from grainbench.core.boundary import Parent
 from grainbench.core.config import PotentialEntry
 from grainbench.core.paths import PACKAGE
 from grainbench.core.potential import ModelSpec
+from grainbench.geometry.bicrystal import Bicrystal
+from grainbench.geometry.crystals import Crystal
 from grainbench.potentials.check import check_potential
 from grainbench.potentials.environments import interpreter, make_environment
 from grainbench.potentials.resolve import resolve_potentials
+from grainbench.reference.gbdb import reference_boundaries
 from grainbench.runtime.model import load_model
+from grainbench.tracks.build import unmerged_cell
 
 from support import batches
 from support.batches import cells
@@ -132,6 +137,29 @@ def test_the_chgnet_adapter_gives_the_numbers_of_chgnets_own_calculator(checkpoi
         monkeypatch.setattr(f"chgnet.{module}.TORCH_DTYPE", ours.network.site_wise.weight.dtype)
     for atoms in (no_angles, own_neighbour, lone_atom, alloy):
         check(atoms, potential_energy=1e-9, forces=1e-9, stress=1e-8)
+
+
+def test_chgnet_gives_the_same_energy_from_one_of_each_kind_of_term():
+    from grainbench.runtime.chgnet_graph import distinct_terms, graph_of
+
+    model = load_model(ModelSpec("chgnet", checkpoint="0.3.0", device="cpu"))
+    network, random = model.calculator.network.double(), np.random.default_rng(0)
+    ids = ("Cu_fcc_S5_tilt_100_0m21", "Cu_fcc_S3_twist_111_111", "W_bcc_S3_twist_111_111")
+    structures = [bulk("Ba", cubic=True), bulk("Fe"), Atoms("Cu", cell=[20] * 3, pbc=True)]
+    for boundary in (boundary for boundary in reference_boundaries() if boundary.gb_id in ids):
+        crystal = Crystal.of(boundary.parent)
+        bicrystal = Bicrystal(unmerged_cell(boundary, crystal, 15), 0.7 * crystal.bond_length)
+        structures += [bicrystal.shifted(), bicrystal.shifted(*random.integers(1, 20, 2) / 20)]
+    # A defect that only the last layer carries to the far end of a long cell.
+    for change in ("species", "place"):
+        structures.append(bulk("Cu", a=3.6, cubic=True) * (1, 1, 14))
+        structures[-1].numbers[0] -= change == "species"
+        structures[-1].positions[0, 2] += 1e-3 * (change == "place")
+    expected = [answer.energy for answer in model.derivatives(structures)]
+    for model.atoms_per_batch in (1, 1000):
+        assert model.energies(structures) == pytest.approx(expected, abs=1e-8)
+    graph = graph_of(structures[4:5], network, "cpu")
+    assert len(distinct_terms(graph, graph.vectors.dtype, 4)[0].lengths) < len(graph.vectors) / 2
 
 
 @pytest.mark.parametrize(("adapter", "precision"), [("chgnet", 2e-5), ("mace", 1e-10), ("sevennet", 2e-5)])

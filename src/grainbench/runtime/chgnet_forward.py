@@ -7,99 +7,48 @@ sum. The last update of the angles is left out, since nothing reads it.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
-from ase import Atoms
-from matscipy.neighbours import neighbour_list
 from torch import Tensor
 from torch.nn.functional import linear
 
-
-@dataclass(frozen=True)
-class Graph:
-    """A bond is listed once. An arm is a short bond as seen from one end; an angle is two arms."""
-
-    numbers: Tensor
-    cell_of_atom: Tensor
-    ends: Tensor  # 2 × bonds
-    vectors: Tensor  # from the first end to the second
-    arm_bond: Tensor
-    arm_atom: Tensor
-    arm_sign: Tensor
-    angles: Tensor  # 2 × angles
+from grainbench.runtime.chgnet_graph import Terms
 
 
-def graph_of(structures: Sequence[Atoms], network: Any, device: str) -> Graph:
-    cutoffs = network.graph_converter
-    sizes = [len(atoms) for atoms in structures]
-    all_ends, all_vectors = [], []
-    for atoms, first_atom in zip(structures, np.cumsum([0, *sizes[:-1]]), strict=True):
-        i, j, vectors, images = neighbour_list("ijDS", atoms, float(cutoffs.atom_graph_cutoff))
-        once = (i < j) | ((i == j) & (images @ [1 << 20, 1 << 10, 1] > 0))
-        all_ends.append(np.stack([i[once], j[once]]) + first_atom)
-        all_vectors.append(vectors[once])
-    ends, vectors = np.hstack(all_ends).astype(np.int64), np.vstack(all_vectors)
-
-    side, arm_bond = np.nonzero(np.tile(np.linalg.norm(vectors, axis=1) < cutoffs.bond_graph_cutoff, (2, 1)))
-    order = np.argsort(ends[side, arm_bond], kind="stable")
-    side, arm_bond = side[order], arm_bond[order]
-    arm_atom = ends[side, arm_bond]
-    siblings = np.bincount(arm_atom)[arm_atom]
-    first = np.repeat(np.arange(len(arm_atom)), siblings)
-    rank = np.arange(len(first)) - (np.cumsum(siblings) - siblings)[first]
-    second = np.searchsorted(arm_atom, arm_atom)[first] + rank
-    arrays = (
-        np.concatenate([atoms.numbers for atoms in structures]),
-        np.repeat(np.arange(len(sizes)), sizes),
-        ends,
-        vectors,
-        arm_bond,
-        arm_atom,
-        1 - 2 * side,
-        np.stack([first, second])[:, first != second],
-    )
-    return Graph(*(torch.as_tensor(np.ascontiguousarray(array), device=device) for array in arrays))
-
-
-def site_energies(network: Any, graph: Graph) -> Tensor:
+def site_energies(network: Any, terms: Terms) -> Tensor:
     """Each atom's energy, without its element's offset."""
-    vectors = graph.vectors.to(network.bond_embedding.weight.dtype)
-    lengths = vectors.norm(dim=1)
-    radial = network.bond_basis_expansion.rbf_expansion_ag(lengths)
-    atoms = network.atom_embedding(graph.numbers - 1)
-    bonds, bond_weights = network.bond_embedding(radial), network.bond_weights_ag(radial)
+    radial = network.bond_basis_expansion.rbf_expansion_ag(terms.lengths)
+    atoms = network.atom_embedding(terms.numbers - 1)
+    bonds, weights = network.bond_embedding(radial), network.bond_weights_ag(radial)
+    end_weights = [weights] * 2 if terms.end_shares is None else list(weights * terms.end_shares)
 
-    arm_lengths = lengths[graph.arm_bond]
-    arms = vectors[graph.arm_bond] * (graph.arm_sign / arm_lengths)[:, None]
+    arm_lengths = terms.lengths[terms.arm_bond]
     arm_weights = network.bond_weights_bg(network.bond_basis_expansion.rbf_expansion_bg(arm_lengths))
-    first, second = graph.angles
+    first, second = terms.angles
     second_weights = arm_weights.index_select(0, second)
-    angles = network.angle_embedding(
-        network.angle_basis_expansion(arms.index_select(0, first), arms.index_select(0, second))
-    )
+    if terms.angle_shares is not None:
+        second_weights *= terms.angle_shares
+    angles = network.angle_embedding(network.angle_basis_expansion(*terms.directions))
 
     *rounds, last = network.atom_conv_layers
     for index, atom_layer in enumerate(rounds):
-        atoms = _convolve_atoms(atom_layer, graph, atoms, bonds, bond_weights)
+        atoms = _convolve_atoms(atom_layer, terms, atoms, bonds, end_weights)
         bond_layer, angle_layer = network.bond_conv_layers[index], network.angle_layers[index]
         if bond_layer is None or not len(angles):
             continue
-        messages = _on_angles(bond_layer.twoBody_bond, graph, atoms, bonds, angles) * second_weights
+        messages = _on_angles(bond_layer.twoBody_bond, terms, atoms, bonds, angles) * second_weights
         on_arms = torch.zeros_like(arm_weights).index_add_(0, first, messages) * arm_weights
-        update = torch.zeros_like(bonds).index_add_(0, graph.arm_bond, on_arms)
+        update = torch.zeros_like(bonds).index_add_(0, terms.arm_bond, on_arms)
         bonds = _updated(bond_layer, bonds, update, bond_layer.bond_norm)
         if angle_layer is not None and index < len(rounds) - 1:
-            update = _on_angles(angle_layer.twoBody_bond, graph, atoms, bonds, angles)
+            update = _on_angles(angle_layer.twoBody_bond, terms, atoms, bonds, angles)
             angles = _updated(angle_layer, angles, update, angle_layer.angle_norm)
-    atoms = _convolve_atoms(last, graph, atoms, bonds, bond_weights)
+    atoms = _convolve_atoms(last, terms, atoms, bonds, end_weights)
     return network.mlp(atoms if network.readout_norm is None else network.readout_norm(atoms))[:, 0]
 
 
-def _convolve_atoms(layer: Any, graph: Graph, atoms: Tensor, bonds: Tensor, weights: Tensor) -> Tensor:
+def _convolve_atoms(layer: Any, terms: Terms, atoms: Tensor, bonds: Tensor, weights: list[Tensor]) -> Tensor:
     sizes = [atoms.shape[1], bonds.shape[1], atoms.shape[1]]
     both_ways = []
     for (of_centre, of_bond, of_neighbour), bias in _first_layers(layer.twoBody_atom, sizes):
@@ -107,19 +56,19 @@ def _convolve_atoms(layer: Any, graph: Graph, atoms: Tensor, bonds: Tensor, weig
         both_ways.append(
             [
                 centre.index_select(0, here).add_(neighbour.index_select(0, there)).add_(bond)
-                for here, there in (graph.ends, graph.ends.flip(0))
+                for here, there in (terms.ends, terms.ends.flip(0))
             ]
         )
     update = torch.zeros_like(atoms)
-    for here, core, gate in zip(graph.ends, *both_ways, strict=True):
-        update.index_add_(0, here, _gated(layer.twoBody_atom, core, gate) * weights)
+    for here, weight, core, gate in zip(terms.ends, weights, *both_ways, strict=True):
+        update.index_add_(0, here, _gated(layer.twoBody_atom, core, gate) * weight)
     return _updated(layer, atoms, update, layer.atom_norm)
 
 
-def _on_angles(mlp: Any, graph: Graph, atoms: Tensor, bonds: Tensor, angles: Tensor) -> Tensor:
-    arms, centres = bonds.index_select(0, graph.arm_bond), atoms.index_select(0, graph.arm_atom)
+def _on_angles(mlp: Any, terms: Terms, atoms: Tensor, bonds: Tensor, angles: Tensor) -> Tensor:
+    arms, centres = bonds.index_select(0, terms.arm_bond), atoms.index_select(0, terms.arm_atom)
     sizes = [bonds.shape[1], bonds.shape[1], angles.shape[1], atoms.shape[1]]
-    first, second = graph.angles
+    first, second = terms.angles
     core, gate = (
         linear(arms, of_first, bias)
         .addmm_(centres, of_centre.T)

@@ -14,7 +14,8 @@ from chgnet.model.model import CHGNet
 
 from grainbench.core.potential import ModelSpec
 from grainbench.runtime.batching import BatchedModel, split_answers
-from grainbench.runtime.chgnet_forward import Graph, graph_of, site_energies
+from grainbench.runtime.chgnet_forward import site_energies
+from grainbench.runtime.chgnet_graph import Graph, distinct_terms, graph_of, terms_of
 from grainbench.runtime.model import Answer, Model, torch_device
 
 
@@ -53,8 +54,13 @@ class _Calculator(Calculator):
     def forward(self, structures: Sequence[Atoms]) -> tuple[Any, Graph]:
         graph = graph_of(structures, self.network, self.device)
         graph.vectors.requires_grad_(torch.is_grad_enabled())
-        # The sum is taken in float64, where it loses nothing.
-        energies = site_energies(self.network, graph).double()
+        dtype = self.network.bond_embedding.weight.dtype
+        if graph.vectors.requires_grad or self.device != "cpu":
+            energies = site_energies(self.network, terms_of(graph, dtype))
+        else:
+            terms, places = distinct_terms(graph, dtype, len(self.network.atom_conv_layers))
+            energies = site_energies(self.network, terms)[places]
+        energies = energies.double()  # the sum then loses nothing
         if self.network.composition_model is not None:
             energies = energies + self.network.composition_model.fc.weight[0, graph.numbers - 1]
         return energies.new_zeros(len(structures)).index_add_(0, graph.cell_of_atom, energies), graph

@@ -1,0 +1,151 @@
+"""The bonds and angles that CHGNet sums over, and a way to take only one of each kind."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from ase import Atoms
+from matscipy.neighbours import neighbour_list
+from torch import Tensor
+
+_RESOLUTION = 1e-6  # of lengths in Å and of cosines; about that of float32
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A bond is listed once. An arm is a short bond as seen from one end; an angle is two arms."""
+
+    numbers: Tensor
+    cell_of_atom: Tensor
+    ends: Tensor  # 2 × bonds
+    vectors: Tensor  # from the first end to the second
+    arm_bond: Tensor
+    arm_atom: Tensor
+    arm_sign: Tensor
+    angles: Tensor  # 2 × angles
+
+
+def graph_of(structures: Sequence[Atoms], network: Any, device: str) -> Graph:
+    cutoffs = network.graph_converter
+    sizes = [len(atoms) for atoms in structures]
+    all_ends, all_vectors = [], []
+    for atoms, first_atom in zip(structures, np.cumsum([0, *sizes[:-1]]), strict=True):
+        i, j, vectors, images = neighbour_list("ijDS", atoms, float(cutoffs.atom_graph_cutoff))
+        once = (i < j) | ((i == j) & (images @ [1 << 20, 1 << 10, 1] > 0))
+        all_ends.append(np.stack([i[once], j[once]]) + first_atom)
+        all_vectors.append(vectors[once])
+    ends, vectors = np.hstack(all_ends).astype(np.int64), np.vstack(all_vectors)
+
+    side, arm_bond = np.nonzero(np.tile(np.linalg.norm(vectors, axis=1) < cutoffs.bond_graph_cutoff, (2, 1)))
+    order = np.argsort(ends[side, arm_bond], kind="stable")
+    side, arm_bond = side[order], arm_bond[order]
+    arm_atom = ends[side, arm_bond]
+    siblings = np.bincount(arm_atom)[arm_atom]
+    first = np.repeat(np.arange(len(arm_atom)), siblings)
+    rank = np.arange(len(first)) - (np.cumsum(siblings) - siblings)[first]
+    second = np.searchsorted(arm_atom, arm_atom)[first] + rank
+    arrays = (
+        np.concatenate([atoms.numbers for atoms in structures]),
+        np.repeat(np.arange(len(sizes)), sizes),
+        ends,
+        vectors,
+        arm_bond,
+        arm_atom,
+        1 - 2 * side,
+        np.stack([first, second])[:, first != second],
+    )
+    return Graph(*(torch.as_tensor(np.ascontiguousarray(array), device=device) for array in arrays))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A graph as the network reads it. A term with a share stands for that many, in the sum that it joins."""
+
+    numbers: Tensor
+    ends: Tensor
+    lengths: Tensor
+    arm_bond: Tensor
+    arm_atom: Tensor
+    angles: Tensor
+    directions: tuple[Tensor, ...]  # of each angle's two arms
+    end_shares: Tensor | None = None
+    angle_shares: Tensor | None = None
+
+
+def terms_of(graph: Graph, dtype: torch.dtype) -> Terms:
+    vectors = graph.vectors.to(dtype)
+    lengths = vectors.norm(dim=1)
+    arms = vectors[graph.arm_bond] * (graph.arm_sign / lengths[graph.arm_bond])[:, None]
+    directions = tuple(arms.index_select(0, arm) for arm in graph.angles)
+    return Terms(graph.numbers, graph.ends, lengths, graph.arm_bond, graph.arm_atom, graph.angles, directions)
+
+
+def distinct_terms(graph: Graph, dtype: torch.dtype, layers: int) -> tuple[Terms, Tensor]:
+    """One of each set of terms that so many layers cannot tell apart, and each atom's place among them.
+
+    A rigid bicrystal repeats about three in five. This gives no forces, and runs only on a CPU.
+    """
+    terms = terms_of(graph, torch.float64)
+    atoms, bonds, arms, angles = (_Kinds(colours) for colours in _colours(terms, layers))
+    ends = atoms.of[terms.ends[:, bonds.first]]
+    arm_bond, two_arms = bonds.of[terms.arm_bond[arms.first]], arms.of[terms.angles[:, angles.first]]
+    distinct = Terms(
+        terms.numbers[atoms.first],
+        ends,
+        terms.lengths[bonds.first].to(dtype),
+        arm_bond,
+        atoms.of[terms.arm_atom[arms.first]],
+        two_arms,
+        tuple(direction[angles.first].to(dtype) for direction in terms.directions),
+        end_shares=(bonds.counts.to(dtype) / atoms.counts[ends])[..., None],
+        angle_shares=(angles.counts.to(dtype) / bonds.counts[arm_bond[two_arms[0]]])[:, None],
+    )
+    return distinct, atoms.of
+
+
+class _Kinds:
+    def __init__(self, colours: np.ndarray) -> None:
+        _, of, counts = np.unique(colours, return_inverse=True, return_counts=True)
+        first = np.empty(len(counts), np.int64)
+        first[of] = np.arange(len(of))  # any member will do, and asking for the first needs a slower sort
+        self.first, self.of, self.counts = map(torch.from_numpy, (first, of, counts))
+
+
+def _colours(terms: Terms, layers: int) -> tuple[np.ndarray, ...]:
+    """Hashes that pass along the graph as the network's features do: of atoms, bonds, arms and angles."""
+    ends, arm_bond, arm_atom = terms.ends.numpy(), terms.arm_bond.numpy(), terms.arm_atom.numpy()
+    first, second = terms.angles.numpy()
+    cosines = np.einsum("ij,ij->i", *(direction.numpy() for direction in terms.directions))
+    atoms, bonds, angles = (
+        _mixed(np.rint(values / _RESOLUTION).astype(np.uint64))
+        for values in (terms.numbers.numpy(), terms.lengths.numpy(), cosines + 2)
+    )
+    for layer in range(layers):
+        atoms = _joined(atoms, ends.ravel(), _mixed(atoms[ends], atoms[ends[::-1]], bonds).ravel())
+        is_last = layer == layers - 1
+        if is_last:  # so that a bond's kind fixes those of its ends
+            bonds = _mixed(bonds, atoms[ends].sum(axis=0))
+        arms = _mixed(bonds[arm_bond], atoms[arm_atom])
+        angles = _mixed(angles, arms[first], arms[second])
+        if not is_last:
+            bonds = _joined(bonds, arm_bond[first], angles)
+    return atoms, bonds, arms, angles
+
+
+def _joined(own: np.ndarray, places: np.ndarray, incoming: np.ndarray) -> np.ndarray:
+    sums = np.zeros_like(own)
+    np.add.at(sums, places, incoming)
+    return _mixed(own, sums)
+
+
+def _mixed(*parts: np.ndarray) -> np.ndarray:
+    mixed: Any = _MIXER
+    for part in parts:
+        mixed = (mixed ^ part) * _MIXER
+        mixed ^= mixed >> np.uint64(29)
+    return np.asarray(mixed)
