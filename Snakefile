@@ -33,6 +33,7 @@ rule all:
 include: "workflow/rules/shared.smk"
 include: "workflow/rules/energy.smk"
 include: "workflow/rules/separation.smk"
+include: "workflow/rules/crystal.smk"
 include: "workflow/rules/outside.smk"
 include: "workflow/rules/scoring.smk"
 

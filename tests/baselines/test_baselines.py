@@ -46,7 +46,7 @@ def test_every_baseline_has_the_default_settings_and_all_that_it_claims(campaign
         assert not baseline.differing_settings(Method())
         for track in plan.tracks:
             for task in track.tasks():
-                if task.subject.element in baseline.about["coverage"][track.name].split():
+                if task.subject.elements[0] in baseline.about["coverage"][track.name].split():
                     assert baseline.outcome(task), (baseline.folder.name, task.kind, task.item)
 
 

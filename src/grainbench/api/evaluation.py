@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from grainbench.core.boundary import Boundary
 from grainbench.core.config import explain
+from grainbench.core.doubts import Doubt
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.method import Method
 from grainbench.core.results import Excluded, Failure, R, decode
@@ -24,6 +25,10 @@ from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.evidence import FairEngine
 from grainbench.runtime.model import Model
 from grainbench.tracks.build import BUILD, Built, check_size
+from grainbench.tracks.bulk import BULK, lattice_doubts
+from grainbench.tracks.crystal.doubts import crystal_doubts
+from grainbench.tracks.crystal.references import references_of
+from grainbench.tracks.energy.doubts import negative_doubts
 from grainbench.tracks.energy.protocols import (
     PROTOCOLS,
     lower_of_both,
@@ -70,7 +75,7 @@ def make_boundary(
 
 
 class Evaluation:
-    """What `evaluate` returns. The work of separation and the γ-surface are computed when first read."""
+    """What `evaluate` returns. Its properties are computed when first read."""
 
     def __init__(self, boundary: Boundary, study: Study, protocol: str) -> None:
         self._study = study
@@ -109,6 +114,16 @@ class Evaluation:
         """Static γ in J/m²: [i, j] is the shift (i·A + j·B) / grid, and NaN one that the scan skips."""
         surface = self._sound(SCAN.task(self.boundary)).surface
         return np.array(surface, dtype=float).reshape(self._study.method.grid, -1)
+
+    @property
+    def warnings(self) -> list[Doubt]:
+        """About this γ and its crystal. Each has `element`, `kind` and `message`."""
+        parent, result = self.boundary.parent, self._study.result
+        return [
+            *lattice_doubts(parent, result(BULK.task(parent))),
+            *negative_doubts([(self.boundary, self.gamma)]),
+            *crystal_doubts(parent, references_of(parent, {}), result),
+        ]
 
     def _sound(self, task: Task[Boundary, R]) -> R:
         if isinstance(outcome := self._study.result(task), Failure):

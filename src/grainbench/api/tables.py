@@ -26,9 +26,13 @@ class Results:
     comparisons: pd.DataFrame
     diagnosis: pd.DataFrame
     partial: bool  # whether some of the campaign was unfinished when they were written
-    # These are empty for a folder that has neither file, until `grainbench score` writes them.
+    # These are empty for a folder that lacks their files.
     scores: pd.DataFrame = field(default_factory=pd.DataFrame)
     values: pd.DataFrame = field(default_factory=pd.DataFrame)
+    warnings: pd.DataFrame = field(default_factory=pd.DataFrame)
+    crystal: pd.DataFrame = field(default_factory=pd.DataFrame)
+    why: pd.DataFrame = field(default_factory=pd.DataFrame)
+    wsep_parts: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def load_reference(folder: str | PathLike[str] | None = None) -> pd.DataFrame:
@@ -60,7 +64,14 @@ def load_results(folder: str | PathLike[str] = "results") -> Results:
         },
         **{
             Path(name).stem: read_table(_existing(Path(folder) / name))
-            for name in ("scores.csv", "values.parquet")
+            for name in (
+                "scores.csv",
+                "values.parquet",
+                "warnings.csv",
+                "crystal.csv",
+                "why.csv",
+                "wsep_parts.csv",
+            )
             if name in summary.get("files", ())
         },
         partial=summary["partial"],

@@ -1,7 +1,7 @@
 """From a config file to a plan. All bad input is refused here, before any compute."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,12 @@ from grainbench.campaign.jobs import jobs_of
 from grainbench.campaign.loaded_code import with_current_code
 from grainbench.campaign.outside import check_outside_tracks
 from grainbench.campaign.plan import Plan, decisions_of
-from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.boundary import Boundary
 from grainbench.core.config import Config
 from grainbench.core.files import existing_file, source_hash
 from grainbench.core.hashing import digest, sha256_of
 from grainbench.core.paths import PACKAGE, ROOT, STORE
-from grainbench.core.track import Scope
+from grainbench.core.track import Scope, Track
 from grainbench.potentials.resolve import resolve_potentials
 from grainbench.reference import gbdb
 from grainbench.reference.selection import select
@@ -29,23 +29,12 @@ def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> 
     directory = config_file.absolute().parent
     potentials = with_current_code(resolve_potentials(config.potentials, directory))
 
-    reference = _reference(config, directory)
-    places = _boundaries(config, directory, reference)
-    boundaries = select(tuple(places), config.select)
-    if not any(track.uses_boundaries(config) for track in tracks):
-        boundaries = ()
-    for boundary in boundaries:
-        check_size(boundary, config.method, places[boundary])
-
-    scope = Scope(boundaries, config.method)
+    scope, planned = _plan_tracks(config, tracks, directory)
     sources = [source_hash(PACKAGE), source_hash(ROOT / "resources" / "baselines")]
     plan = Plan(
         potentials=potentials,
-        boundaries=boundaries,
-        decisions={
-            source_of(track): decisions_of(track.planned(scope, config, directory, reference))
-            for track in tracks
-        },
+        boundaries=scope.boundaries,
+        decisions={source_of(type(track)): decisions_of(track) for track in planned},
         method=config.method,
         slurm=config.slurm,
         source_hash=digest(sources, [sha256_of(Path(inspect.getfile(track))) for track in tracks]),
@@ -54,9 +43,22 @@ def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> 
     return replace(plan, replacements=_replacements(plan))
 
 
-def campaign_parents(config: Config, directory: Path) -> list[Parent]:
+def _plan_tracks(config: Config, tracks: Sequence[type[Track]], directory: Path) -> tuple[Scope, list[Track]]:
+    reference = _reference(config, directory)
+    places = _boundaries(config, directory, reference)
+    boundaries = select(tuple(places), config.select)
+    if not any(track.uses_boundaries(config) for track in tracks):
+        boundaries = ()
+    for boundary in boundaries:
+        check_size(boundary, config.method, places[boundary])
+    scope = Scope(boundaries, config.method)
+    alone = [track.planned(scope, config, directory, reference) for track in tracks]
+    return scope, [track.beside([other for other in alone if other is not track]) for track in alone]
+
+
+def selected_scope(config: Config, directory: Path) -> Scope:
     boundaries = tuple(_boundaries(config, directory, _reference(config, directory)))
-    return list(dict.fromkeys(boundary.parent for boundary in select(boundaries, config.select)))
+    return Scope(select(boundaries, config.select), config.method)
 
 
 def _reference(config: Config, directory: Path) -> tuple[Boundary, ...]:

@@ -19,17 +19,19 @@ from grainbench.campaign.result_files import (
     SCORES,
     SUMMARY,
     VALUES,
+    WARNINGS,
     Drafts,
     published_files,
     report_files,
 )
 from grainbench.campaign.scoring import score_track, tabulate
+from grainbench.core.doubts import Doubt, in_brief
 from grainbench.core.files import FORMAT_VERSION
 from grainbench.core.paths import RESULTS, STORE
 from grainbench.core.results import Json
 from grainbench.core.tables import read_by_potential, read_table, table_writer, write_table
 from grainbench.core.version import VERSION
-from grainbench.tracks.bulk import bulk_rows, bulk_warnings
+from grainbench.tracks.bulk import bulk_doubts, bulk_rows
 
 
 @dataclass(frozen=True)
@@ -99,15 +101,18 @@ def _write_shared_tables(plan: Plan, drafts: list[Drafts], folder: Path, progres
     parents, lattices, doubts = plan.parents, [], {}
     for entrant in computed_entrants(plan):
         lattices.append(bulk_rows(entrant, parents))
-        of_tracks = [warning for found in by_track for warning in found[entrant.label]]
-        doubts[entrant.label] = bulk_warnings(entrant, parents) + of_tracks
+        of_tracks = [Doubt(*doubt) for found in by_track for doubt in found[entrant.label]]
+        doubts[entrant.label] = bulk_doubts(entrant, parents) + of_tracks
     write_table(pd.concat(lattices), folder / BULK_TABLE.name)
+    rows = [(name, *doubt) for name, found in doubts.items() for doubt in found]
+    write_table(pd.DataFrame(rows, columns=["potential", *Doubt._fields], dtype=str), folder / WARNINGS.name)
+    briefs = {name: in_brief(name, found) for name, found in doubts.items()}
 
     scores = pd.concat(read_table(own.headlines) for own in drafts).drop(columns="format_version")
     scores = scores.sort_values("potential", key=lambda column: column.map(names.index), kind="stable")
-    warnings = [" ".join(doubts[name]) for name in scores["potential"]]
+    warnings = [" ".join(briefs[name]) for name in scores["potential"]]
     write_table(scores.assign(warnings=warnings, partial=progress.remaining_tasks > 0), folder / SCORES.name)
-    (folder / SUMMARY.name).write_text(json.dumps(_summary(plan, progress, doubts), indent=1))
+    (folder / SUMMARY.name).write_text(json.dumps(_summary(plan, progress, briefs), indent=1))
 
 
 def method_facts(plan: Plan) -> Json:

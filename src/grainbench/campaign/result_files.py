@@ -9,6 +9,7 @@ SUMMARY = RESULTS / "campaign.json"
 VALUES = RESULTS / "values.parquet"
 SCORES = RESULTS / "scores.csv"
 ERRORS = RESULTS / "errors.parquet"
+WARNINGS = RESULTS / "warnings.csv"
 BULK_TABLE = RESULTS / "bulk.csv"
 COMPARISONS = RESULTS / "comparisons.csv"
 PAGE = RESULTS / "report.html"
@@ -17,7 +18,7 @@ LEADERBOARD = STORE / "leaderboard.json"
 
 def published_files(plan: Plan) -> list[Path]:
     own = (name for track in plan.tracks_with_files for name in (*track.row_files, track.score_file))
-    return [*(RESULTS / name for name in own if name), VALUES, SCORES, ERRORS, BULK_TABLE, SUMMARY]
+    return [*(RESULTS / name for name in own if name), VALUES, SCORES, ERRORS, WARNINGS, BULK_TABLE, SUMMARY]
 
 
 def report_files(plan: Plan) -> list[Path]:

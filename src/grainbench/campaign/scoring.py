@@ -9,6 +9,7 @@ import pandas as pd
 from grainbench.campaign.computed import computed_entrants
 from grainbench.campaign.plan import Plan
 from grainbench.campaign.result_files import Drafts
+from grainbench.core.doubts import Doubt
 from grainbench.core.files import replacing
 from grainbench.core.grid import Values, long_table
 from grainbench.core.tables import read_by_potential, read_in_chunks, table_writer, write_table, write_unlike
@@ -23,7 +24,7 @@ SCORE_COLUMNS = [
 
 def tabulate(plan: Plan, track: Track, folder: Path) -> None:
     drafts = Drafts(folder, track.name)
-    warnings: dict[str, list[str]] = {}
+    warnings: dict[str, list[Doubt]] = {}
 
     def with_problems(add_problems: Callable[[pd.DataFrame], None]) -> Iterator[pd.DataFrame]:
         # A potential at a time: a large corpus times a fleet does not fit in memory.

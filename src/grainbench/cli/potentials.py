@@ -81,17 +81,18 @@ def prepare(config: ConfigOption = QUICK) -> None:
 
 @app.command()
 def check(config: ConfigOption = QUICK) -> None:
-    """Test each potential's environment, weights, head, device, elements, forces, stress and lattices."""
+    """Test each potential's environment, weights, head, device, elements, forces, stress and crystals."""
     from grainbench.campaign.check import findings_of
     from grainbench.campaign.config import read_config
-    from grainbench.campaign.planning import campaign_parents
+    from grainbench.campaign.planning import selected_scope
 
-    settings, _ = read_config(config)
-    parents = campaign_parents(settings, config.absolute().parent)
+    (settings, tracks), directory = read_config(config), config.absolute().parent
+    scope = selected_scope(settings, directory)
+    checks = [track.early_warnings(scope, settings, directory) for track in tracks]
     failures: list[str] = []
     for potential in _potentials(settings, config, failures):
         print(f"{potential.name}:", flush=True)
-        for finding in findings_of(potential, parents, settings.method):
+        for finding in findings_of(potential, scope, checks):
             verdict = "WARNING" if finding.is_warning else "ok    " if finding.passed else "FAILED"
             print(f"  {verdict} {finding.topic}: {finding.detail}", flush=True)
             if not finding.passed:

@@ -13,7 +13,10 @@ from grainbench.core.results import PLAIN, PRECONDITIONED, Failure, Json, Relaxe
 
 @dataclass(frozen=True)
 class Relaxation:
-    """`cell` is `fixed`, `normal` (zz free), or `cubic` or `hexagonal` (a crystal keeps that symmetry)."""
+    """`cell` is `fixed`, `normal` (zz free), or `cubic` or `hexagonal` (a crystal keeps that symmetry).
+
+    With `layers`, zz is free and the atoms move only along z. Only the first two can be preconditioned.
+    """
 
     algo: str
     cell: str

@@ -21,7 +21,7 @@ _FORMULA = r"^([=+\-@\t\r])"
 _TEXT_COLUMNS = (
     *("potential", "protocol", "family", "basis", "elements", "coverage_id"),
     *("host", "gb", "partition", "element", "prototype"),
-    *("quantity", "potential_a", "potential_b", "track", "unit", "view"),
+    *("quantity", "potential_a", "potential_b", "track", "unit", "view", "message"),
 )
 
 

@@ -7,24 +7,27 @@ track imports pandas and SciPy only in the methods that use them.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from grainbench.core.boundary import Boundary
+from grainbench.core.boundary import Boundary, Parent
 from grainbench.core.config import Section
+from grainbench.core.doubts import Doubt
 from grainbench.core.entrant import Entrant
 from grainbench.core.errors import NONE
 from grainbench.core.method import Method
 from grainbench.core.results import Excluded, Failure, Json
-from grainbench.core.stage import AnyTask, Bundle
+from grainbench.core.stage import AnyTask, Bench, Bundle
 from grainbench.core.values import Board, Quantity, View
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from grainbench.core.grid import Values
+
+CrystalCheck = Callable[[Parent, Bench], Iterable[Doubt]]
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class Scope:
 
     boundaries: tuple[Boundary, ...]
     method: Method
+
+    @property
+    def parents(self) -> list[Parent]:
+        return list(dict.fromkeys(boundary.parent for boundary in self.boundaries))
 
 
 class Problem(NamedTuple):
@@ -92,6 +99,15 @@ class Track(ABC):
     def uses_boundaries(cls, config: Any) -> bool:
         return True
 
+    def beside(self, others: Sequence[Track]) -> Track:
+        """Itself, with a note of any of the other tracks' results that it will read."""
+        return self
+
+    @classmethod
+    def early_warnings(cls, scope: Scope, config: Any, directory: Path) -> CrystalCheck:
+        """A way to find those of its `warnings` that cost little enough for `grainbench check`."""
+        return lambda parent, bench: ()
+
     @abstractmethod
     def tasks(self) -> Iterable[AnyTask]:
         """For a potential that has every element. What they need is planned with them."""
@@ -120,7 +136,7 @@ class Track(ABC):
             if isinstance(outcome, Failure | Excluded)
         ]
 
-    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[str]:
+    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Doubt]:
         """They stand beside each of its scores."""
         return ()
 

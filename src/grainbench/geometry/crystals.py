@@ -26,6 +26,18 @@ class Crystal:
         """At the lattice that its relaxation starts from."""
         return cls(parent.element, parent.prototype, parent.a, parent.c)
 
+    @classmethod
+    def at_volume(cls, element: str, prototype: str, volume_per_atom: float) -> "Crystal":
+        """If hexagonal, with the ideal c/a."""
+        c_over_a = len(BASAL_STACKING[prototype]) * sqrt(2 / 3) if prototype in BASAL_STACKING else None
+        a = (volume_per_atom / cls(element, prototype, 1.0, c_over_a).volume_per_atom) ** (1 / 3)
+        return cls(element, prototype, a, c_over_a and a * c_over_a)
+
+    @property
+    def n_atoms(self) -> int:
+        """In the primitive cell."""
+        return 1 if self.c is None else len(BASAL_STACKING[self.prototype])
+
     @property
     def layer_spacing(self) -> float:
         """Between basal layers."""

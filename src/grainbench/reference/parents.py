@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable
 from functools import cache
-from math import sqrt
 from typing import cast, get_args
 
 from ase.data import chemical_symbols
@@ -12,10 +11,9 @@ from scipy.constants import Avogadro
 
 from grainbench.core.boundary import Parent, Prototype
 from grainbench.core.errors import InputError
-from grainbench.geometry.crystals import BASAL_STACKING, Crystal
+from grainbench.geometry.crystals import Crystal
 from grainbench.reference.sheet import plain
 
-_IDEAL_LAYER_SPACING = sqrt(2 / 3)  # in units of a
 _CUBIC_ANGSTROMS_PER_CM3 = 1e24
 
 
@@ -47,8 +45,7 @@ def _at_known_volume(symbol: str, prototype: Prototype) -> Parent:
         molar_volume = Element(symbol).molar_volume
     if not molar_volume:
         raise InputError(f"no volume per atom is known for {symbol}, so its crystal cannot be built")
-    c_over_a = len(BASAL_STACKING[prototype]) * _IDEAL_LAYER_SPACING if prototype in BASAL_STACKING else None
-    volume = float(molar_volume) * _CUBIC_ANGSTROMS_PER_CM3 / Avogadro
+    crystal = Crystal.at_volume(symbol, prototype, float(molar_volume) * _CUBIC_ANGSTROMS_PER_CM3 / Avogadro)
     # Rounded, since the lattice constants go into the results' keys.
-    a = round((volume / Crystal(symbol, prototype, 1.0, c_over_a).volume_per_atom) ** (1 / 3), 6)
-    return Parent(symbol, prototype, a, c_over_a and round(a * c_over_a, 6), from_dft=False)
+    a = round(crystal.a, 6)
+    return Parent(symbol, prototype, a, crystal.c and round(a * (crystal.c / crystal.a), 6), from_dft=False)

@@ -7,12 +7,13 @@ from grainbench.baselines.shipped import Shipped, all_baselines
 from grainbench.campaign.computed import computed_entrants
 from grainbench.campaign.plan import Plan
 from grainbench.campaign.result_files import SUMMARY, VALUES
+from grainbench.core.doubts import in_brief
 from grainbench.core.entrant import Entrant
 from grainbench.core.files import read_stamped
 from grainbench.core.grid import Values, long_table
 from grainbench.core.results import Json
 from grainbench.core.tables import read_in_chunks
-from grainbench.tracks.bulk import bulk_warnings
+from grainbench.tracks.bulk import bulk_doubts
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,19 @@ def gather(plan: Plan) -> Evidence:
     alike = (Shipped(baseline, plan) for baseline, differing in baselines.items() if not differing)
     rivals = [entrant for entrant in alike if entrant.is_a_rival]
     entrants = [*computed_entrants(plan), *rivals]
-    shipped_rows = (
-        long_table(track.values(track.rows(rival)), rival.label, track.name)
-        for rival in rivals
-        for track in plan.tracks
-    )
+    summary, parents = read_stamped(SUMMARY), plan.parents
+    shipped_rows, warnings = [], dict(summary["score_warnings"])
+    for rival in rivals:
+        doubts = bulk_doubts(rival, parents)
+        for track in plan.tracks:
+            rows = track.rows(rival)
+            shipped_rows.append(long_table(track.values(rows), rival.label, track.name))
+            doubts += track.warnings(rival, rows)
+        warnings[rival.label] = in_brief(rival.label, doubts)
     values = Values(
         [entrant.label for entrant in entrants],
         itertools.chain(read_in_chunks(VALUES), shipped_rows),
         shipped=[rival.label for rival in rivals],
     )
     withheld = sorted({name for differing in baselines.values() for name in differing})
-    summary, parents = read_stamped(SUMMARY), plan.parents
-    warnings = summary["score_warnings"] | {rival.label: bulk_warnings(rival, parents) for rival in rivals}
     return Evidence(plan, summary, entrants, values, withheld, warnings)

@@ -53,7 +53,7 @@ def relax(start: Atoms, model: Model, how: Relaxation) -> Relaxed | Failure:
 def _optimise(atoms: Atoms, how: Relaxation) -> tuple[Atoms, float]:
     target: Any = atoms
     if how.cell != "fixed":
-        target = NormalFilter(atoms) if how.cell == "normal" else FrechetCellFilter(atoms)
+        target = NormalFilter(atoms) if how.cell in ("normal", "layers") else FrechetCellFilter(atoms)
     best = (np.inf, 0, atoms, 0.0)
     steps = OPTIMISERS[how.algo](target, logfile=None).irun(fmax=how.fmax, steps=how.max_steps)
     for step, converged in enumerate(steps):
@@ -94,4 +94,6 @@ class _Guard(Calculator):
             # No atom of the four parent crystals has a free coordinate.
             alike = 3 if self.how.cell == "cubic" else 2
             forces[:], stress[3:], stress[:alike] = 0, 0, stress[:alike].mean()
+        if self.how.cell == "layers":
+            forces[:, :2] = 0
         self.results = {"energy": energy, "free_energy": energy, "forces": forces, "stress": stress}

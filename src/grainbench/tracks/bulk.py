@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ase import Atoms
 
 from grainbench.core.boundary import Parent
+from grainbench.core.doubts import Doubt
 from grainbench.core.engine import Relaxation
 from grainbench.core.entrant import Entrant
 from grainbench.core.errors import NONE
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 _FMAX, _MAX_STEPS = 1e-4, 300
 _FAR_FROM_DFT = 0.05  # every shipped potential is nearer
-_LISTED = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ class Bulk(Relaxing[Parent, Lattice]):
         return Crystal.of(task.subject).atoms()
 
     def how(self, task: BulkTask, method: Method) -> Relaxation:
-        return Relaxation("bfgs", "hexagonal" if task.subject.hexagonal else "cubic", _FMAX, _MAX_STEPS)
+        return within_symmetry(Crystal.of(task.subject))
 
     def measure(self, task: BulkTask, relaxed: Relaxed, bench: Bench) -> Lattice:
         crystal = Crystal.of(task.subject).with_cell_of(decode(relaxed.structure))
@@ -64,28 +64,32 @@ class Bulk(Relaxing[Parent, Lattice]):
 BULK = Bulk()
 
 
+def within_symmetry(crystal: Crystal) -> Relaxation:
+    return Relaxation("bfgs", "cubic" if crystal.c is None else "hexagonal", _FMAX, _MAX_STEPS)
+
+
 def crystal_of(parent: Parent, bench: Bench) -> Crystal:
     lattice = bench.need(BULK.task(parent))
     return Crystal(parent.element, parent.prototype, lattice.a0, lattice.c0)
 
 
-def lattice_warning(lattices: Mapping[Parent, Result | None]) -> str | None:
+def lattice_doubts(parent: Parent, found: Result | None) -> Iterator[Doubt]:
     """So large an error is more often a wrong set-up, such as another element's parameters, than a fit's."""
-    far = [
+    far = isinstance(found, Lattice) and [
         f"{parent.element} {name} is {own:.3f} Å, {100 * (own / known - 1):+.0f} % from "
         f"{'DFT' if parent.from_dft else 'the measured volume'}'s {known:.3f}"
-        for parent, found in lattices.items()
-        if isinstance(found, Lattice)
         for name, own, known in (("a₀", found.a0, parent.a), ("c₀", found.c0, parent.from_dft and parent.c))
         if own and known and abs(own / known - 1) > _FAR_FROM_DFT
     ]
-    listed = "; ".join(far[:_LISTED]) + f"; and {len(far) - _LISTED} more" * (len(far) > _LISTED)
-    return f"{listed}. Check that each element has its own parameters." if far else None
+    if far:
+        message = f"{'; '.join(far)}. Check that each element has its own parameters."
+        yield Doubt(parent.element, "far_lattice", message)
 
 
-def bulk_warnings(entrant: Entrant, parents: Iterable[Parent]) -> list[str]:
-    warning = lattice_warning({parent: entrant.result(BULK.task(parent)) for parent in parents})
-    return [f"{entrant.label}: {warning}"] if warning else []
+def bulk_doubts(entrant: Entrant, parents: Iterable[Parent]) -> list[Doubt]:
+    return [
+        doubt for parent in parents for doubt in lattice_doubts(parent, entrant.result(BULK.task(parent)))
+    ]
 
 
 def bulk_rows(entrant: Entrant, parents: Iterable[Parent]) -> pd.DataFrame:

@@ -10,10 +10,13 @@ from grainbench.core.errors import InputError, unknown
 from grainbench.core.files import existing_file
 from grainbench.core.hashing import digest, sha256_of
 from grainbench.core.track import Track
+from grainbench.tracks.crystal.track import CrystalTrack
 from grainbench.tracks.energy.track import EnergyTrack
 from grainbench.tracks.separation.track import SeparationTrack
 
-BUILT_IN: dict[str, type[Track]] = {track.name: track for track in (EnergyTrack, SeparationTrack)}
+BUILT_IN: dict[str, type[Track]] = {
+    track.name: track for track in (EnergyTrack, SeparationTrack, CrystalTrack)
+}
 
 
 def find_track(given: str, directory: Path = Path()) -> type[Track]:

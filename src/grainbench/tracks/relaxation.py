@@ -1,6 +1,7 @@
 """What all stages that relax a cell share: the best available of two optimisers."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -8,10 +9,10 @@ from typing import TypeVar
 import numpy as np
 from ase import Atoms
 
-from grainbench.core.engine import Relaxation
+from grainbench.core.engine import Engine, Relaxation
 from grainbench.core.errors import DIVERGED, ENV_FLAKE, NONE, STEP_CAP
 from grainbench.core.method import Method
-from grainbench.core.results import PLAIN, PRECONDITIONED, Excluded, Failure, Json, Relaxed, Static, decode
+from grainbench.core.results import PLAIN, PRECONDITIONED, Excluded, Failure, Json, R, Relaxed, Static, decode
 from grainbench.core.stage import Bench, S, Stage, Task
 from grainbench.geometry.merge import EndlessChainError
 
@@ -35,27 +36,19 @@ class Relaxing(Stage[S, Measured]):
         return atoms
 
     def compute(self, task: Task[S, Measured], bench: Bench) -> Measured | Failure | Excluded:
-        """BFGS, and FIRE from the same frame if BFGS itself failed. A flake never decides the optimiser."""
-        for algo in ("bfgs", "fire"):
-            how = replace(self.how(task, bench.method), algo=algo)
+        def stored(how: Relaxation) -> Measured | Failure:
             accept = partial(_will_do, how, bench.method)
-            outcome = bench.once(task, partial(self._attempt, task, how, bench), algo, accept)
-            if not isinstance(outcome, Failure) or outcome.error not in (DIVERGED, STEP_CAP):
-                break
-        return outcome
+            return bench.once(task, partial(self._attempt, task, how, bench), how.algo, accept)
+
+        return best_available(self.how(task, bench.method), stored)
 
     def _attempt(self, task: Task[S, Measured], how: Relaxation, bench: Bench) -> Measured | Failure:
-        ran = PRECONDITIONED if how.is_preconditioned else PLAIN
         try:
             start = self.start(task, bench)
         except EndlessChainError as error:
-            return Failure(error=DIVERGED, message=f"{error}; lower merge_ratio", optimiser=ran)
-        outcome = replace(
-            bench.engine.relax(start, how), algo=how.algo, optimiser=ran, max_steps=how.max_steps
-        )
-        if isinstance(outcome, Failure):
-            return replace(outcome, message=f"{how.algo.upper()}: {outcome.message}")
-        return self.measure(task, outcome, bench)
+            return Failure(error=DIVERGED, message=f"{error}; lower merge_ratio", optimiser=_ran(how))
+        outcome = attempt(bench.engine, start, how)
+        return outcome if isinstance(outcome, Failure) else self.measure(task, outcome, bench)
 
     def picture(self, outcome: Measured | Failure) -> Json | None:
         """A side view, small enough to embed."""
@@ -76,6 +69,26 @@ class Relaxing(Stage[S, Measured]):
             "grain": outcome.structure.get("grain"),
             "error": outcome.error if isinstance(outcome, Failure) else NONE,
         }
+
+
+def best_available(how: Relaxation, relax: Callable[[Relaxation], R | Failure]) -> R | Failure:
+    """BFGS, and FIRE from the same frame if BFGS itself failed. A flake never decides the optimiser."""
+    for algo in ("bfgs", "fire"):
+        outcome = relax(replace(how, algo=algo))
+        if not isinstance(outcome, Failure) or outcome.error not in (DIVERGED, STEP_CAP):
+            break
+    return outcome
+
+
+def attempt(engine: Engine, start: Atoms, how: Relaxation) -> Relaxed | Failure:
+    outcome = replace(engine.relax(start, how), algo=how.algo, optimiser=_ran(how), max_steps=how.max_steps)
+    if isinstance(outcome, Failure):
+        return replace(outcome, message=f"{how.algo.upper()}: {outcome.message}")
+    return outcome
+
+
+def _ran(how: Relaxation) -> str:
+    return PRECONDITIONED if how.is_preconditioned else PLAIN
 
 
 def as_configured(cell: str, method: Method) -> Relaxation:

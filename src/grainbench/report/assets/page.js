@@ -34,7 +34,7 @@ function toggle(name, choices, chosen) {
 }
 
 function showWhy() {
-  const parts = present(Object.keys(data.tracks).map((track) => scriptOf(track).why?.()));
+  const parts = present(["inWords", "why"].map((part) => Object.keys(data.tracks).map((track) => scriptOf(track)[part]?.())));
   fill(document.getElementById("why"), html("h2", {}, "Why"), parts.length ? parts : note("Nothing that is scored here has a diagnosis."));
 }
 

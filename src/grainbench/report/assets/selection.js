@@ -8,7 +8,7 @@ const state = { keys: {}, picked: {} };
 // A track's own script may add an entry, with any of:
 //   explanations        by a toggle's value, its tooltip
 //   cells               by a task's kind, the title of its picture
-//   why()               its part of "Why"
+//   inWords(), why()    its parts of "Why": the sentences that lead it, and what follows them
 //   element(symbol)     what leads an element's detail
 //   boundary(index, potential, letter)   in place of the plain list of a boundary's values
 const TRACKS = {};

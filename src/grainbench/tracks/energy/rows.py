@@ -29,7 +29,6 @@ from grainbench.tracks.energy.relax import RELAX, RelaxedBoundary
 from grainbench.tracks.energy.scan import SCAN
 
 MAX_EXCESS_VOLUME = 5.0  # Å
-_SAME_GAMMA = 0.005  # J/m²
 
 
 def boundary_rows(scope: Scope, protocols: Sequence[str], entrant: Entrant) -> pd.DataFrame:
@@ -131,17 +130,6 @@ def _paired(states: np.ndarray, other: np.ndarray) -> np.ndarray:
     """A result that counts is dropped with a start that does not, and takes its failure, or waits with it."""
     dropped = np.where(np.isin(other, [*FAILED, PENDING]), other, EXCLUDED)
     return np.where((states == SCORED) & (other != SCORED), dropped, states)
-
-
-def spelling_warnings(label: str, rows: pd.DataFrame) -> Iterator[str]:
-    gaps = rows["g_hybrid"] - rows["g_lower"]
-    if count := int((gaps > _SAME_GAMMA).sum()):
-        row = rows.loc[gaps.idxmax()]
-        more = f" So it is for {count - 1} more; see g_lower in boundaries.csv." * (count > 1)
-        yield (
-            f"{label}: {row['gb_id']} is also a {row['also_described_as']}. As a {row['type']} its hybrid γ "
-            f"is {row['g_hybrid']:.3f} J/m², and the other start reaches {row['g_lower']:.3f}.{more}"
-        )
 
 
 def boundary_problems(scope: Scope, protocols: Sequence[str], entrant: Entrant) -> Iterator[Problem]:

@@ -9,6 +9,7 @@ from grainbench.core.entrant import Entrant
 from grainbench.core.grid import Values
 from grainbench.core.values import ALL
 from grainbench.stats.scores import score
+from grainbench.tracks.build import BUILD
 from grainbench.tracks.energy.protocols import bases_for
 from grainbench.tracks.energy.views import EXCESS_VOLUME, FAMILIES, GAMMA, view_of
 
@@ -33,7 +34,11 @@ def score_boundaries(values: Values, protocols: Sequence[str]) -> pd.DataFrame:
 
 
 def score_shipped(values: Values, protocols: Sequence[str], entrants: Sequence[Entrant]) -> pd.DataFrame:
-    shipped = {number: entrant.potential for number, entrant in enumerate(entrants) if entrant.shipped}
+    shipped = {
+        number: entrant.potential
+        for number, entrant in enumerate(entrants)
+        if entrant.shipped and entrant.table(BUILD).num_rows
+    }
     table = _typed(_by_entrant(values, protocols, list(shipped)))
     return table.assign(
         potential=[shipped[number].name for number in table.index],

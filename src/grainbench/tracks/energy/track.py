@@ -11,14 +11,17 @@ from pydantic import Field
 
 from grainbench.core.boundary import Boundary
 from grainbench.core.config import Section, Several, one_of
+from grainbench.core.doubts import Doubt
 from grainbench.core.entrant import Entrant
 from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask
 from grainbench.core.track import Exhibit, Findings, Problem, Scope, Track
 from grainbench.core.values import Board, Quantity, View
 from grainbench.tracks.build import BUILD
+from grainbench.tracks.energy.doubts import negative_doubts, spelling_doubts
 from grainbench.tracks.energy.protocols import (
     PROTOCOLS,
+    SUFFIX,
     bases_for,
     headline_protocol,
     picked_start,
@@ -74,10 +77,10 @@ class EnergyTrack(Track):
 
         return boundary_problems(self.scope, self.protocols, entrant)
 
-    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[str]:
-        from grainbench.tracks.energy.rows import spelling_warnings
-
-        return spelling_warnings(entrant.label, rows) if "hybrid" in self.protocols else ()
+    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterator[Doubt]:
+        gammas = rows.get(f"g_{SUFFIX[headline_protocol(self.protocols)]}", ()) if self.protocols else ()
+        yield from negative_doubts(zip(self.scope.boundaries, gammas, strict=False))
+        yield from spelling_doubts(rows) if "hybrid" in self.protocols else ()
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         from grainbench.tracks.energy.rows import boundary_values

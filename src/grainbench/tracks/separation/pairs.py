@@ -8,7 +8,7 @@ from grainbench.core.boundary import Boundary
 from grainbench.core.method import Method
 from grainbench.reference.corpus import PAIR_TYPES, Corpus
 from grainbench.tracks.separation.cells import stored_cell_is_unusable
-from grainbench.tracks.separation.stages import BOUNDARY_PLANES, SIDES, pair_size
+from grainbench.tracks.separation.stages import BOUNDARY_PLANES, SIDES, pair_name, pair_size
 
 
 def listed_pairs(boundaries: Sequence[Boundary], corpora: Sequence[Corpus], method: Method) -> pd.DataFrame:
@@ -34,7 +34,7 @@ def _pair(boundary: Boundary, method: Method) -> dict[str, object]:
         | dict.fromkeys(("host", "elements", "main_element"), boundary.element)
         | dict.fromkeys(("base_job_name", "gb", "gb_id"), boundary.gb_id)
         | {
-            "job_name": f"{boundary.gb_id}_cleaved",
+            "job_name": pair_name(boundary),
             "partition": "gbdb" if boundary.cells_file else "boundaries",
             "n_planes": BOUNDARY_PLANES,
             "n_atoms": pair_size(boundary, method),

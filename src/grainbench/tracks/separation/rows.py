@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grainbench.core.boundary import Parent
+from grainbench.core.doubts import Doubt
 from grainbench.core.entrant import LACKS, Entrant
 from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
 from grainbench.core.potential import Potential
@@ -13,7 +14,13 @@ from grainbench.core.values import EXCLUDED, OUTLIER, PENDING, SCORED
 from grainbench.geometry.bicrystal import CONVERGED_THICKNESS, UNDERCONVERGED
 from grainbench.reference.corpus import LABELS
 from grainbench.tracks.bulk import BULK
-from grainbench.tracks.separation.stages import CLEAVAGE, CORPUS, work_of_separation
+from grainbench.tracks.separation.stages import (
+    CLEAVAGE,
+    CORPUS,
+    is_outlier,
+    outlier_message,
+    work_of_separation,
+)
 from grainbench.tracks.separation.views import WSEP
 
 
@@ -47,7 +54,7 @@ def join_pairs(pairs: pd.DataFrame, results: pd.DataFrame, potential: Potential)
 
     # Each line overrides those above it.
     for name, side in (("cleaved", cleaved), ("uncleaved", uncleaved)):
-        mark(_is_outlier(side, energy_limit_ev), NONE, OUTLIER, _outlier_message(name, energy_limit_ev))
+        mark(_is_outlier(side, energy_limit_ev), NONE, OUTLIER, outlier_message(name, energy_limit_ev))
     mark(cleaved["error"].isna() | uncleaved["error"].isna(), np.nan, "", "")
     for name, side in (("cleaved", cleaved), ("uncleaved", uncleaved)):
         mark(
@@ -75,7 +82,7 @@ def join_pairs(pairs: pd.DataFrame, results: pd.DataFrame, potential: Potential)
     problem = (
         rigid["message"]
         .where(rigid["error"] != NONE)
-        .mask(rigid_outlier, _outlier_message("rigid", energy_limit_ev))
+        .mask(rigid_outlier, outlier_message("rigid", energy_limit_ev))
     )
     return pairs[LABELS].assign(
         n_planes=pairs["n_planes"].astype(int),
@@ -100,11 +107,7 @@ def _lacking(pairs: pd.DataFrame, potential: Potential) -> pd.Series:
 
 
 def _is_outlier(side: pd.DataFrame, limit: float) -> pd.Series:
-    return (side["error"] == NONE) & ~(side["energy"].abs() <= limit)
-
-
-def _outlier_message(side: str, limit: float) -> str:
-    return f"the {side} cell's energy is not within ±{limit:g} eV; if it is honest, raise energy_limit_ev"
+    return (side["error"] == NONE) & is_outlier(side["energy"], limit)
 
 
 def pair_values(rows: pd.DataFrame) -> pd.DataFrame:
@@ -143,7 +146,9 @@ def pair_problems(rows: pd.DataFrame, unpaired: pd.DataFrame, potential: Potenti
     return problems.rename(columns={"job_name": "item", "error": "error_class"})
 
 
-def energy_limit_warnings(pairs: pd.DataFrame, parents: Iterable[Parent], entrant: Entrant) -> Iterator[str]:
+def energy_limit_warnings(
+    pairs: pd.DataFrame, parents: Iterable[Parent], entrant: Entrant
+) -> Iterator[Doubt]:
     """An energy zero far from nought makes honest energies look like outliers."""
     largest, limit = pairs.groupby("main_element")["n_atoms"].max(), entrant.potential.energy_limit_ev
     sizes = {
@@ -153,8 +158,10 @@ def energy_limit_warnings(pairs: pd.DataFrame, parents: Iterable[Parent], entran
     }
     if max(sizes.values(), default=0) > limit:
         element = max(sizes, key=sizes.__getitem__)
-        yield (
-            f"{entrant.label}: {largest[element]} atoms of bulk {element} have an energy of size "
+        yield Doubt(
+            element,
+            "energy_limit",
+            f"{largest[element]} atoms of bulk {element} have an energy of size "
             f"{sizes[element]:.3g} eV, beyond energy_limit_ev = {limit:g}, so such pairs are "
-            "dropped as outliers. Raise energy_limit_ev for this potential; nothing will be computed again."
+            "dropped as outliers. Raise energy_limit_ev for this potential; nothing will be computed again.",
         )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import numpy as np
 from ase import Atoms
 
 from grainbench.core.boundary import Boundary
@@ -30,6 +31,15 @@ _STEPS_PER_ROOT_ATOM = {"uncleaved": 4.8, "cleaved": 2.5, "structure": 4.2}
 def work_of_separation(uncleaved: Any, cleaved: Any, n_planes: Any, area: Any) -> Any:
     """In J/m², from the two energies. It takes numbers, or columns of them."""
     return (cleaved - uncleaved) * (JM2_PER_EV_A2 / (n_planes * area))
+
+
+def is_outlier(energy: Any, limit: float) -> Any:
+    """Of a number or a column. One that is missing is an outlier too."""
+    return np.logical_not(np.abs(energy) <= limit)
+
+
+def outlier_message(side: str, limit: float) -> str:
+    return f"the {side} cell's energy is not within ±{limit:g} eV; if it is honest, raise energy_limit_ev"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +158,10 @@ class Cleavage(_Separating[Boundary]):
             return reference_precursor(boundary, crystal_of(boundary.parent, bench))
         bicrystal = bicrystal_of(boundary, bench)
         return bicrystal.shifted(), bicrystal.planes
+
+
+def pair_name(boundary: Boundary) -> str:
+    return f"{boundary.gb_id}_cleaved"
 
 
 def pair_size(boundary: Boundary, method: Method) -> int:

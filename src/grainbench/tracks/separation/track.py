@@ -12,6 +12,7 @@ from pydantic import Field
 
 from grainbench.core.boundary import Boundary, Parent
 from grainbench.core.config import Section, Several
+from grainbench.core.doubts import Doubt
 from grainbench.core.entrant import Entrant
 from grainbench.core.stage import AnyTask, Bundle
 from grainbench.core.track import Exhibit, Scope, Track
@@ -91,7 +92,7 @@ class SeparationTrack(Track):
 
         return pair_problems(rows, self.listed[self.listed["exclusion"] != ""], entrant.potential)
 
-    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[str]:
+    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Doubt]:
         from grainbench.tracks.separation.rows import energy_limit_warnings
 
         return energy_limit_warnings(self.pairs, self._parents, entrant)

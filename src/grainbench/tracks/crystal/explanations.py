@@ -1,0 +1,170 @@
+"""Why a potential errs on one crystal's boundaries, in sentences. Each follows from one of `RULES`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import sqrt
+from statistics import fmean
+from typing import NamedTuple
+
+from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.doubts import Doubt
+from grainbench.core.units import JM2_PER_EV_A2
+from grainbench.tracks.crystal.doubts import WRONG_GROUND_STATE
+from grainbench.tracks.crystal.elastic import UNSTABLE
+from grainbench.tracks.crystal.quantities import LATTICES, SURFACE
+from grainbench.tracks.crystal.surfaces import Parts, surface_of
+from grainbench.tracks.energy.doubts import is_wrongly_negative
+from grainbench.tracks.energy.views import GAMMA
+
+_OFF, _SHARE, _TWIN_FACTOR, _NEGLIGIBLE_MEV = 0.1, 0.7, 2, 1
+RULES = {
+    "uniform": f"One factor, at least {100 * _OFF:.0f} % from 1, accounts for at least {100 * _SHARE:.0f} % "
+    "of γ's squared error. The surfaces or the bulk modulus share it if they are that far off, the same way.",
+    "close": f"The error is not uniform, and γ's mean error is within DFT's own {GAMMA.floor} J/m².",
+    "unexplained": "The error of γ is neither uniform nor within DFT's own.",
+    WRONG_GROUND_STATE: "The warning of that name.",
+    UNSTABLE: "The warning of that name.",
+    "twin": "The coherent fcc twin is negative, and one layer of hcp stacking, which is what a twin holds, "
+    f"gives its γ within a factor of {_TWIN_FACTOR}.",
+    "negative": "Another boundary is negative where DFT's is not. A lattice is named that lies over "
+    f"{_NEGLIGIBLE_MEV} meV per atom below the crystal.",
+    "separation": "W_sep is twice the surface's energy less the boundary's, so its error splits exactly.",
+}
+
+
+class Sentence(NamedTuple):
+    rule: str
+    text: str
+    measures: Sequence[str] = ()  # those of the crystal that it rests on
+
+
+@dataclass(frozen=True)
+class Case:
+    """What is known of one potential on one crystal."""
+
+    parent: Parent
+    a0: float
+    gammas: Mapping[Boundary, float]  # those that are scored
+    scale: float | None  # of γ to DFT's, where there are enough of them
+    scale_share: float | None
+    values: Mapping[str, float]
+    references: Mapping[str, float]
+    parts: Sequence[Parts]
+    doubts: Sequence[Doubt]
+
+    @property
+    def mae(self) -> float | None:
+        errors = [abs(gamma - (boundary.dft_gb_energy or 0)) for boundary, gamma in self.gammas.items()]
+        return fmean(errors) if errors else None
+
+    def compared(self, prefix: str) -> list[str]:
+        return [name for name in self.values if name.startswith(prefix) and self.references.get(name)]
+
+    def ratio(self, measures: Sequence[str]) -> float:
+        """By least squares, as the scale of γ is."""
+        products = sum(self.values[name] * self.references[name] for name in measures)
+        return products / sum(self.references[name] ** 2 for name in measures)
+
+
+def explain(case: Case) -> list[Sentence]:
+    warned = [
+        Sentence(doubt.kind, f"Its {doubt.message}", _named(case, "c" if doubt.kind == UNSTABLE else "e_"))
+        for doubt in case.doubts
+    ]
+    return [*_energies(case), *warned, *_negatives(case), *_separation(case)]
+
+
+def _energies(case: Case) -> Iterator[Sentence]:
+    if (mae := case.mae) is None:
+        return
+    count = _boundaries(len(case.gammas))
+    if case.scale is not None and abs(case.scale - 1) >= _OFF and (case.scale_share or 0) >= _SHARE:
+        yield _uniform(case, case.scale)
+    elif mae <= GAMMA.floor:
+        yield Sentence("close", f"Its γ is within DFT's own uncertainty: off by {mae:.3f} J/m² over {count}.")
+    else:
+        factor = "too few to show a common factor" if case.scale is None else "and not by a common factor"
+        cause = "Its crystal is at fault too, but the numbers do not show that this is the cause."
+        cause = cause if case.doubts else "Nothing measured in its crystal explains that."
+        yield Sentence("unexplained", f"Its γ is off by {mae:.3f} J/m² over {count}, {factor}. {cause}")
+
+
+def _uniform(case: Case, scale: float) -> Sentence:
+    way, share = "low" if scale < 1 else "high", 100 * (case.scale_share or 0)
+    text = (
+        f"Its {_boundaries(len(case.gammas))} are uniformly too {way}: {_fixed(scale, 2)} of DFT's γ, "
+        f"which accounts for {share:.0f} % of the squared error."
+    )
+    compared = {
+        "are its surfaces": case.compared(SURFACE),
+        "is its bulk modulus": case.compared("bulk_modulus"),
+    }
+    ratios = {what: case.ratio(measures) for what, measures in compared.items() if measures}
+    sharing = [what for what, ratio in ratios.items() if (ratio - 1) * (1 if scale > 1 else -1) >= _OFF]
+    for what, ratio in ratios.items():
+        verb, subject = what.split(" ", 1)
+        opening = f"So {what}" if what in sharing else f"{subject.capitalize()} {verb} not"
+        text += f" {opening}, at {_fixed(ratio, 2)} of DFT's."
+    if not sharing:
+        text += " Nothing measured in its crystal explains that."
+    return Sentence("uniform", text, [name for measures in compared.values() for name in measures])
+
+
+def _negatives(case: Case) -> Iterator[Sentence]:
+    negative = {b: gamma for b, gamma in case.gammas.items() if is_wrongly_negative(gamma, b.dft_gb_energy)}
+    e_hcp = case.values.get("e_hcp", 0.0)
+    of_layer = e_hcp / (sqrt(3) / 4 * case.a0**2) * JM2_PER_EV_A2
+    twins = [
+        b for b in negative if _is_twin(b) and 1 / _TWIN_FACTOR <= of_layer / negative[b] <= _TWIN_FACTOR
+    ]
+    if twins:
+        yield Sentence(
+            "twin",
+            f"Its twin is negative, {_fixed(negative[twins[0]])} J/m², because hcp lies {-1e3 * e_hcp:.1f} "
+            f"meV per atom below fcc: one layer of hcp stacking gives {_fixed(of_layer)} J/m².",
+            ["e_hcp"],
+        )
+    if others := [gamma for boundary, gamma in negative.items() if boundary not in twins]:
+        lowest = min(LATTICES, key=lambda lattice: case.values.get(f"e_{lattice}", 0.0))
+        depth = -1e3 * case.values.get(f"e_{lowest}", 0.0)
+        cause = "no lattice that was tried is clearly lower, so nothing measured explains that."
+        if depth > _NEGLIGIBLE_MEV:
+            cause = f"{lowest} lies {depth:.1f} meV per atom lower, so the grains can gain by rearranging."
+        text = (
+            f"It gives {_boundaries(len(others))} a negative γ, down to {_fixed(min(others))} J/m²; {cause}"
+        )
+        yield Sentence("negative", text, _named(case, "e_"))
+
+
+def _separation(case: Case) -> Iterator[Sentence]:
+    if case.parts:
+        surface, boundary = (fmean(part) for part in zip(*case.parts, strict=True))
+        cancel = " The two partly cancel." * (
+            surface * boundary < 0 and min(abs(surface), abs(boundary)) > GAMMA.floor
+        )
+        yield Sentence(
+            "separation",
+            f"Its W_sep has a bias of {_signed(surface + boundary)} J/m² over {_boundaries(len(case.parts))}"
+            f": {_signed(surface)} from the surfaces, and {_signed(boundary)} from the boundary.{cancel}",
+            _named(case, SURFACE),
+        )
+
+
+def _is_twin(boundary: Boundary) -> bool:
+    return (boundary.prototype, boundary.sigma, surface_of(boundary)) == ("fcc", 3, f"{SURFACE}111")
+
+
+def _named(case: Case, prefix: str) -> list[str]:
+    return [name for name in case.values if name.startswith(prefix)]
+
+
+def _boundaries(count: int) -> str:
+    return f"{count} boundar{'y' if count == 1 else 'ies'}"
+
+
+def _fixed(value: float, digits: int = 3) -> str:
+    return f"{value:.{digits}f}".replace("-", "−")
+
+
+def _signed(value: float) -> str:
+    return "+" * (value >= 0) + _fixed(value)

@@ -1,0 +1,102 @@
+"""Read a user's table of references for the crystal track."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from grainbench.core.boundary import Parent
+from grainbench.core.errors import InputError, unknown
+from grainbench.core.units import JM2_PER_EV_A2
+from grainbench.reference.notation import index_readings
+from grainbench.reference.parents import element_symbol
+from grainbench.reference.sheet import plain, read_sheet, squeezed, unit_key
+from grainbench.tracks.crystal.quantities import SCORED_AS, SURFACE, measures_of, quantity_of, surface_measure
+
+MAX_ROWS = 10_000
+_LATTICES = ("fcc", "bcc", "hcp", "dhcp")
+_NUMBERS = ("value", "reference")
+_ENERGY = {"ev": 1, "mev": 1e-3}
+# By a quantity's unit: the factor from each `unit_key`, and a size that no crystal reaches.
+_UNITS: dict[str, tuple[dict[str, float], float]] = {
+    "eV/atom": (_ENERGY | {"evatom": 1, "mevatom": 1e-3}, 3),
+    "eV": (_ENERGY, 15),
+    "GPa": ({"gpa": 1, "mbar": 100, "kbar": 0.1}, 1500),
+    "J/m²": ({"jm2": 1, "mjm2": 1e-3, "evå2": JM2_PER_EV_A2, "eva2": JM2_PER_EV_A2}, 10),
+}
+
+
+def read_references(path: Path, parents: Sequence[Parent]) -> dict[str, dict[str, float]]:
+    """Rows of crystals that the campaign lacks are checked, and left out."""
+    any_unit = {key for factors, _ in _UNITS.values() for key in factors}
+    optional = (*_NUMBERS, "family", "unit")
+    sheet = read_sheet(
+        path, ("element", "quantity"), optional, MAX_ROWS, units=dict.fromkeys(_NUMBERS, any_unit)
+    )
+    given = [column for column in _NUMBERS if column in sheet.headers]
+    if len(given) != 1:
+        raise InputError(f"{sheet.name} needs one column of numbers, 'value' or 'reference', and not both")
+    found: dict[str, dict[str, float]] = {}
+    for row, number in sheet.numbers(given)[given[0]].dropna().items():
+        cells = sheet.cells.loc[row]
+        try:
+            parent = _parent(element_symbol(cells["element"]), cells["family"], parents)
+            measure = _measure(cells["quantity"], parent)
+            value = _converted(number, cells["unit"] or sheet.units.get(given[0], ""), measure)
+            if not parent or (measure == f"e_{parent.prototype}" and value == 0):
+                continue
+            _check_applies(measure, parent)
+            if found.setdefault(parent.item, {}).setdefault(measure, value) != value:
+                raise InputError(f"an earlier row gives another {measure} of {parent.element}")
+        except InputError as error:
+            sheet.refuse(row, str(error))
+    return found
+
+
+def _measure(text: str, parent: Parent | None) -> str:
+    if surface := re.fullmatch(r"surface[\s_]*(\S.*)", plain(text).strip(), re.IGNORECASE):
+        return _surface(f"({surface[1].strip('(){}').replace('.', ' ')})", parent) if parent else SURFACE
+    known = {squeezed(measure): measure for measure in SCORED_AS}
+    if squeezed(text) not in known:
+        raise InputError(unknown("quantity", text, [*SCORED_AS, f"{SURFACE}111"]))
+    return known[squeezed(text)]
+
+
+def _surface(indices: str, parent: Parent) -> str:
+    readings, _ = index_readings("the surface", indices, (3, 4) if parent.hexagonal else (3,))
+    if len(names := {surface_measure(plane, parent) for plane in readings}) > 1:
+        raise InputError(
+            f"the surface {indices!r:.40} can be read in several ways; put spaces between its indices"
+        )
+    return names.pop()
+
+
+def _converted(number: float, unit: str, measure: str) -> float:
+    own = quantity_of(measure).unit
+    (factors, limit), key = _UNITS[own], unit_key(unit) or unit_key(own)
+    if key not in factors:
+        raise InputError(f"{measure} cannot be read in the unit {unit!r:.40}; give it in {own}")
+    if abs(value := number * factors[key]) > limit:
+        raise InputError(
+            f"{measure} of {value:g} {own} is too large to be true; name its unit in a column 'unit'"
+        )
+    return float(value)
+
+
+def _parent(element: str, family: str, parents: Sequence[Parent]) -> Parent | None:
+    lattice = family.strip().lower()
+    if lattice and lattice not in _LATTICES:
+        raise InputError(unknown("family", family, _LATTICES))
+    own = [parent for parent in parents if parent.element == element]
+    matches = [p for p in own if p.prototype == lattice] or [p for p in own if lattice in ("", p.family)]
+    if len(matches) > 1:
+        raise InputError(f"the campaign has several crystals of {element}; say which in a column 'family'")
+    return matches[0] if matches else None
+
+
+def _check_applies(measure: str, parent: Parent) -> None:
+    if measure == f"e_{parent.prototype}":
+        raise InputError(
+            f"{measure} must be 0: a lattice's energy is per atom above {parent.prototype} {parent.element}"
+        )
+    if not measure.startswith(SURFACE) and measure not in measures_of(parent):
+        raise InputError(f"{measure} is not measured in {parent.prototype} {parent.element}")

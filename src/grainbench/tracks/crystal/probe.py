@@ -1,0 +1,42 @@
+"""Many small questions to a model that make one stored result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ase import Atoms
+
+from grainbench.core.engine import Derivatives, Engine, Relaxation
+from grainbench.core.results import Failure, R, Relaxed, sound
+from grainbench.tracks.relaxation import attempt, best_available
+
+
+class NoValue(Exception):
+    """The model answered, but what it gave is not the property that was asked for."""
+
+    def __init__(self, code: str, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
+
+
+class Probe:
+    """Raises `Failed` with any failure, and sums what the answers cost."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._atom_calls, self._seconds = engine, 0, 0.0
+
+    def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed:
+        return sound(best_available(how, lambda how: self._paid(attempt(self._engine, atoms, how))))
+
+    def energies(self, structures: Sequence[Atoms]) -> list[float]:
+        return sound(self._paid(self._engine.energies(structures))).energies
+
+    def derivatives(self, atoms: Atoms) -> Derivatives:
+        return sound(self._paid(self._engine.derivatives(atoms)))
+
+    def with_cost(self, outcome: R) -> R:
+        return replace(outcome, atom_calls=self._atom_calls, model_seconds=self._seconds)
+
+    def _paid(self, outcome: R | Failure) -> R | Failure:
+        self._atom_calls += outcome.atom_calls
+        self._seconds += outcome.model_seconds
+        return outcome

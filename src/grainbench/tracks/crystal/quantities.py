@@ -1,0 +1,59 @@
+"""What is measured of a crystal, and the quantity under which each measure is scored."""
+
+from collections.abc import Sequence
+from math import gcd
+
+from grainbench.core.boundary import Parent
+from grainbench.core.values import Quantity
+
+LATTICES = ("fcc", "bcc", "hcp")
+SURFACE = "surface_"
+
+
+def _quantity(key: str, name: str, unit: str, noun: tuple[str, str], floor: float = 0.0) -> Quantity:
+    beside, groupings = {"bias": "bias"}, {"measure": "By quantity"}
+    return Quantity(key, name, name, unit, floor, beside=beside, noun=noun, groupings=groupings)
+
+
+# The floor is how far the two shipped sources of DFT differ.
+LATTICE_ENERGY = _quantity("lattice_energy", "lattice energy", "eV/atom", ("lattice", "lattices"), 0.01)
+BULK_MODULUS = _quantity("bulk_modulus", "bulk modulus", "GPa", ("crystal", "crystals"))
+ELASTIC_CONSTANT = _quantity("elastic_constant", "elastic constant", "GPa", ("constant", "constants"))
+VACANCY = _quantity("vacancy", "vacancy energy", "eV", ("vacancy", "vacancies"))
+FAULT_ENERGY = _quantity("fault_energy", "fault energy", "J/m²", ("fault", "faults"))
+SURFACE_ENERGY = _quantity("surface_energy", "surface energy", "J/m²", ("surface", "surfaces"), 0.05)
+QUANTITIES = (LATTICE_ENERGY, BULK_MODULUS, ELASTIC_CONSTANT, VACANCY, FAULT_ENERGY, SURFACE_ENERGY)
+
+SCORED_AS = {
+    **{f"e_{lattice}": LATTICE_ENERGY for lattice in LATTICES},
+    "bulk_modulus": BULK_MODULUS,
+    **dict.fromkeys(("c11", "c12", "c13", "c33", "c44"), ELASTIC_CONSTANT),
+    "vacancy": VACANCY,
+    **dict.fromkeys(("stacking_fault", "unstable_fault"), FAULT_ENERGY),
+}
+
+
+def quantity_of(measure: str) -> Quantity:
+    return SURFACE_ENERGY if measure.startswith(SURFACE) else SCORED_AS[measure]
+
+
+def measures_of(parent: Parent) -> dict[str, str]:
+    """Each measure of this crystal but its surfaces, with the kind of task that gives it."""
+    constants = ("c11", "c12", "c13", "c33", "c44") if parent.hexagonal else ("c11", "c12", "c44")
+    faults = ("stacking_fault", "unstable_fault") if parent.prototype in ("fcc", "hcp") else ()
+    return {
+        **{f"e_{lattice}": lattice for lattice in LATTICES if lattice != parent.prototype},
+        "bulk_modulus": "elastic" if parent.hexagonal else "eos",
+        **dict.fromkeys(constants, "elastic"),
+        "vacancy": "vacancy",
+        **dict.fromkeys(faults, "faults"),
+    }
+
+
+def surface_measure(plane: Sequence[int], parent: Parent) -> str:
+    """One name for a family of planes: `surface_310`, `surface_0001`, or `surface_11.3.1`."""
+    if parent.hexagonal:
+        plane = (plane[0], plane[1], -plane[0] - plane[1], plane[-1])
+    indices = [abs(index) // gcd(*plane) for index in plane]
+    indices[:3] = sorted(indices[:3], reverse=True)
+    return SURFACE + ("." if max(indices) > 9 else "").join(map(str, indices))

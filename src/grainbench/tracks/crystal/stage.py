@@ -1,0 +1,125 @@
+"""The one stage of the track, so that a model starts once for all its crystals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+
+from grainbench.core.boundary import Parent
+from grainbench.core.method import Method
+from grainbench.core.results import Failed, Failure, Result
+from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
+from grainbench.geometry.crystals import Crystal
+from grainbench.tracks.bulk import BULK, crystal_of, within_symmetry
+from grainbench.tracks.crystal.defects import LAYERS, SLIPS, fault_energies, vacancy_energy, vacancy_repeats
+from grainbench.tracks.crystal.elastic import UNSTABLE, broken_criterion, elastic_constants, fitted_modulus
+from grainbench.tracks.crystal.probe import NoValue, Probe
+from grainbench.tracks.crystal.quantities import LATTICES, SCORED_AS, measures_of
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """A parent crystal. Its cells are small, so that all share one job."""
+
+    parent: Parent
+    part = "all"
+
+    @property
+    def item(self) -> str:
+        return self.parent.item
+
+    @property
+    def elements(self) -> tuple[str, ...]:
+        return self.parent.elements
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured(Result):
+    """A task fills its own measures. One that cannot has a `lack`, which is a code, and a `reason`."""
+
+    e_fcc: float | None = None
+    e_bcc: float | None = None
+    e_hcp: float | None = None
+    bulk_modulus: float | None = None
+    c11: float | None = None
+    c12: float | None = None
+    c13: float | None = None
+    c33: float | None = None
+    c44: float | None = None
+    vacancy: float | None = None
+    stacking_fault: float | None = None
+    unstable_fault: float | None = None
+    lack: str | None = None
+    reason: str | None = None
+
+    @property
+    def values(self) -> dict[str, float]:
+        return {name: value for name in SCORED_AS if (value := getattr(self, name)) is not None}
+
+    @property
+    def instability(self) -> str | None:
+        """Of an `elastic` task."""
+        return self.reason or broken_criterion(self.values)
+
+
+CrystalTask = Task[Specimen, Measured]
+
+
+class CrystalStage(Stage[Specimen, Measured]):
+    """Like the bulk, it has tolerances of its own, and no setting of `method` changes it."""
+
+    name = "crystal"
+    version = 1
+    result = Measured
+
+    def tasks_of(self, parent: Parent) -> dict[str, CrystalTask]:
+        """By kind."""
+        return {kind: self.task(Specimen(parent), kind) for kind in measures_of(parent).values()}
+
+    def needs(self, task: CrystalTask) -> Sequence[AnyTask]:
+        stiffness = [self.task(task.subject, "elastic")] if task.kind == "vacancy" else []
+        return [BULK.task(task.subject.parent), *stiffness]
+
+    def identity(self, task: CrystalTask, method: Method) -> tuple[object, ...]:
+        return self.name, task.kind, BULK.task(task.subject.parent).key(method)
+
+    def cost(self, task: CrystalTask, method: Method) -> Cost:
+        crystal = Crystal.of(task.subject.parent)
+        if task.kind == "vacancy":
+            return Cost(crystal.n_atoms * prod(vacancy_repeats(crystal)), steps=7)
+        if task.kind == "elastic":
+            return Cost(crystal.n_atoms, steps=5 if crystal.c is None else 70)
+        return {"eos": Cost(1, points=7), "faults": Cost(LAYERS, steps=10 * SLIPS)}.get(task.kind, Cost(2, 8))
+
+    def compute(self, task: CrystalTask, bench: Bench) -> Measured | Failure:
+        def measure() -> Measured | Failure:
+            probe = Probe(bench.engine)
+            try:
+                return probe.with_cost(Measured(**self._values(task, bench, probe)))  # type: ignore[arg-type]
+            except NoValue as lack:
+                return probe.with_cost(Measured(lack=lack.code, reason=str(lack)))
+            except Failed as failed:
+                return probe.with_cost(failed.failure)
+
+        return bench.once(task, measure)
+
+    def _values(self, task: CrystalTask, bench: Bench, probe: Probe) -> dict[str, float]:
+        parent = task.subject.parent
+        crystal, e0 = crystal_of(parent, bench), bench.need(BULK.task(parent)).e0
+        if task.kind in LATTICES:
+            other = Crystal.at_volume(parent.element, task.kind, crystal.volume_per_atom)
+            relaxed = probe.relax(other.atoms(), within_symmetry(other))
+            return {f"e_{task.kind}": relaxed.energy / relaxed.n_atoms - e0}
+        if task.kind == "elastic":
+            return elastic_constants(crystal, probe)
+        if task.kind == "eos":
+            return {"bulk_modulus": fitted_modulus(crystal, probe)}
+        if task.kind == "faults":
+            return fault_energies(crystal, e0, probe)
+        if instability := bench.need(self.task(task.subject, "elastic")).instability:
+            raise NoValue(UNSTABLE, f"a vacancy has no energy in an unstable crystal: {instability}")
+        return {"vacancy": vacancy_energy(crystal, e0, probe)}
+
+
+CRYSTAL = CrystalStage()

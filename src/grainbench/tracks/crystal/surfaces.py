@@ -1,0 +1,66 @@
+"""What the separation track's cells say of the free surface, at no further cost."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.entrant import Entrant
+from grainbench.core.results import Excluded, Failure, Result
+from grainbench.core.units import JM2_PER_EV_A2
+from grainbench.core.values import OUTLIER
+from grainbench.tracks.bulk import BULK
+from grainbench.tracks.crystal.quantities import surface_measure
+from grainbench.tracks.crystal.stage import Measured
+from grainbench.tracks.separation.stages import BOUNDARY_PLANES, CLEAVAGE, is_outlier, outlier_message
+
+_FACES = {"uncleaved": BOUNDARY_PLANES, "cleaved": 2 * BOUNDARY_PLANES}
+
+
+class Parts(NamedTuple):
+    """W_sep is twice the surface's energy less the boundary's, so its error is the sum of these two."""
+
+    surface: float
+    boundary: float
+
+
+def surface_of(boundary: Boundary) -> str | None:
+    """None for an asymmetric boundary, which cleaves into two surfaces and gives only their mean."""
+    first, second = (
+        surface_measure(plane, boundary.parent) for plane in (boundary.gb_plane, boundary.join_plane)
+    )
+    return first if first == second else None
+
+
+def surfaces_of(cleaved: Iterable[Boundary]) -> dict[tuple[Parent, str], Boundary]:
+    """The boundary that stands for each surface: of those with a reference, the thickest."""
+    ranked = sorted(cleaved, key=lambda b: (dft_surface(b) is None, -(b.dft_n_atoms or 0) / b.area, b.gb_id))
+    chosen: dict[tuple[Parent, str], Boundary] = {}
+    for boundary in ranked:
+        if measure := surface_of(boundary):
+            chosen.setdefault((boundary.parent, measure), boundary)
+    return chosen
+
+
+def dft_surface(boundary: Boundary) -> float | None:
+    if boundary.dft_wsep_jm2 is None or boundary.dft_gb_energy is None:
+        return None
+    return (boundary.dft_wsep_jm2 + boundary.dft_gb_energy) / 2
+
+
+def face_energy(boundary: Boundary, side: str, entrant: Entrant) -> float | Result | None:
+    """In J/m², of each surface of the cleaved cell, or each boundary of the uncleaved one; or why not."""
+    cell, bulk = entrant.outcome(CLEAVAGE.task(boundary, side)), entrant.result(BULK.task(boundary.parent))
+    if cell is None or isinstance(cell, Failure | Excluded):
+        return cell
+    if is_outlier(cell.energy, limit := entrant.potential.energy_limit_ev):
+        return Measured(lack=OUTLIER, reason=outlier_message(side, limit))
+    assert bulk and cell.n_atoms and cell.area
+    return (cell.energy - cell.n_atoms * bulk.e0) / (_FACES[side] * cell.area) * JM2_PER_EV_A2
+
+
+def parts_of_error(boundary: Boundary, entrant: Entrant) -> Parts | None:
+    gamma, surface = (face_energy(boundary, side, entrant) for side in _FACES)
+    dft, dft_gamma = dft_surface(boundary), boundary.dft_gb_energy
+    if isinstance(gamma, float) and isinstance(surface, float) and dft is not None and dft_gamma is not None:
+        return Parts(2 * (surface - dft), dft_gamma - gamma)
+    return None

@@ -1,0 +1,155 @@
+"""The crystal track: other lattices, stiffness, the vacancy, faults and surfaces of each parent crystal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from grainbench.core.boundary import Boundary, Parent
+from grainbench.core.config import HomePath, Section
+from grainbench.core.doubts import Doubt
+from grainbench.core.entrant import Entrant
+from grainbench.core.files import existing_file
+from grainbench.core.results import Result
+from grainbench.core.stage import AnyTask
+from grainbench.core.track import CrystalCheck, Findings, Problem, Scope, Track
+from grainbench.core.values import Board, View
+from grainbench.tracks.crystal.doubts import crystal_doubts
+from grainbench.tracks.crystal.quantities import QUANTITIES, SURFACE, measures_of, quantity_of
+from grainbench.tracks.crystal.references import references_of
+from grainbench.tracks.crystal.stage import CRYSTAL, CrystalTask
+from grainbench.tracks.crystal.surfaces import dft_surface, surfaces_of
+from grainbench.tracks.energy.views import GAMMA
+from grainbench.tracks.separation.stages import CLEAVAGE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from grainbench.core.grid import Values
+    from grainbench.tracks.crystal.rows import Line
+
+
+class Settings(Section):
+    crystal_references: HomePath | None = None
+
+
+@dataclass(frozen=True)
+class CrystalTrack(Track):
+    own_references: dict[str, dict[str, float]] = field(default_factory=dict)
+    cleaved: tuple[str, ...] = ()  # the boundaries that another track cleaves
+    protocol: str = ""  # that of γ's headline, if γ is computed
+
+    name = "crystal"
+    quantities = QUANTITIES
+    settings = Settings
+    row_files = ("crystal.csv",)
+    report_files = ("why.csv", "wsep_parts.csv")
+    script = Path(__file__).with_name("view.js")
+
+    @classmethod
+    def planned(
+        cls, scope: Scope, config: Any, directory: Path, reference: Sequence[Boundary]
+    ) -> CrystalTrack:
+        if config.crystal_references is None:
+            return cls(scope)
+        from grainbench.tracks.crystal.own_references import read_references
+
+        path = existing_file(directory, config.crystal_references, "crystal_references")
+        return cls(scope, read_references(path, scope.parents))
+
+    @classmethod
+    def early_warnings(cls, scope: Scope, config: Any, directory: Path) -> CrystalCheck:
+        track = cls.planned(scope, config, directory, ())
+        return lambda parent, bench: track.doubts_of(parent, bench.result)
+
+    def beside(self, others: Sequence[Track]) -> Track:
+        tasks = (task for other in others for task in other.tasks())
+        protocols = (
+            view.protocol for other in others for view in other.headlines() if view.quantity == GAMMA
+        )
+        cleaved = dict.fromkeys(task.item for task in tasks if task.stage is CLEAVAGE)
+        return replace(self, cleaved=tuple(cleaved), protocol=next(protocols, ""))
+
+    def tasks(self) -> Iterator[AnyTask]:
+        for parent in self.scope.parents:
+            yield from CRYSTAL.tasks_of(parent).values()
+
+    def doubts_of(self, parent: Parent, outcome_of: Callable[[CrystalTask], Result | None]) -> list[Doubt]:
+        return list(crystal_doubts(parent, self.references[parent], outcome_of))
+
+    @cached_property
+    def references(self) -> dict[Parent, dict[str, float]]:
+        found = {parent: references_of(parent, self.own_references) for parent in self.scope.parents}
+        for (parent, measure), boundary in self._surfaces.items():
+            if (energy := dft_surface(boundary)) is not None:
+                found[parent].setdefault(measure, energy)
+        return found
+
+    def rows(self, entrant: Entrant) -> pd.DataFrame:
+        from grainbench.tracks.crystal.rows import crystal_rows
+
+        return crystal_rows(self._lines, entrant)
+
+    def problems(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Problem]:
+        from grainbench.tracks.crystal.rows import crystal_problems
+
+        return crystal_problems(rows)
+
+    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Doubt]:
+        return [doubt for parent in self.scope.parents for doubt in self.doubts_of(parent, entrant.outcome)]
+
+    def values(self, rows: pd.DataFrame) -> pd.DataFrame:
+        from grainbench.tracks.crystal.rows import crystal_values
+
+        return crystal_values(rows)
+
+    def headlines(self) -> Sequence[View]:
+        compared = {quantity_of(measure) for known in self.references.values() for measure in known}
+        return [View(quantity) for quantity in self.quantities if quantity in compared]
+
+    def boards(self) -> Sequence[Board]:
+        if not self.headlines():
+            return []
+        first, *others = self.headlines()
+        also = {f"{view.quantity.name} MAE ({view.quantity.unit})": {"": view} for view in others}
+        title = f"The crystal: {first.quantity.name} ({first.quantity.unit}) against DFT"
+        return [Board(title, {"": first}, also=also)]
+
+    def labels(self) -> pd.DataFrame:
+        import pandas as pd
+
+        labels = {
+            line.item: {
+                "name": f"{line.parent.element} {line.parent.prototype} {line.measure}",
+                "measure": line.measure,
+            }
+            for line in self._lines
+        }
+        return pd.DataFrame.from_dict(labels, "index")
+
+    def findings(self, entrants: Sequence[Entrant], values: Values) -> Findings:
+        from grainbench.tracks.crystal.findings import findings_of
+
+        return findings_of(self, entrants, values)
+
+    @cached_property
+    def _surfaces(self) -> dict[tuple[Parent, str], Boundary]:
+        cleaved = set(self.cleaved)
+        return surfaces_of(boundary for boundary in self.scope.boundaries if boundary.gb_id in cleaved)
+
+    @cached_property
+    def _lines(self) -> list[Line]:
+        from grainbench.tracks.crystal.rows import Line
+
+        lines = []
+        for parent, known in self.references.items():
+            surfaces = {measure for of, measure in self._surfaces if of == parent}
+            surfaces |= {measure for measure in known if measure.startswith(SURFACE)}
+            lines += [
+                Line(parent, measure, known.get(measure), self._surfaces.get((parent, measure)))
+                for measure in (*measures_of(parent), *sorted(surfaces))
+            ]
+        return lines

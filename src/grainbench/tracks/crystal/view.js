@@ -1,0 +1,59 @@
+// The crystal track's parts of the report: why each potential errs, in words, and the numbers behind them.
+{
+  const OPEN_AT_FIRST = 3;
+  const page = () => data.tracks.crystal.page;
+  const ofFocus = (columns, symbol) => records(columns).filter((row) => inFocus().includes(row.potential) && (!symbol || row.element === symbol));
+  const crystalOf = (row) => `${row.prototype} ${row.element}`;
+  let cited = [];
+
+  function openNumbers(row) {
+    cited = row.quantities.split(" ").map((measure) => `${crystalOf(row)} ${measure}`);
+    openElement(row.element);
+    cited = [];
+    const numbers = row.quantities ? "#element-crystal" : "#element-diagnosis";
+    document.querySelector(numbers)?.scrollIntoView({ block: "center" });
+  }
+
+  const sentence = (row) => html("li", { "data-rule": row.rule }, row.sentence, " ",
+    html("button", { class: "link", type: "button", title: page().rules[row.rule], click: () => openNumbers(row) }, "numbers"));
+
+  /** A potential's crystals, from the largest error of γ down. */
+  function casesOf(potential, rows) {
+    const own = rows.filter((row) => row.potential === potential).toSorted((x, y) => y.mae - x.mae);
+    const cases = [...grouped(own, crystalOf)].map(([crystal, found]) =>
+      html("div", { "data-crystal": crystal }, html("b", {}, crystal), html("ul", {}, found.map(sentence))));
+    const rest = cases.slice(OPEN_AT_FIRST);
+    return html("div", {},
+      html("h3", {}, labelOf(potential)),
+      cases.length ? cases.slice(0, OPEN_AT_FIRST) : note("It has no scored boundary to explain, and no warning."),
+      rest.length > 0 && html("details", {}, html("summary", {}, count(rest.length, "more crystal")), rest));
+  }
+
+  function inWords() {
+    const rows = ofFocus(page().sentences), rules = Object.entries(page().rules);
+    return html("div", { id: "in-words" },
+      sideBySide(inFocus().map((potential) => casesOf(potential, rows))),
+      html("details", {}, html("summary", {}, "The rules behind these sentences"),
+        page().protocol && note(`γ is that of the ${page().protocol} protocol, on each boundary where it counts.`),
+        rules.map(([name, rule]) => note(html("b", {}, `${name}: `), rule))));
+  }
+
+  function element(symbol) {
+    const sentences = ofFocus(page().sentences, symbol), measured = ofFocus(page().crystals, symbol);
+    const rows = [...grouped(measured, (row) => `${crystalOf(row)} ${row.quantity}`)].map(([name, found]) => {
+      const [a, b] = inFocus().map((potential) => found.find((row) => row.potential === potential));
+      const reason = distinct([a?.reason, b?.reason].filter(Boolean)).join("; ");
+      return { ...found[0], a: a?.value, b: b?.value, reason, chosen: cited.includes(name) };
+    });
+    const figure = (value, _, row) => fixed(value, { GPa: 1, "eV/atom": 4 }[row.unit] ?? 3);
+    const columns = [textColumn("prototype", "crystal"), textColumn("quantity", "quantity"), textColumn("unit", "unit"),
+      numberColumn("reference", "DFT", figure), numberColumn("a", "A", figure), state.b != null && numberColumn("b", "B", figure), textColumn("reason", "note")];
+    return rows.length > 0 && [
+      sideBySide(inFocus().map((potential) => casesOf(potential, sentences))),
+      html("h3", {}, "The crystal"),
+      table("element-crystal", columns, rows),
+    ];
+  }
+
+  TRACKS.crystal = { inWords, element };
+}

@@ -1,0 +1,46 @@
+"""The warnings that a potential's γ gives cause for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from grainbench.core.boundary import Boundary
+from grainbench.core.doubts import Doubt
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SAME_GAMMA = 0.005  # J/m²
+_NEGATIVE, _POSITIVE = -0.001, 0.01  # J/m²
+
+
+def is_wrongly_negative(gamma: float, dft: float | None) -> bool:
+    return gamma < _NEGATIVE and dft is not None and dft > _POSITIVE
+
+
+def negative_doubts(gammas: Iterable[tuple[Boundary, float]]) -> Iterator[Doubt]:
+    by_element: dict[str, list[tuple[float, str, float | None]]] = {}
+    for boundary, gamma in gammas:
+        if is_wrongly_negative(gamma, boundary.dft_gb_energy):
+            by_element.setdefault(boundary.element, []).append(
+                (gamma, boundary.gb_id, boundary.dft_gb_energy)
+            )
+    for element, found in by_element.items():
+        gamma, gb_id, dft = min(found)
+        more = f" So it is for {len(found) - 1} more of {element}." * (len(found) > 1)
+        message = f"{gb_id} has a negative γ, {gamma:.3f} J/m², where DFT has {dft:.3f}.{more}"
+        yield Doubt(element, "negative_boundary", message)
+
+
+def spelling_doubts(rows: pd.DataFrame) -> Iterator[Doubt]:
+    gaps = rows["g_hybrid"] - rows["g_lower"]
+    for _, apart in gaps[gaps > _SAME_GAMMA].groupby(rows["element"]):
+        row = rows.loc[apart.idxmax()]
+        more = f" So it is for {len(apart) - 1} more; see g_lower in boundaries.csv." * (len(apart) > 1)
+        yield Doubt(
+            row["element"],
+            "lower_description",
+            f"{row['gb_id']} is also a {row['also_described_as']}. As a {row['type']} its hybrid γ "
+            f"is {row['g_hybrid']:.3f} J/m², and the other start reaches {row['g_lower']:.3f}.{more}",
+        )

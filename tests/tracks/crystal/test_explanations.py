@@ -1,0 +1,86 @@
+"""A sentence claims only what its numbers show."""
+
+from dataclasses import replace
+
+import pytest
+
+from grainbench.core.doubts import Doubt
+from grainbench.reference.gbdb import reference_boundaries
+from grainbench.tracks.crystal.doubts import crystal_doubts
+from grainbench.tracks.crystal.explanations import RULES, Case, explain
+from grainbench.tracks.crystal.stage import Measured
+from grainbench.tracks.crystal.surfaces import Parts
+
+COPPER = [boundary for boundary in reference_boundaries() if boundary.element == "Cu"]
+TWIN, TILT = (next(b for b in COPPER if name in b.gb_id) for name in ("S3_twist_111", "S5_tilt"))
+REFERENCES = {"surface_111": 1.3, "bulk_modulus": 140.0, "e_hcp": 0.007}
+EXACT = {boundary: boundary.dft_gb_energy for boundary in COPPER}
+SOUND = Case(TWIN.parent, 3.6, EXACT, 1.0, 0.0, REFERENCES, REFERENCES, [], [])
+NOTHING = "othing measured"
+
+
+def said(**changes):
+    sentences = explain(replace(SOUND, **changes))
+    assert {sentence.rule for sentence in sentences} <= set(RULES)
+    return {sentence.rule: sentence.text for sentence in sentences}
+
+
+def scaled(scale, share=0.95):
+    return {"gammas": {b: scale * gamma for b, gamma in EXACT.items()}, "scale": scale, "scale_share": share}
+
+
+def test_a_common_factor_is_shared_only_by_what_is_off_the_same_way():
+    assert list(said()) == ["close"]
+    text = said(**scaled(0.6), values={"surface_111": 0.91, "bulk_modulus": 168.0})["uniform"]
+    assert "too low: 0.60" in text and "So are its surfaces, at 0.70" in text and NOTHING not in text
+    assert "Its bulk modulus is not, at 1.20" in text
+    text = said(**scaled(1.4), values={"surface_111": 0.91})["uniform"]
+    assert "too high" in text and "Its surfaces are not" in text and NOTHING in text and "modulus" not in text
+
+
+def test_an_error_with_no_pattern_is_called_unexplained():
+    assert NOTHING in said(**scaled(0.6, share=0.3))["unexplained"]
+    assert "too few" in said(gammas={TILT: 2.0}, scale=None, scale_share=None)["unexplained"]
+    warned = said(**scaled(0.6, share=0.3), doubts=[Doubt("Cu", "unstable_crystal", "fcc Cu is unstable.")])
+    assert "do not show that this is the cause" in warned["unexplained"] and "unstable_crystal" in warned
+    assert said(gammas={}, scale=None) == {}
+
+
+@pytest.mark.parametrize(
+    ("e_hcp", "rule", "words"),
+    [
+        (-0.005, "twin", "one layer of hcp stacking gives −0.014"),
+        (-0.05, "negative", "hcp lies 50.0 meV per atom lower"),
+        (-0.0005, "negative", NOTHING),
+        (0.005, "negative", NOTHING),
+    ],
+)
+def test_hcp_is_blamed_for_a_twin_only_if_its_size_fits(e_hcp, rule, words):
+    sentences = said(gammas=EXACT | {TWIN: -0.014}, values={"e_hcp": e_hcp})
+    assert list(sentences) == ["close", rule] and words in sentences[rule]
+
+
+def test_parts_of_opposite_sign_are_said_to_cancel():
+    text = said(parts=[Parts(-0.6, 0.2), Parts(-0.8, 0.4)])["separation"]
+    assert "bias of −0.400" in text and "−0.700 from the surfaces, and +0.300" in text and "cancel" in text
+    assert "cancel" not in said(parts=[Parts(-0.6, -0.2)])["separation"]
+
+
+@pytest.mark.parametrize(
+    ("gap", "dft", "from_dft", "warned"),
+    [
+        (-0.001, 0.007, True, True),
+        (0.001, 0.1, True, False),
+        (-0.008, -0.004, True, False),
+        (-0.010, -0.004, True, True),
+        (-0.004, None, True, False),
+        (-0.006, None, True, True),
+        (-0.1, None, False, False),
+    ],
+)
+def test_a_lower_lattice_is_wrong_only_if_dft_disagrees(gap, dft, from_dft, warned):
+    parent, references = replace(TWIN.parent, from_dft=from_dft), {} if dft is None else {"e_hcp": dft}
+    doubts = crystal_doubts(
+        parent, references, lambda task: Measured(e_hcp=gap) if task.kind == "hcp" else None
+    )
+    assert [doubt.kind for doubt in doubts] == ["wrong_ground_state"] * warned
