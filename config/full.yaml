@@ -1,4 +1,4 @@
-# The full campaign: every neural potential of the registry, on all boundaries and both tracks.
+# The full campaign: every neural potential of the registry, on all boundaries and every track.
 # Remove those that you do not need: each family has an environment of several GB.
 potentials:
   - chgnet-0.3.0

@@ -1,4 +1,4 @@
-# The quick campaign: one neural potential on four small boundaries, on both tracks.
+# The quick campaign: one neural potential on four small boundaries, on every track.
 potentials:
   - chgnet-0.3.0
 select:

@@ -17,7 +17,7 @@ boundaries: boundaries.csv
 # select: {sigma: [3, 5], type: [tilt]}
 
 # The rest shows the defaults.
-# tracks: [energy, separation]
+# tracks: [energy, separation, crystal]
 # protocols: [zero, shifted, hybrid]   # also best; and dft_start, for built-in boundaries
 # method:
 #   grain_thickness: 15     # Å; thinner grains are not scored

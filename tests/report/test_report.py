@@ -24,7 +24,7 @@ SMALL_COPPERS = [
 
 @pytest.fixture(scope="module")
 def fleet(tmp_path_factory):
-    """59 potentials on all boundaries, both tracks and every protocol."""
+    """59 potentials on all boundaries, every track and every protocol."""
     folder = Folder(tmp_path_factory.mktemp("fleet"))
     elements = pd.read_csv(ROOT / "resources/gbdb/boundaries.csv")["element"].unique().tolist()
     potentials = [folder.scripted(f"model-{k}", offset=k) | {"elements": elements} for k in range(59)]

@@ -8,6 +8,8 @@ from grainbench.core.results import Cell, Relaxed, from_json
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.report.write import write_report
 from grainbench.store.shards import shard_table, write_shard
+from grainbench.tracks.crystal.quantities import measures_of
+from grainbench.tracks.crystal.stage import CRYSTAL
 from grainbench.tracks.energy.relax import RELAX
 
 
@@ -17,6 +19,10 @@ def made_up(task, error):
     fields = {"error": "none", "algo": "bfgs", "steps": 9, "n_atoms": 80, "area": 20.0, "energy": 0.0}
     if task.kind == "bulk":
         fields |= {"a0": subject.a * (1 + error / 20), "c0": subject.c, "e0": -3, "v0": 12}
+    elif task.stage is CRYSTAL:
+        typical = {"c11": 200, "c33": 200, "c12": 100, "c13": 100, "c44": 50, "bulk_modulus": 130}
+        own = [name for name, kind in measures_of(subject.parent).items() if kind == task.kind]
+        fields |= {name: typical.get(name, 0.1) * np.exp(k * error) - error / 2 for k, name in enumerate(own, 1)}
     else:
         fields |= {
             "build_variant": "standard",

@@ -15,11 +15,13 @@ from grainbench.core.paths import ROOT
 TWIN, TILT = "Cu_fcc_S3_twist_111_111", "Cu_fcc_S5_tilt_100_0m21"
 EDGES = {
     "relax_bulk": {"build_boundaries", "scan_shifts", "relax_boundaries", "relax_cleavage"}
-    | {"join_pairs", "score_energy", "score_campaign"},
+    | {"measure_crystals", "join_pairs", "score_energy", "score_crystal", "score_campaign"},
     "build_boundaries": {"scan_shifts", "relax_boundaries", "score_energy"},
     "scan_shifts": {"relax_boundaries", "score_energy"},
     "relax_boundaries": {"score_energy"},
-    "relax_cleavage": {"join_pairs"},
+    "relax_cleavage": {"join_pairs", "score_crystal"},
+    "measure_crystals": {"score_crystal"},
+    "score_crystal": {"score_campaign"},
     "join_pairs": {"score_separation", "score_campaign"},
     "score_separation": {"score_campaign"},
     "score_energy": {"score_campaign"},
@@ -106,7 +108,7 @@ def test_each_fault_lands_in_its_class_and_costs_no_other_potential(campaign):
     expected = {"nan": "diverged", "raise": "diverged", "bulk": "env_flake"}
     expected |= {"restless": "step_cap", "lacking": "unsupported_element"}
     assert classes.to_dict() == {
-        (name, track): {kind} for name, kind in expected.items() for track in ("energy", "separation")
+        (name, track): {kind} for name, kind in expected.items() for track in ("energy", "separation", "crystal")
     }
     scores = campaign.table("per_potential_gb.csv").query("n > 0")
     assert set(scores["potential"]) == {"emt", "__all__"}

@@ -23,6 +23,7 @@ def test_both_tracks_equal_the_local_run_and_only_model_jobs_ask_for_a_gpu(campa
     config = {
         "potentials": ["chgnet-0.3.0", "emt"],
         "select": {"ids": [TWIN]},
+        "tracks": ["energy", "separation"],
         "method": {"grid": 2},
         "slurm": site,
     }

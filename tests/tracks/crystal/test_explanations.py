@@ -71,6 +71,7 @@ def test_parts_of_opposite_sign_are_said_to_cancel():
     [
         (-0.001, 0.007, True, True),
         (0.001, 0.1, True, False),
+        (-1e-6, 0.1, True, False),
         (-0.008, -0.004, True, False),
         (-0.010, -0.004, True, True),
         (-0.004, None, True, False),

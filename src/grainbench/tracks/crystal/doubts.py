@@ -11,7 +11,8 @@ from grainbench.tracks.crystal.quantities import LATTICES
 from grainbench.tracks.crystal.stage import CRYSTAL, CrystalTask, Measured
 
 WRONG_GROUND_STATE = "wrong_ground_state"
-_LOWER_THAN_DFT = 0.005  # eV per atom
+# In eV per atom. A model that cannot tell two stackings apart puts either a rounding error lower.
+_LOWER_THAN_DFT, _PRECISION = 0.005, 1e-4
 
 
 def crystal_doubts(
@@ -27,7 +28,7 @@ def crystal_doubts(
         f"{lattice} {parent.element} lies {-1e3 * gap:.1f} meV per atom below {parent.prototype}, "
         + _by_dft(references.get(f"e_{lattice}"))
         for lattice, gap in sorted(gaps.items(), key=lambda pair: pair[1])
-        if gap < min(0, references.get(f"e_{lattice}", unknown) - _LOWER_THAN_DFT)
+        if gap < min(-_PRECISION, references.get(f"e_{lattice}", unknown) - _LOWER_THAN_DFT)
     ]
     if lower:
         yield Doubt(parent.element, WRONG_GROUND_STATE, f"{'; '.join(lower)}.")
