@@ -35,11 +35,27 @@ def protocols_compared(values, entrants, protocols):
     return table.assign(a=protocols[0], b=[protocols[index] for index in table["b"]])
 
 
+def show_crystals(crystal, shipped, values):
+    for view in crystal.headlines():
+        totals = score(values.grid(view), view.quantity).assign(potential=values.entrants).query("n > 0")
+        show(view.quantity.name, totals[["potential", "n", "error", "error_low", "error_high", "bias"]])
+    rows = pd.concat(crystal.rows(entrant).assign(potential=entrant.label) for entrant in shipped)
+    rows = rows.reset_index(drop=True)
+    shares = rows.assign(quantity=rows["quantity"].str.extract("(surface|bulk_modulus)")[0])
+    shares = shares.assign(share=rows["value"] / rows["reference"]).dropna(subset=["quantity", "share"])
+    medians = shares.groupby(["potential", "quantity"], as_index=False)["share"].median()
+    show("Median share of DFT's", medians)
+    doubts = pd.DataFrame(
+        {"potential": entrant.label} | doubt._asdict() for entrant in shipped for doubt in crystal.warnings(entrant, rows)
+    )
+    show("Warnings", doubts.groupby(["potential", "kind"], as_index=False)["element"].agg(" ".join))
+
+
 def main():
     Path("config.yaml").write_text(json.dumps({"potentials": ["emt"], "protocols": PROTOCOLS}))
     plan = make_plan(Path("config.yaml"))
     write_results(plan)
-    evidence, (energy, separation) = gather(plan), plan.tracks
+    evidence, (energy, separation, crystal) = gather(plan), plan.tracks
     values, entrants = evidence.values, evidence.entrants
     shipped = {number: entrant for number, entrant in enumerate(entrants) if entrant.shipped}
 
@@ -66,6 +82,13 @@ def main():
     for name, members in (groups | {"classical": classical}).items():
         show(f"Protocols, {name}", protocols_compared(values, members, ["hybrid", "zero", "shifted"]))
     show("From DFT's cell", protocols_compared(values, classical, ["hybrid", "dft_start", "best"]))
+
+    show_crystals(crystal, shipped.values(), values)
+    why = pd.DataFrame(crystal.findings(entrants, values).page["sentences"])
+    why["potential"] = [entrants[number].label for number in why["potential"]]
+    show("Sentences", why.groupby(["potential", "rule"], as_index=False).size())
+    for row in why.itertuples():
+        print(f"{row.potential}, {row.element}: {row.sentence}")
 
     records = pd.concat(
         pd.DataFrame(entrant.baseline.records.values()).assign(potential=entrant.label)
