@@ -46,7 +46,9 @@ def show_crystals(crystal, shipped, values):
     medians = shares.groupby(["potential", "quantity"], as_index=False)["share"].median()
     show("Median share of DFT's", medians)
     doubts = pd.DataFrame(
-        {"potential": entrant.label} | doubt._asdict() for entrant in shipped for doubt in crystal.warnings(entrant, rows)
+        {"potential": entrant.label} | doubt._asdict()
+        for entrant in shipped
+        for doubt in crystal.warnings(entrant, rows)
     )
     show("Warnings", doubts.groupby(["potential", "kind"], as_index=False)["element"].agg(" ".join))
 

@@ -1,1 +1,3 @@
+# The elements that are shipped.
 potentials: [sevennet-0]
+select: {elements: [Ag, Al, Cu, Fe, Mo, Ni, Ti, W]}

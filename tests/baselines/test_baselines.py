@@ -9,22 +9,25 @@ from grainbench.baselines.shipped import BASELINES, Baseline, Shipped, all_basel
 from grainbench.campaign.computed import stored_study
 from grainbench.core.errors import InputError
 from grainbench.core.method import Method
+from grainbench.tracks.crystal.stage import CRYSTAL
 from grainbench.tracks.energy.relax import RELAX
 
 TWIN = "Cu_fcc_S3_twist_111_111"
 
 
 @pytest.mark.parametrize(
-    ("name", "gb_id", "protocol"),
+    ("name", "gb_id", "protocol", "tracks"),
     [
-        ("chgnet-0.3.0", "W_bcc_S3_tilt_110_1m1m2", "zero"),
-        ("chgnet-0.3.0", "W_bcc_S5_twist_100_100", "shifted"),
-        ("emt", "Al_fcc_S5_twist_100_100", "best"),
+        ("chgnet-0.3.0", "W_bcc_S3_tilt_110_1m1m2", "zero", ["energy", "crystal"]),
+        ("chgnet-0.3.0", "W_bcc_S5_twist_100_100", "shifted", ["energy"]),
+        ("sevennet-0", "W_bcc_S3_tilt_110_1m1m2", "zero", ["energy"]),
+        ("emt", "Al_fcc_S5_twist_100_100", "best", ["energy", "crystal"]),
     ],
 )
-def test_a_shipped_row_is_what_the_product_computes_today(campaign, name, gb_id, protocol):
-    config = {"potentials": [name], "select": {"ids": [gb_id]}, "protocols": protocol, "tracks": "energy"}
-    plan = campaign.run_jobs(config)
+def test_a_shipped_row_is_what_the_product_computes_today(campaign, name, gb_id, protocol, tracks):
+    config = {"potentials": [name], "select": {"ids": [gb_id]}, "protocols": protocol, "tracks": tracks}
+    # EMT's rows are the plain optimiser's, which stops 0.02 Å short of soft aluminium's excess volume.
+    plan = campaign.run_jobs(config | {"method": {"optimiser": "plain" if name == "emt" else None}})
     baseline, study = Baseline(BASELINES / name), stored_study(plan, plan.potentials[0])
     compared = set()
     for task in plan.tasks:
@@ -34,6 +37,8 @@ def test_a_shipped_row_is_what_the_product_computes_today(campaign, name, gb_id,
                 fresh[field], abs=0.005 if field == "excess_volume" else 0.002
             )
             compared.add(field)
+        if task.stage is CRYSTAL:
+            assert baseline.outcome(task).values == pytest.approx(study.result(task).values, rel=0.01, abs=1e-4)
     assert {"a0", "gamma"} <= compared
 
 
@@ -96,7 +101,7 @@ def test_whole_elements_are_packed_and_those_of_an_earlier_run_stay(campaign):
         shutil.rmtree("results", ignore_errors=True)
         campaign.run_jobs(config | {"select": {"ids": ids}})
         gammas |= campaign.table("boundaries.parquet").set_index("gb_id")["g_zero"].to_dict()
-        assert pack(plan, plan.potentials[0], "my.yaml", folder) == {"energy": covered, "separation": ""}
+        assert pack(plan, plan.potentials[0], "my.yaml", folder) == {"energy": covered, "separation": "", "crystal": ""}
     packed = Baseline(folder)
     assert Shipped(packed, plan).table(RELAX).to_pandas().set_index("item")["gamma"].to_dict() == gammas
     assert all(packed.picture(task) for task in plan.tasks if task.kind == "zero")
@@ -127,7 +132,7 @@ def test_packing_one_track_leaves_the_other_whole(campaign, monkeypatch):
         plan = campaign.run_jobs(config | {"tracks": track})
         coverage = pack(plan, plan.potentials[0], "my.yaml", folder)
         assert Baseline(folder).about["protocols"] == ["zero"]
-    assert coverage == {"energy": "Cu", "separation": "Cu"}
+    assert coverage == {"energy": "Cu", "separation": "Cu", "crystal": ""}
     assert set(Baseline(folder).about["stage_versions"]) == {"bulk", "build", "relax", "cleavage"}
     monkeypatch.setattr(type(RELAX), "version", 2)
     with pytest.raises(InputError, match="differs in its relax version"):

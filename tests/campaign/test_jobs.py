@@ -32,8 +32,8 @@ def test_a_wider_selection_renames_only_the_shards_of_its_group(campaign):
         return {job.shard: job.group for job in jobs_of(plan)}
 
     before, after = shards("Al", "Cu", "W", "Zr"), shards("Al", "Cu", "Ni", "W", "Zr")
-    assert {group for shard, group in after.items() if shard not in before} == {"SctoKr"}
-    assert len(before) == len(after) == 4 * 5
+    assert {group for shard, group in after.items() if shard not in before} == {"SctoKr", "all"}
+    assert len(before) == len(after) == 4 * 5 + 1
 
 
 def test_a_job_is_sized_by_its_stages_cost_and_only_a_neural_model_asks_for_a_gpu(campaign):
@@ -42,7 +42,7 @@ def test_a_job_is_sized_by_its_stages_cost_and_only_a_neural_model_asks_for_a_gp
         plan = campaign.plan(config)
         jobs = jobs_of(plan)
         on_gpu = {(job.potential.name, job.stage.name) for job in jobs if uses_gpu(plan, job)}
-        assert on_gpu == {("chgnet-0.3.0", stage) for stage in ("bulk", "scan", "relax", "cleavage")}
+        assert on_gpu == {("chgnet-0.3.0", stage) for stage in ("bulk", "scan", "relax", "cleavage", "crystal")}
         return next(runtime_minutes(plan, job, 1) for job in jobs if job.stage is RELAX)
 
     assert relax_minutes(max_steps=5) < relax_minutes() < relax_minutes(grain_thickness=60)
@@ -65,6 +65,7 @@ def test_a_new_version_recomputes_its_stage_and_what_follows_it(campaign, monkey
         return {key: found[0]["kind"] for journal in journals for key, found in journal.records.items()}
 
     config = {"potentials": ["emt"], "select": {"ids": [TILT]}, "method": {"grid": 5, "fmax": 0.3}}
+    config["tracks"] = ["energy", "separation"]
     campaign.run_jobs(config)
     known = records()
     monkeypatch.setattr(type(stage), "version", 2)

@@ -11,7 +11,7 @@ from grainbench.runtime.model import load_model
 
 from support.page import leaderboard
 
-TWIN = {"select": {"ids": ["Cu_fcc_S3_twist_111_111"]}, "tracks": "energy", "protocols": "zero"}
+TILT = {"select": {"ids": ["Cu_fcc_S5_tilt_100_0m21"]}, "tracks": "energy", "protocols": "zero"}
 MISLABELLED = """
 from ase.calculators.emt import EMT
 
@@ -27,7 +27,7 @@ class Aluminium(EMT):
 def test_another_elements_parameters_are_warned_of_in_check_and_beside_the_scores(campaign, open_report):
     Path("wrong.py").write_text(MISLABELLED)
     wrong = {"name": "wrong", "adapter": "ase", "factory": "wrong:Aluminium", "elements": "Cu"}
-    campaign.run_jobs(TWIN | {"potentials": [wrong, "emt"]})
+    campaign.run_jobs(TILT | {"potentials": [wrong, "emt"]})
     warning = "Cu a₀ is 3.994 Å, +10 % from DFT's 3.615"
     checked = campaign.invoke("check", "--config", campaign.config)
     assert checked.count("WARNING") == 1 and f"WARNING lattice: {warning}" in checked
@@ -46,7 +46,7 @@ def test_a_models_own_warning_reaches_check_and_the_leaderboard_until_it_stops(c
         "from functools import partial\n"
         "if os.path.exists('idle'):\n    ase.Model = partial(ase.Model, warning='running on the CPU')\n"
     )
-    config = TWIN | {"potentials": [{"name": "x", "adapter": "ase", "factory": "idle:EMT", "elements": "Cu"}]}
+    config = TILT | {"potentials": [{"name": "x", "adapter": "ase", "factory": "idle:EMT", "elements": "Cu"}]}
     Path("idle").touch()
     campaign.run_jobs(config)
     assert "WARNING device: running on the CPU" in campaign.invoke("check", "--config", campaign.config)
@@ -68,13 +68,13 @@ def test_one_bicrystal_in_two_spellings_has_one_lower_energy(campaign, eam_file,
     assert found["g_hybrid"].tolist() == pytest.approx([0.322, 0.263], abs=0.002)
     assert found["g_lower"].tolist() == pytest.approx([0.263, 0.263], abs=0.002)
     assert [text.split()[2] for text in found["also_described_as"]] == ["twist", "tilt"]
-    printed = campaign.invoke("score")
-    assert "tilt is also a Σ3 180.00° twist" in printed and "the other start reaches 0.263" in printed
+    printed, lower = campaign.invoke("score"), f"{found['g_lower'][0]:.3f}"
+    assert "tilt is also a Σ3 180.00° twist" in printed and f"the other start reaches {lower}" in printed
     assert "tilt: Σ3 {112} about <110> is taken as the tilt" in printed
     page = open_report(campaign)
     page.click("#worst tbody button >> text=tilt")
     assert "It is also a Σ3 180.00° twist" in page.inner_text("#boundary")
-    assert "a twist's is 0.263" in page.inner_text("#boundary")
+    assert f"a twist's is {lower}" in page.inner_text("#boundary")
 
     boundary = grainbench.make_boundary("Fe", "bcc", 3, "1 -1 0", "1 1 2")
     result = grainbench.evaluate(boundary, load_model(ModelSpec("eam", path=path)).calculator)

@@ -52,7 +52,9 @@ def test_the_stored_config_runs_on_the_stored_journals_and_computes_nothing(camp
     before = {path: path.read_bytes() for path in store.glob("journals/*")}
     campaign.run_jobs(config)
     # The crystal track is on by default, and the stored folder has none of it.
-    assert {path: path.read_bytes() for path in store.glob("journals/*") if "crystal" not in path.name} == before
+    assert {
+        path: path.read_bytes() for path in store.glob("journals/*") if "crystal" not in path.name
+    } == before
     for name in ("boundaries.parquet", "wsep_pairs.parquet"):
         stored = pd.read_parquet(folder / name).drop(columns="format_version")
         pd.testing.assert_frame_equal(campaign.table(name)[list(stored)], stored)

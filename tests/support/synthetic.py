@@ -22,7 +22,9 @@ def made_up(task, error):
     elif task.stage is CRYSTAL:
         typical = {"c11": 200, "c33": 200, "c12": 100, "c13": 100, "c44": 50, "bulk_modulus": 130}
         own = [name for name, kind in measures_of(subject.parent).items() if kind == task.kind]
-        fields |= {name: typical.get(name, 0.1) * np.exp(k * error) - error / 2 for k, name in enumerate(own, 1)}
+        fields |= {
+            name: typical.get(name, 0.1) * np.exp(k * error) - error / 2 for k, name in enumerate(own, 1)
+        }
     else:
         fields |= {
             "build_variant": "standard",

@@ -108,7 +108,9 @@ def test_each_fault_lands_in_its_class_and_costs_no_other_potential(campaign):
     expected = {"nan": "diverged", "raise": "diverged", "bulk": "env_flake"}
     expected |= {"restless": "step_cap", "lacking": "unsupported_element"}
     assert classes.to_dict() == {
-        (name, track): {kind} for name, kind in expected.items() for track in ("energy", "separation", "crystal")
+        (name, track): {kind}
+        for name, kind in expected.items()
+        for track in ("energy", "separation", "crystal")
     }
     scores = campaign.table("per_potential_gb.csv").query("n > 0")
     assert set(scores["potential"]) == {"emt", "__all__"}

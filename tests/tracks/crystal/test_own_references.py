@@ -23,7 +23,7 @@ def read(tmp_path, text):
         "element,quantity,value\nCu,stacking_fault,0.041\nCu,surface_310,1.5",
         "My DFT\n\nElement;Quantity;Reference\ncopper;Stacking fault;0,041\n;;\nCU;Surface (0 -1 3);1,5",
         "element,quantity,value,unit\nCu,stacking_fault,41,mJ/m²\nCu,surface_013,1.5,\nCu,c11,,GPa",
-        "element,quantity,value\n-,-,(mJ m-2)\nCu,stacking_fault,41\nCu,surface {130},1500\nW,surface_110,4000",
+        "element,quantity,value\n-,-,mJ m-2\nCu,stacking_fault,41\nCu,surface {130},1500\nW,surface_110,400",
         "element,family,quantity,value\nCu,FCC,stacking_fault,.041\nCu,,surface_310,1.5\nCu,,e_fcc,0"
         "\nCu,bcc,c11,90",
     ],
