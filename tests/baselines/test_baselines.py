@@ -38,7 +38,9 @@ def test_a_shipped_row_is_what_the_product_computes_today(campaign, name, gb_id,
             )
             compared.add(field)
         if task.stage is CRYSTAL:
-            assert baseline.outcome(task).values == pytest.approx(study.result(task).values, rel=0.01, abs=1e-4)
+            assert baseline.outcome(task).values == pytest.approx(
+                study.result(task).values, rel=0.01, abs=1e-4
+            )
     assert {"a0", "gamma"} <= compared
 
 
@@ -101,7 +103,11 @@ def test_whole_elements_are_packed_and_those_of_an_earlier_run_stay(campaign):
         shutil.rmtree("results", ignore_errors=True)
         campaign.run_jobs(config | {"select": {"ids": ids}})
         gammas |= campaign.table("boundaries.parquet").set_index("gb_id")["g_zero"].to_dict()
-        assert pack(plan, plan.potentials[0], "my.yaml", folder) == {"energy": covered, "separation": "", "crystal": ""}
+        assert pack(plan, plan.potentials[0], "my.yaml", folder) == {
+            "energy": covered,
+            "separation": "",
+            "crystal": "",
+        }
     packed = Baseline(folder)
     assert Shipped(packed, plan).table(RELAX).to_pandas().set_index("item")["gamma"].to_dict() == gammas
     assert all(packed.picture(task) for task in plan.tasks if task.kind == "zero")

@@ -42,7 +42,9 @@ def test_a_job_is_sized_by_its_stages_cost_and_only_a_neural_model_asks_for_a_gp
         plan = campaign.plan(config)
         jobs = jobs_of(plan)
         on_gpu = {(job.potential.name, job.stage.name) for job in jobs if uses_gpu(plan, job)}
-        assert on_gpu == {("chgnet-0.3.0", stage) for stage in ("bulk", "scan", "relax", "cleavage", "crystal")}
+        assert on_gpu == {
+            ("chgnet-0.3.0", stage) for stage in ("bulk", "scan", "relax", "cleavage", "crystal")
+        }
         return next(runtime_minutes(plan, job, 1) for job in jobs if job.stage is RELAX)
 
     assert relax_minutes(max_steps=5) < relax_minutes() < relax_minutes(grain_thickness=60)

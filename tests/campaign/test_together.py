@@ -16,7 +16,12 @@ from grainbench.runtime.model import Model
 from support.folder import Folder
 
 IDS = ["Cu_fcc_S3_twist_111_111", "Cu_fcc_S5_tilt_100_0m21", "Cu_fcc_S3_tilt_110_1m1m2"]
-CONFIG = {"potentials": ["emt"], "select": {"ids": IDS}, "protocols": "zero", "tracks": ["energy", "separation"]}
+CONFIG = {
+    "potentials": ["emt"],
+    "select": {"ids": IDS},
+    "protocols": "zero",
+    "tracks": ["energy", "separation"],
+}
 TABLES = ("boundaries.csv", "wsep_pairs.csv")
 
 

@@ -1,6 +1,7 @@
 """The track in a campaign: its rows, its warnings and its sentences."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,7 @@ def test_a_softened_model_is_explained_in_words_that_lead_to_its_numbers(campaig
     assert twin["surface_part_jm2"] == pytest.approx(-2 * errors["surface_111"])
 
     why = results.why.query("potential == 'soft'").set_index("rule")["sentence"]
-    assert "uniformly too low" in why["uniform"] and "So are its surfaces" in why["uniform"]
+    assert "uniformly too low" in why["uniform"] and re.search("So are .* surface energy", why["uniform"])
     page = open_report(campaign)
     assert page.locator("#why > :nth-child(2)").get_attribute("id") == "in-words"
     assert all(sentence in page.inner_text("#in-words") for sentence in results.why["sentence"])
@@ -52,7 +53,7 @@ def test_a_softened_model_is_explained_in_words_that_lead_to_its_numbers(campaig
     table = shown(page, "element-crystal").set_index("quantity")
     assert f"{own.loc['c11', 'value']:.1f}" in table.loc["c11", ["a", "b"]].tolist()
     cited = page.locator("#element-crystal tr.chosen [data-column=quantity]").all_inner_texts()
-    assert cited == ["bulk_modulus", "surface_100", "surface_111", "surface_210"]
+    assert cited == ["e_bcc", "bulk_modulus", "surface_100", "surface_111", "surface_210"]
     page.keyboard.press("Escape")
     choose(page, quantity="surface_energy")
     assert leaderboard(page).loc["soft", "error"] == pytest.approx(expected[2], abs=6e-4)

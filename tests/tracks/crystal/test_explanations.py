@@ -32,16 +32,20 @@ def scaled(scale, share=0.95):
 def test_a_common_factor_is_shared_only_by_what_is_off_the_same_way():
     assert list(said()) == ["close"]
     text = said(**scaled(0.6), values={"surface_111": 0.91, "bulk_modulus": 168.0})["uniform"]
-    assert "too low: 0.60" in text and "So are its surfaces, at 0.70" in text and NOTHING not in text
-    assert "Its bulk modulus is not, at 1.20" in text
+    assert "too low: 0.60" in text and "So is its surface energy (0.70 of" in text and NOTHING not in text
+    assert "Its bulk modulus (1.20 of DFT's) is not" in text
     text = said(**scaled(1.4), values={"surface_111": 0.91})["uniform"]
-    assert "too high" in text and "Its surfaces are not" in text and NOTHING in text and "modulus" not in text
+    assert "too high" in text and "So " not in text and NOTHING in text and "modulus" not in text
+    # DFT's 7 meV is too small to take a share of.
+    assert "lattice" not in said(**scaled(0.6), values={"e_hcp": 0.001})["uniform"]
+    text = said(gammas={TILT: 0.3}, scale=None, values={"surface_111": 0.65, "bulk_modulus": 70})["one_sided"]
+    assert "too low" in text and "So are its bulk modulus (0.50 of DFT's) and surface energy" in text
 
 
 def test_an_error_with_no_pattern_is_called_unexplained():
-    assert NOTHING in said(**scaled(0.6, share=0.3))["unexplained"]
-    assert "too few" in said(gammas={TILT: 2.0}, scale=None, scale_share=None)["unexplained"]
-    warned = said(**scaled(0.6, share=0.3), doubts=[Doubt("Cu", "unstable_crystal", "fcc Cu is unstable.")])
+    scattered = {"gammas": {TWIN: 0.5, TILT: 0.3}, "scale": 0.6, "scale_share": 0.3}
+    assert NOTHING in said(**scattered, values={"surface_111": 0.65})["unexplained"]
+    warned = said(**scattered, doubts=[Doubt("Cu", "unstable_crystal", "fcc Cu is unstable.")])
     assert "do not show that this is the cause" in warned["unexplained"] and "unstable_crystal" in warned
     assert said(gammas={}, scale=None) == {}
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from math import sqrt
+from math import floor, sqrt
 from statistics import fmean
 from typing import NamedTuple
 
 from grainbench.core.boundary import Boundary, Parent
 from grainbench.core.doubts import Doubt
 from grainbench.core.units import JM2_PER_EV_A2
+from grainbench.core.values import Quantity
 from grainbench.tracks.crystal.doubts import WRONG_GROUND_STATE
 from grainbench.tracks.crystal.elastic import UNSTABLE
-from grainbench.tracks.crystal.quantities import LATTICES, SURFACE
+from grainbench.tracks.crystal.quantities import LATTICES, QUANTITIES, SURFACE, quantity_of
 from grainbench.tracks.crystal.surfaces import Parts, surface_of
 from grainbench.tracks.energy.doubts import is_wrongly_negative
 from grainbench.tracks.energy.views import GAMMA
@@ -19,9 +20,10 @@ from grainbench.tracks.energy.views import GAMMA
 _OFF, _SHARE, _TWIN_FACTOR, _NEGLIGIBLE_MEV = 0.1, 0.7, 2, 1
 RULES = {
     "uniform": f"One factor, at least {100 * _OFF:.0f} % from 1, accounts for at least {100 * _SHARE:.0f} % "
-    "of γ's squared error. The surfaces or the bulk modulus share it if they are that far off, the same way.",
+    "of γ's squared error. A property of the crystal shares it if that is as far off, the same way.",
     "close": f"The error is not uniform, and γ's mean error is within DFT's own {GAMMA.floor} J/m².",
-    "unexplained": "The error of γ is neither uniform nor within DFT's own.",
+    "one_sided": "It is neither, but every γ errs the same way. A property shares that as above.",
+    "unexplained": "The error of γ is none of these.",
     WRONG_GROUND_STATE: "The warning of that name.",
     UNSTABLE: "The warning of that name.",
     "twin": "The coherent fcc twin is negative, and one layer of hcp stacking, which is what a twin holds, "
@@ -53,12 +55,17 @@ class Case:
     doubts: Sequence[Doubt]
 
     @property
-    def mae(self) -> float | None:
-        errors = [abs(gamma - (boundary.dft_gb_energy or 0)) for boundary, gamma in self.gammas.items()]
-        return fmean(errors) if errors else None
+    def errors(self) -> list[float]:
+        return [gamma - (boundary.dft_gb_energy or 0) for boundary, gamma in self.gammas.items()]
 
-    def compared(self, prefix: str) -> list[str]:
-        return [name for name in self.values if name.startswith(prefix) and self.references.get(name)]
+    @property
+    def mae(self) -> float | None:
+        return fmean(map(abs, self.errors)) if self.gammas else None
+
+    def compared(self, quantity: Quantity) -> list[str]:
+        """Its measures whose reference is large enough to take a share of."""
+        own = (name for name in self.values if quantity_of(name) == quantity)
+        return [name for name in own if self.references.get(name, 0) > quantity.floor]
 
     def ratio(self, measures: Sequence[str]) -> float:
         """By least squares, as the scale of γ is."""
@@ -77,37 +84,47 @@ def explain(case: Case) -> list[Sentence]:
 def _energies(case: Case) -> Iterator[Sentence]:
     if (mae := case.mae) is None:
         return
-    count = _boundaries(len(case.gammas))
-    if case.scale is not None and abs(case.scale - 1) >= _OFF and (case.scale_share or 0) >= _SHARE:
-        yield _uniform(case, case.scale)
+    count, scale, share = _boundaries(len(case.gammas)), case.scale, case.scale_share or 0
+    if scale is not None and abs(scale - 1) >= _OFF and share >= _SHARE:
+        text = (
+            f"Its {count} are uniformly too {'low' if scale < 1 else 'high'}: {_fixed(scale, 2)} of DFT's γ, "
+            f"which accounts for {floor(100 * share)} % of the squared error."
+        )
+        yield _with_company(case, Sentence("uniform", text), too_low=scale < 1)
     elif mae <= GAMMA.floor:
         yield Sentence("close", f"Its γ is within DFT's own uncertainty: off by {mae:.3f} J/m² over {count}.")
+    elif (too_low := max(case.errors) < 0) or min(case.errors) > 0:
+        text = f"Its γ is too {'low' if too_low else 'high'}, by {mae:.3f} J/m² over {count}."
+        yield _with_company(case, Sentence("one_sided", text), too_low)
     else:
-        factor = "too few to show a common factor" if case.scale is None else "and not by a common factor"
-        cause = "Its crystal is at fault too, but the numbers do not show that this is the cause."
-        cause = cause if case.doubts else "Nothing measured in its crystal explains that."
-        yield Sentence("unexplained", f"Its γ is off by {mae:.3f} J/m² over {count}, {factor}. {cause}")
+        yield Sentence(
+            "unexplained", f"Its γ is off by {mae:.3f} J/m² over {count}, both ways. {_no_cause(case)}"
+        )
 
 
-def _uniform(case: Case, scale: float) -> Sentence:
-    way, share = "low" if scale < 1 else "high", 100 * (case.scale_share or 0)
-    text = (
-        f"Its {_boundaries(len(case.gammas))} are uniformly too {way}: {_fixed(scale, 2)} of DFT's γ, "
-        f"which accounts for {share:.0f} % of the squared error."
-    )
-    compared = {
-        "are its surfaces": case.compared(SURFACE),
-        "is its bulk modulus": case.compared("bulk_modulus"),
-    }
-    ratios = {what: case.ratio(measures) for what, measures in compared.items() if measures}
-    sharing = [what for what, ratio in ratios.items() if (ratio - 1) * (1 if scale > 1 else -1) >= _OFF]
-    for what, ratio in ratios.items():
-        verb, subject = what.split(" ", 1)
-        opening = f"So {what}" if what in sharing else f"{subject.capitalize()} {verb} not"
-        text += f" {opening}, at {_fixed(ratio, 2)} of DFT's."
-    if not sharing:
-        text += " Nothing measured in its crystal explains that."
-    return Sentence("uniform", text, [name for measures in compared.values() for name in measures])
+def _with_company(case: Case, sentence: Sentence, too_low: bool) -> Sentence:
+    """Goes on to say which of the crystal's properties err the same way."""
+    compared = {quantity: measures for quantity in QUANTITIES if (measures := case.compared(quantity))}
+    alike: list[str] = []
+    unlike: list[str] = []
+    for quantity, measures in compared.items():
+        ratio = case.ratio(measures)
+        shares = (1 - ratio if too_low else ratio - 1) >= _OFF
+        (alike if shares else unlike).append(f"{quantity.name} ({_fixed(ratio, 2)} of DFT's)")
+    parts = [
+        sentence.text,
+        alike and f"So {'is' if len(alike) == 1 else 'are'} its {_listed(alike)}.",
+        unlike and f"Its {_listed(unlike)} {'is' if len(unlike) == 1 else 'are'} not.",
+        not alike and _no_cause(case),
+    ]
+    cited = [name for measures in compared.values() for name in measures]
+    return Sentence(sentence.rule, " ".join(str(part) for part in parts if part), cited)
+
+
+def _no_cause(case: Case) -> str:
+    if case.doubts:
+        return "Its crystal is at fault too, but the numbers do not show that this is the cause."
+    return "Nothing measured in its crystal explains that."
 
 
 def _negatives(case: Case) -> Iterator[Sentence]:
@@ -156,6 +173,10 @@ def _is_twin(boundary: Boundary) -> bool:
 
 def _named(case: Case, prefix: str) -> list[str]:
     return [name for name in case.values if name.startswith(prefix)]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _boundaries(count: int) -> str:
