@@ -12,17 +12,19 @@ from ase import Atoms
 from grainbench.runtime.model import Answer, Model, voigt
 
 T = TypeVar("T")
-# A CPU gains nothing from batches that outgrow its cache.
-_ATOMS_PER_BATCH = {"cpu": 64, "cuda": 4096}
+_ATOMS_PER_GPU_BATCH = 4096
 
 
 class BatchedModel(Model):
     """Subclasses evaluate one batch. Batches are sized by atoms, and halved when memory runs out."""
 
+    atoms_per_cpu_batch = 64  # a CPU gains nothing from batches that outgrow its cache
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         on_gpu, chosen = self.device.startswith("cuda"), os.environ.get("GRAINBENCH_ATOMS_PER_BATCH")
-        self.atoms_per_batch = int(chosen) if chosen else _ATOMS_PER_BATCH["cuda" if on_gpu else "cpu"]
+        default = _ATOMS_PER_GPU_BATCH if on_gpu else self.atoms_per_cpu_batch
+        self.atoms_per_batch = int(chosen) if chosen else default
         self.relaxes_together = (on_gpu or bool(chosen)) and self.atoms_per_batch > 1
 
     def batch_energies(self, structures: Sequence[Atoms]) -> list[float]:

@@ -33,6 +33,8 @@ def load(spec: ModelSpec) -> Model:
 
 
 class _Chgnet(BatchedModel):
+    atoms_per_cpu_batch = 256  # a scan's cells share many of their terms
+
     def batch_energies(self, structures: Sequence[Atoms]) -> list[float]:
         with torch.inference_mode():
             energies: list[float] = self.calculator.forward(structures)[0].tolist()
