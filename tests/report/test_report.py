@@ -169,7 +169,9 @@ def test_a_potential_that_failed_everywhere_has_no_score(campaign, open_report):
     config = {"potentials": potentials, "select": {"ids": [TWIN]}, "method": {"grid": 2}}
     campaign.run_jobs(config, report=True)
     page = open_report(campaign)
-    for quantity in choices(page, "quantity"):
+    # Its one-atom crystals have a score, which must not be what a reader sees first.
+    assert "broken has no score for boundary energy" in page.inner_text("#verdict")
+    for quantity in ("gamma", "excess_volume", "wsep", "surface_energy"):
         choose(page, quantity=quantity)
         assert "broken has no score" in page.inner_text("#verdict")
         assert shown(page, "leaderboard")[["n", "error"]].to_numpy().tolist() == [["0/1", "–"]]
@@ -217,10 +219,11 @@ def test_failing_on_hard_cells_flatters_nowhere(campaign, open_report):
     failed = int((campaign.table("boundaries.csv")["error_zero"] != "none").sum())
     assert 0 < failed < 6
     printed = campaign.invoke("score")
-    assert re.search(rf"picky \* +cubic +Cu +{6 - failed}/6 +{failed} ", printed)
+    # Both are EMT, whose twin is negative, so both have a warning.
+    assert re.search(rf"picky \* ! +cubic +Cu +{6 - failed}/6 +{failed} ", printed)
     assert f"picky failed on {failed} of 6" in printed
     page = open_report(campaign)
-    for basis, marks in (("paired", ["emt ‡", "picky †"]), ("common", None)):
+    for basis, marks in (("paired", ["emt ‡ !", "picky † !"]), ("common", None)):
         choose(page, basis=basis)
         boards = []
         for name in ("emt", "picky"):

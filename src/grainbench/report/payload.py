@@ -76,11 +76,15 @@ def _potential(entrant: Entrant) -> Json:
 
 
 def _opening(track: Track, standings: StandingsOf) -> Json:
-    """The first section of its leaderboard in which a potential of the campaign's has a score."""
+    """The first section of its leaderboard in which a potential of the campaign's has a score.
+
+    The page opens on the first track that has a score or a failure, so that no later track hides a failure.
+    """
     views = [view for board in track.boards() for view in board.sections.values()] or track.views()
-    scored = [view for view in views if standings(view).scores.query("not shipped")["n"].any()]
-    view = (scored or views)[0]
-    return {"quantity": view.quantity.key, "keys": view.keys, "scored": bool(scored)}
+    own = [(view, standings(view).scores.query("not shipped")) for view in views]
+    scored, failed = ([view for view, scores in own if scores[count].any()] for count in ("n", "n_failed"))
+    view = (scored or failed or views)[0]
+    return {"quantity": view.quantity.key, "keys": view.keys, "tried": bool(scored or failed)}
 
 
 def _view(evidence: Evidence, standings: Standings, items: Items) -> Json:

@@ -35,7 +35,7 @@ def config_for(table, frames, potential="emt", **entry):
 
 def planned_pairs(plan):
     """Those that are computed, and those that are only listed."""
-    track = plan.tracks[-1]
+    (track,) = (track for track in plan.tracks if track.name == "separation")
     return track.pairs, track.listed.drop(track.pairs.index)
 
 

@@ -85,7 +85,7 @@ async function start() {
   const bytes = Uint8Array.from(atob(document.getElementById("data").textContent), (letter) => letter.charCodeAt(0));
   data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
   const openings = Object.values(data.tracks).map((track) => track.opening);
-  state.quantity = (openings.find((opening) => opening.scored) ?? openings[0])?.quantity;
+  state.quantity = (openings.find((opening) => opening.tried) ?? openings[0])?.quantity;
   for (const [name, track] of Object.entries(data.tracks)) state.keys[name] = { ...track.opening.keys };
   document.getElementById("summary").textContent = [
     count(data.potentials.filter((potential) => !potential.shipped).length, "potential"),
