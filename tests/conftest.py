@@ -8,11 +8,17 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from grainbench.core.startup import collect_garbage_seldom
+
 from support.folder import Folder
 from support.slurm import one_node
 
 LAMMPS_DATA = Path("/usr/share/lammps/potentials")
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic", "--disable-gpu"]
+
+
+def pytest_configure():
+    collect_garbage_seldom()
 
 
 def pytest_collection_modifyitems(items):
