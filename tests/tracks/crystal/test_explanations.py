@@ -8,6 +8,7 @@ from grainbench.core.doubts import Doubt
 from grainbench.reference.gbdb import reference_boundaries
 from grainbench.tracks.crystal.doubts import crystal_doubts
 from grainbench.tracks.crystal.explanations import RULES, Case, explain
+from grainbench.tracks.crystal.references import references_of, why_none
 from grainbench.tracks.crystal.stage import Measured
 from grainbench.tracks.crystal.surfaces import Parts
 
@@ -42,11 +43,42 @@ def test_a_common_factor_is_shared_only_by_what_is_off_the_same_way():
     assert "too low" in text and "So are its bulk modulus (0.50 of DFT's) and surface energy" in text
 
 
+def test_a_share_names_its_lattices_if_it_leaves_one_out():
+    references = {"e_bcc": 0.04, "e_hcp": 0.007}
+    text = said(**scaled(0.6), values={"e_bcc": 0.04, "e_hcp": -0.005}, references=references)["uniform"]
+    assert "lattice energy (1.00 of DFT's, for bcc alone) is not" in text
+
+
+def test_no_sentence_denies_what_the_next_one_shows():
+    sentences = said(gammas={TWIN: -0.014}, scale=None, values={"e_hcp": -0.005})
+    assert "because hcp lies" in sentences["twin"] and NOTHING not in sentences["one_sided"]
+    assert "has no reference" in said(gammas={TILT: 0.3}, scale=None, references={})["one_sided"]
+
+
+def test_a_count_of_negative_boundaries_says_which_it_counts():
+    vanishing = replace(TWIN, dft_gb_energy=0.002)
+    text = said(gammas={vanishing: -0.05, TILT: -0.01})["negative"]
+    assert text.startswith("Where DFT's γ is clearly positive, it gives 1 boundary") and "−0.010" in text
+
+
+@pytest.mark.parametrize("element", ["Mg", "Cd"])
+def test_a_misplaced_reference_excuses_no_model(element):
+    parent = next(boundary.parent for boundary in reference_boundaries() if boundary.element == element)
+    references = references_of(parent, {})
+    assert "e_fcc" not in references and "ground state" in why_none(parent, "e_fcc")
+    doubts = crystal_doubts(
+        parent, references, lambda task: Measured(e_fcc=-0.008) if task.kind == "fcc" else None
+    )
+    assert [doubt.kind for doubt in doubts] == ["wrong_ground_state"]
+
+
 def test_an_error_with_no_pattern_is_called_unexplained():
     scattered = {"gammas": {TWIN: 0.5, TILT: 0.3}, "scale": 0.6, "scale_share": 0.3}
     assert NOTHING in said(**scattered, values={"surface_111": 0.65})["unexplained"]
     warned = said(**scattered, doubts=[Doubt("Cu", "unstable_crystal", "fcc Cu is unstable.")])
-    assert "do not show that this is the cause" in warned["unexplained"] and "unstable_crystal" in warned
+    assert (
+        "do not show that this is the whole cause" in warned["unexplained"] and "unstable_crystal" in warned
+    )
     assert said(gammas={}, scale=None) == {}
 
 

@@ -26,6 +26,10 @@ def read(tmp_path, text):
         "element,quantity,value\n-,-,mJ m-2\nCu,stacking_fault,41\nCu,surface {130},1500\nW,surface_110,400",
         "element,family,quantity,value\nCu,FCC,stacking_fault,.041\nCu,,surface_310,1.5\nCu,,e_fcc,0"
         "\nCu,bcc,c11,90",
+        "element,quantity,value,Units\nCu,stacking_fault,0.00255901872,eV/Å²\nCu,surface_310,1.5,",
+        "element,quantity,value (mJ/m²),lattice\nCu,stacking_fault,41,fcc\nCu,surface_310,1500,"
+        "\nCu,surface_110,9,bcc",
+        "element,quantity,Reference in mJ/m2\nCu,stacking_fault,41\nCu,surface_310,1500",
     ],
 )
 def test_each_spelling_gives_the_same(tmp_path, text):
@@ -35,6 +39,22 @@ def test_each_spelling_gives_the_same(tmp_path, text):
 def test_a_family_tells_crystals_apart(tmp_path):
     text = "element,family,quantity,value\nFe,fcc,c11,300\nLa,hcp,c33,55\nLa,,surface_001,0.7"
     assert read(tmp_path, text) == {"Fe_fcc": {"c11": 300}, "La_dhcp": {"c33": 55, "surface_0001": 0.7}}
+
+
+def test_two_columns_must_name_one_crystal(tmp_path):
+    header = "element,family,prototype,quantity,value\n"
+    assert read(tmp_path, header + "La,hcp,dhcp,c33,55") == {"La_dhcp": {"c33": 55}}
+    with pytest.raises(InputError, match="bcc and fcc are different crystals of Fe"):
+        read(tmp_path, header + "Fe,bcc,fcc,c11,240")
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"), [("10-10", "1100"), ("11-20", "2110"), ("1 0 -1 1", "1101"), ("110", "2110")]
+)
+def test_a_hexagonal_surface_reads_back_under_its_own_name(tmp_path, typed, name):
+    for spelling in (typed, name):
+        found = read(tmp_path, f"element,quantity,value\nLa,surface_{spelling},0.7")
+        assert found == {"La_dhcp": {f"surface_{name}": 0.7}}
 
 
 @pytest.mark.parametrize(
@@ -51,6 +71,8 @@ def test_a_family_tells_crystals_apart(tmp_path):
         ("Xx,c11,240,", "unknown element"),
         ("Cu,c12,high,", "not a number"),
         ("Cu,surface_11,1.2,", "not 3 indices"),
+        ("La,surface_1110,1.2,", "is no plane"),
+        ("Cu,vacancy,-1,", "must be above 0"),
         ("Cu,surface_top,1.2,", "not 3 indices"),
     ],
 )

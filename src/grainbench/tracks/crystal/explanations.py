@@ -62,10 +62,12 @@ class Case:
     def mae(self) -> float | None:
         return fmean(map(abs, self.errors)) if self.gammas else None
 
+    def referenced(self, quantity: Quantity) -> list[str]:
+        return [name for name in self.values if name in self.references and quantity_of(name) == quantity]
+
     def compared(self, quantity: Quantity) -> list[str]:
         """Its measures whose reference is large enough to take a share of."""
-        own = (name for name in self.values if quantity_of(name) == quantity)
-        return [name for name in own if self.references.get(name, 0) > quantity.floor]
+        return [name for name in self.referenced(quantity) if self.references[name] > quantity.floor]
 
     def ratio(self, measures: Sequence[str]) -> float:
         """By least squares, as the scale of γ is."""
@@ -110,7 +112,9 @@ def _with_company(case: Case, sentence: Sentence, too_low: bool) -> Sentence:
     for quantity, measures in compared.items():
         ratio = case.ratio(measures)
         shares = (1 - ratio if too_low else ratio - 1) >= _OFF
-        (alike if shares else unlike).append(f"{quantity.name} ({_fixed(ratio, 2)} of DFT's)")
+        partly = len(measures) < len(case.referenced(quantity))
+        scope = f", for {_listed([name.partition('_')[2] or name for name in measures])} alone" * partly
+        (alike if shares else unlike).append(f"{quantity.name} ({_fixed(ratio, 2)} of DFT's{scope})")
     parts = [
         sentence.text,
         alike and f"So {'is' if len(alike) == 1 else 'are'} its {_listed(alike)}.",
@@ -122,8 +126,10 @@ def _with_company(case: Case, sentence: Sentence, too_low: bool) -> Sentence:
 
 
 def _no_cause(case: Case) -> str:
-    if case.doubts:
-        return "Its crystal is at fault too, but the numbers do not show that this is the cause."
+    if case.doubts or any(sentence.rule == "twin" for sentence in _negatives(case)):
+        return "Its crystal is at fault too, but the numbers do not show that this is the whole cause."
+    if not any(map(case.compared, QUANTITIES)):
+        return "Its crystal has no reference to compare with, so nothing measured explains that."
     return "Nothing measured in its crystal explains that."
 
 
@@ -148,7 +154,8 @@ def _negatives(case: Case) -> Iterator[Sentence]:
         if depth > _NEGLIGIBLE_MEV:
             cause = f"{lowest} lies {depth:.1f} meV per atom lower, so the grains can gain by rearranging."
         text = (
-            f"It gives {_boundaries(len(others))} a negative γ, down to {_fixed(min(others))} J/m²; {cause}"
+            f"Where DFT's γ is clearly positive, it gives {_boundaries(len(others))} a negative one, "
+            f"down to {_fixed(min(others))} J/m²; {cause}"
         )
         yield Sentence("negative", text, _named(case, "e_"))
 
@@ -184,7 +191,7 @@ def _boundaries(count: int) -> str:
 
 
 def _fixed(value: float, digits: int = 3) -> str:
-    return f"{value:.{digits}f}".replace("-", "−")
+    return f"{value:z.{digits}f}".replace("-", "−")
 
 
 def _signed(value: float) -> str:

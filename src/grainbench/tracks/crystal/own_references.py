@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from grainbench.core.boundary import Parent
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.units import JM2_PER_EV_A2
@@ -15,6 +17,9 @@ from grainbench.tracks.crystal.quantities import SCORED_AS, SURFACE, measures_of
 MAX_ROWS = 10_000
 _LATTICES = ("fcc", "bcc", "hcp", "dhcp")
 _NUMBERS = ("value", "reference")
+_CRYSTAL_COLUMNS = ("family", "prototype", "lattice", "structure", "phase")
+_HEADER_UNIT = re.compile(r"(?<=\w)(?:\s*[(\[].{1,40}[)\]]|\s+in\s.{1,40})?\s*$")
+_POSITIVE = ("bulk_modulus", "c11", "c33", "vacancy", SURFACE)
 _ENERGY = {"ev": 1, "mev": 1e-3}
 # By a quantity's unit: the factor from each `unit_key`, and a size that no crystal reaches.
 _UNITS: dict[str, tuple[dict[str, float], float]] = {
@@ -28,20 +33,21 @@ _UNITS: dict[str, tuple[dict[str, float], float]] = {
 def read_references(path: Path, parents: Sequence[Parent]) -> dict[str, dict[str, float]]:
     """Rows of crystals that the campaign lacks are checked, and left out."""
     any_unit = {key for factors, _ in _UNITS.values() for key in factors}
-    optional = (*_NUMBERS, "family", "unit")
+    optional = (*_NUMBERS, *_CRYSTAL_COLUMNS, "unit")
     sheet = read_sheet(
-        path, ("element", "quantity"), optional, MAX_ROWS, units=dict.fromkeys(_NUMBERS, any_unit)
+        path, ("element", "quantity"), optional, MAX_ROWS, _column_name, dict.fromkeys(_NUMBERS, any_unit)
     )
     given = [column for column in _NUMBERS if column in sheet.headers]
     if len(given) != 1:
         raise InputError(f"{sheet.name} needs one column of numbers, 'value' or 'reference', and not both")
+    unit = sheet.units.get(given[0]) or _split_header(sheet.headers[given[0]])[1]
     found: dict[str, dict[str, float]] = {}
     for row, number in sheet.numbers(given)[given[0]].dropna().items():
         cells = sheet.cells.loc[row]
         try:
-            parent = _parent(element_symbol(cells["element"]), cells["family"], parents)
+            parent = _parent(cells, parents)
             measure = _measure(cells["quantity"], parent)
-            value = _converted(number, cells["unit"] or sheet.units.get(given[0], ""), measure)
+            value = _converted(number, cells["unit"] or unit, measure)
             if not parent or (measure == f"e_{parent.prototype}" and value == 0):
                 continue
             _check_applies(measure, parent)
@@ -50,6 +56,17 @@ def read_references(path: Path, parents: Sequence[Parent]) -> dict[str, dict[str
         except InputError as error:
             sheet.refuse(row, str(error))
     return found
+
+
+def _split_header(header: str) -> tuple[str, str]:
+    """`value (meV)` is a name and a unit."""
+    unit = _HEADER_UNIT.search(header)
+    return (header[: unit.start()], unit[0].strip()) if unit else (header, "")
+
+
+def _column_name(header: str) -> str:
+    name = squeezed(_split_header(header)[0])
+    return "unit" if re.fullmatch(r"(value|reference)?units?", name) else name
 
 
 def _measure(text: str, parent: Parent | None) -> str:
@@ -63,11 +80,20 @@ def _measure(text: str, parent: Parent | None) -> str:
 
 def _surface(indices: str, parent: Parent) -> str:
     readings, _ = index_readings("the surface", indices, (3, 4) if parent.hexagonal else (3,))
-    if len(names := {surface_measure(plane, parent) for plane in readings}) > 1:
+    names = {surface_measure(plane, parent) for plane in readings if _is_plane(plane)}
+    if not names:
+        raise InputError(f"the surface {indices!r:.40} is no plane: in (h k i l), i is -(h + k)")
+    if len(names) > 1:
         raise InputError(
             f"the surface {indices!r:.40} can be read in several ways; put spaces between its indices"
         )
     return names.pop()
+
+
+def _is_plane(indices: Sequence[int]) -> bool:
+    """Our own names of surfaces have no signs, so h, k and i must cancel under some choice of them."""
+    in_plane = [abs(index) for index in indices[:3]]
+    return len(indices) == 3 or 2 * max(in_plane) == sum(in_plane)
 
 
 def _converted(number: float, unit: str, measure: str) -> float:
@@ -79,10 +105,22 @@ def _converted(number: float, unit: str, measure: str) -> float:
         raise InputError(
             f"{measure} of {value:g} {own} is too large to be true; name its unit in a column 'unit'"
         )
+    if value <= 0 and measure.startswith(_POSITIVE):
+        raise InputError(f"{measure} must be above 0")
     return float(value)
 
 
-def _parent(element: str, family: str, parents: Sequence[Parent]) -> Parent | None:
+def _parent(cells: pd.Series, parents: Sequence[Parent]) -> Parent | None:
+    element, named = (
+        element_symbol(cells["element"]),
+        [cells[name] for name in _CRYSTAL_COLUMNS if cells[name]],
+    )
+    if len(meant := {_crystal(element, family, parents) for family in named or [""]}) > 1:
+        raise InputError(f"{' and '.join(named)} are different crystals of {element}")
+    return meant.pop()
+
+
+def _crystal(element: str, family: str, parents: Sequence[Parent]) -> Parent | None:
     lattice = family.strip().lower()
     if lattice and lattice not in _LATTICES:
         raise InputError(unknown("family", family, _LATTICES))

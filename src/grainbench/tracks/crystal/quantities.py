@@ -52,8 +52,8 @@ def measures_of(parent: Parent) -> dict[str, str]:
 
 def surface_measure(plane: Sequence[int], parent: Parent) -> str:
     """One name for a family of planes: `surface_310`, `surface_0001`, or `surface_11.3.1`."""
-    if parent.hexagonal:
-        plane = (plane[0], plane[1], -plane[0] - plane[1], plane[-1])
+    if parent.hexagonal and len(plane) == 3:
+        plane = (plane[0], plane[1], -plane[0] - plane[1], plane[2])
     indices = [abs(index) // gcd(*plane) for index in plane]
     indices[:3] = sorted(indices[:3], reverse=True)
     return SURFACE + ("." if max(indices) > 9 else "").join(map(str, indices))

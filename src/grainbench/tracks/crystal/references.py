@@ -9,6 +9,8 @@ from grainbench.core.paths import ROOT
 from grainbench.tracks.crystal.quantities import LATTICES
 
 References = Mapping[str, Mapping[str, float]]  # by a parent's item, and then by measure
+# The source has these well below hcp, the metals' true lattice, and would excuse a model that does too.
+_MISPLACED = {("Mg", "fcc"), ("Cd", "fcc")}
 
 
 @cache
@@ -18,7 +20,8 @@ def _shipped(name: str, column: str) -> dict[tuple[str, str], float]:
 
 
 def references_of(parent: Parent, own: References) -> dict[str, float]:
-    energies, key = _shipped("polymorphs.csv", "energy_per_atom_ev"), (parent.element, parent.prototype)
+    shipped, key = _shipped("polymorphs.csv", "energy_per_atom_ev"), (parent.element, parent.prototype)
+    energies = {crystal: energy for crystal, energy in shipped.items() if crystal not in _MISPLACED}
     found = {
         f"e_{lattice}": round(energies[parent.element, lattice] - energies[key], 6)
         for lattice in LATTICES
@@ -33,4 +36,6 @@ def references_of(parent: Parent, own: References) -> dict[str, float]:
 def why_none(parent: Parent, measure: str) -> str:
     if measure == "bulk_modulus" and not parent.hexagonal and parent.element in MAGNETIC:
         return f"the shipped reference has no spins, and {parent.element} is magnetic"
+    if (parent.element, measure.removeprefix("e_")) in _MISPLACED:
+        return f"the shipped reference puts it below hcp, which is {parent.element}'s ground state"
     return "it has no reference"
