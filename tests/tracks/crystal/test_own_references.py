@@ -27,7 +27,7 @@ def read(tmp_path, text):
         "element,family,quantity,value\nCu,FCC,stacking_fault,.041\nCu,,surface_310,1.5\nCu,,e_fcc,0"
         "\nCu,bcc,c11,90",
         "element,quantity,value,Units\nCu,stacking_fault,0.00255901872,eV/Å²\nCu,surface_310,1.5,",
-        "element,quantity,value (mJ/m²),lattice\nCu,stacking_fault,41,fcc\nCu,surface_310,1500,"
+        "element,quantity,value（mJ/m²）,lattice\nCu,stacking_fault,41,fcc\nCu,surface_310,1500,"
         "\nCu,surface_110,9,bcc",
         "element,quantity,Reference in mJ/m2\nCu,stacking_fault,41\nCu,surface_310,1500",
     ],

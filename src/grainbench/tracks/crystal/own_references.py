@@ -60,8 +60,8 @@ def read_references(path: Path, parents: Sequence[Parent]) -> dict[str, dict[str
 
 def _split_header(header: str) -> tuple[str, str]:
     """`value (meV)` is a name and a unit."""
-    unit = _HEADER_UNIT.search(header)
-    return (header[: unit.start()], unit[0].strip()) if unit else (header, "")
+    unit = _HEADER_UNIT.search(text := plain(header))
+    return (text[: unit.start()], unit[0].strip()) if unit else (text, "")
 
 
 def _column_name(header: str) -> str:
