@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from ase.calculators.emt import EMT
 
+from grainbench.geometry import symmetry
 from grainbench.runtime.batching import BatchedModel
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model
@@ -136,3 +137,11 @@ def test_a_real_model_in_its_own_process_gives_the_same_together_and_alone(tmp_p
         journals = "".join(path.read_text() for path in folder.path.glob("results/store/*/journals/*"))
         assert ("2 relaxations together" in journals) == (atoms == "200")
     assert found[1] == pytest.approx(found[0], abs=2e-4)
+
+
+def test_looking_ahead_prepares_no_scan_twice(campaign, monkeypatch):
+    prepared, real = [], symmetry.equivalent_shifts
+    monkeypatch.setattr(symmetry, "equivalent_shifts", lambda *given: prepared.append(given) or real(*given))
+    config = {"potentials": ["emt"], "select": {"ids": ["Cu_fcc_S3_twist_111_111"]}, "tracks": "energy"}
+    campaign.run_jobs(config | {"method": {"grid": 2}})
+    assert len(prepared) == 1

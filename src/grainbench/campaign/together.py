@@ -74,7 +74,9 @@ class AnswersAhead:
 
         That includes all that diverge or raise, so a bad cell is judged apart from its batch.
         """
-        requests = _requests(tasks, Study(_Asker(), _Prying(ledger.folder), method))
+        # A scan would build all its cells before it showed that it relaxes none.
+        relaxing = (task for task in tasks if task.stage.cost(task, method).steps)
+        requests = _requests(relaxing, Study(_Asker(), _Prying(ledger.folder), method))
         first = list(itertools.islice(requests, 2))
         if len(first) < 2 or not self.engine.relaxes_together():
             return

@@ -15,7 +15,7 @@ def diagnosis_of(**elements):
         for element, (dfts, models, a0) in elements.items()
         for dft, model in zip(dfts, models, strict=True)
     ]
-    table = pd.DataFrame(rows).assign(potential="p", family="fcc", prototype="fcc", dft_a0=4.0)
+    table = pd.DataFrame(rows).assign(view=0, potential="p", family="fcc", prototype="fcc", dft_a0=4.0)
     return diagnose(table).query("family == 'fcc'").set_index("element")
 
 

@@ -21,6 +21,7 @@ COLUMNS = [
     *("scale", "scale_share", "residual_mae_jm2", "spearman", "a0", "dft_a0", "a0_error_percent", "magnetic"),
 ]
 _CRYSTAL = ["potential", "family", "element", "prototype"]
+_APART = ["view", "potential"]  # all views are diagnosed at once, since pandas' cost is by the call
 
 
 def diagnose_entrants(
@@ -28,24 +29,25 @@ def diagnose_entrants(
 ) -> pd.DataFrame:
     parents = {boundary.gb_id: boundary.parent for boundary in boundaries}
     lattices = pd.concat(bulk_rows(entrant, set(parents.values())) for entrant in entrants)
-    tables = []
-    for protocol, basis in itertools.product(protocols, bases_for(protocols)):
+    views, tables = list(itertools.product(protocols, bases_for(protocols))), []
+    for view, (protocol, basis) in enumerate(views):
         grid = values.grid(view_of(GAMMA, protocol, "all", basis))
         entrant, item = np.nonzero(~np.isnan(grid.errors))
         items = grid.items.assign(prototype=[parents[gb_id].prototype for gb_id in grid.items.index])
         scored = items.iloc[item].assign(
             potential=np.array(values.entrants)[entrant], model=grid.values[entrant, item]
         )
-        rows = scored.rename(columns={"reference": "dft", "subset": "family"}).merge(
-            lattices, "left", _CRYSTAL
-        )
-        tables.append(diagnose(rows).assign(protocol=protocol, basis=basis))
-    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+        tables.append(scored.assign(view=view))
+    table = pd.DataFrame()
+    if tables:
+        rows = pd.concat(tables).rename(columns={"reference": "dft", "subset": "family"})
+        table = diagnose(rows.merge(lattices, "left", _CRYSTAL)).sort_values("view", kind="stable")
+        table = table.join(pd.DataFrame(views, columns=["protocol", "basis"]), "view").reset_index(drop=True)
     return table.reindex(columns=COLUMNS).astype({"magnetic": "boolean"})
 
 
 def diagnose(rows: pd.DataFrame) -> pd.DataFrame:
-    """A row per potential and crystal, and one per family, from the scored boundaries' `model` and `dft`."""
+    """For each `view` and potential, a row per crystal and one per family, from `model` and `dft`."""
     crystals = _crystals(rows)
     families = {
         name: crystals[crystals["family"].isin(members)] if members else crystals
@@ -57,7 +59,7 @@ def diagnose(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _crystals(rows: pd.DataFrame) -> pd.DataFrame:
-    crystal = rows.groupby(_CRYSTAL, sort=False).ngroup()
+    crystal = rows.groupby(["view", *_CRYSTAL], sort=False).ngroup()
 
     def total(values: pd.Series) -> pd.Series:
         return values.groupby(crystal).transform("sum")
@@ -70,7 +72,7 @@ def _crystals(rows: pd.DataFrame) -> pd.DataFrame:
         for ranks in (model.groupby(crystal).rank(), dft.groupby(crystal).rank())
     )
     spread = np.sqrt(total(first**2) * total(second**2))
-    values = rows[[*_CRYSTAL, "a0", "dft_a0"]].assign(
+    values = rows[["view", *_CRYSTAL, "a0", "dft_a0"]].assign(
         n=total(model.notna()),
         mae_jm2=(model - dft).abs(),
         scale=scale,
@@ -80,7 +82,7 @@ def _crystals(rows: pd.DataFrame) -> pd.DataFrame:
         spearman=(total(first * second) / spread.where(spread > 0)).where(enough),
         a0_error_percent=100 * (rows["a0"] / rows["dft_a0"] - 1),
     )
-    table = values.groupby(_CRYSTAL, sort=False, as_index=False).mean().astype({"n": int})
+    table = values.groupby(["view", *_CRYSTAL], sort=False, as_index=False).mean().astype({"n": int})
     return table.assign(
         scale_share=table["scale_squared"] / table["squared"], magnetic=table["element"].isin(MAGNETIC)
     )
@@ -88,16 +90,17 @@ def _crystals(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _total(crystals: pd.DataFrame, family: str) -> pd.DataFrame:
     """The split is over the crystals that have one; the lattice constant is over all."""
+    crystals = crystals.set_index(_APART)
     split = crystals[crystals["scale"].notna()]
     weighted = split[["mae_jm2", "residual_mae_jm2", "squared", "scale_squared"]].mul(split["n"], axis=0)
-    sums, n = weighted.groupby(split["potential"]).sum(), split.groupby("potential")["n"].sum()
-    lattice = crystals["a0_error_percent"].abs().groupby(crystals["potential"], sort=False).mean()
+    sums, n = weighted.groupby(_APART).sum(), split.groupby(_APART)["n"].sum()
+    lattice = crystals["a0_error_percent"].abs().groupby(_APART, sort=False).mean()
     table = lattice.to_frame().assign(
         n=n.reindex(lattice.index, fill_value=0),
         mae_jm2=(sums["mae_jm2"] / n).reindex(lattice.index),
         residual_mae_jm2=sums["residual_mae_jm2"] / n,
         scale_share=sums["scale_squared"] / sums["squared"],
-        scale=split.groupby("potential")["scale"].median(),
-        spearman=split.groupby("potential")["spearman"].mean(),
+        scale=split.groupby(_APART)["scale"].median(),
+        spearman=split.groupby(_APART)["spearman"].mean(),
     )
     return table.reset_index().assign(family=family, element=ALL, prototype=ALL)
