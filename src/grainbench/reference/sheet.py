@@ -49,6 +49,15 @@ def unit_key(text: str) -> str:
     return squeezed(bare).removeprefix("in").replace("per", "") or bare
 
 
+def split_header(header: str, ending: re.Pattern[str]) -> tuple[str, str]:
+    """Its squeezed name, and the `unit_key` of what `ending` finds after that, as in `value (meV)`."""
+    text = plain(header).strip().lower()
+    unit = ending.search(text)
+    if not unit or not unit.start():
+        return squeezed(text), ""
+    return squeezed(text[: unit.start()]), unit_key(unit[0])
+
+
 @dataclass(frozen=True)
 class Sheet:
     """`cells` is text, indexed by the row number that an editor shows, with every known column."""
@@ -69,6 +78,15 @@ class Sheet:
         if len(failing):
             more = f" (and {len(failing) - 1} more rows)" if len(failing) > 1 else ""
             self.refuse(failing[0], cause(failing[0]) + more)
+
+    def unit(self, column: str, above: str, factors: Mapping[str, float]) -> str:
+        """The unit in its header, `above`, or else that in the row under it. The two must agree."""
+        below = self.units.get(column, "")
+        if above and below and factors.get(above) != factors[below]:
+            raise InputError(
+                f"{self.name}: {self.headers[column]!r} has another unit in the row under it; keep one"
+            )
+        return above or below
 
     def numbers(self, columns: Sequence[str]) -> pd.DataFrame:
         """These columns as floats, read together since they share one decimal mark."""

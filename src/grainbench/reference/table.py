@@ -13,7 +13,7 @@ from grainbench.core.errors import InputError
 from grainbench.core.values import ALL
 from grainbench.reference.identify import as_boundary, identify
 from grainbench.reference.parents import find_parent
-from grainbench.reference.sheet import Sheet, plain, read_sheet, squeezed, unit_key
+from grainbench.reference.sheet import Sheet, read_sheet, split_header, squeezed
 
 MAX_ROWS = 10_000
 MAX_ID_LENGTH = 200
@@ -71,16 +71,8 @@ def read_boundaries(path: Path, reference: Iterable[Boundary]) -> dict[Boundary,
     return places
 
 
-def _split_header(header: str) -> tuple[str, str]:
-    text = plain(header).strip().lower()
-    unit = _UNIT.search(text)
-    if not unit or not unit.start():
-        return squeezed(text), ""
-    return squeezed(text[: unit.start()]), unit_key(unit[0])
-
-
 def _column_name(header: str) -> str:
-    name = _split_header(header)[0]
+    name = split_header(header, _UNIT)[0]
     return _SYNONYMS.get(name, name)
 
 
@@ -110,15 +102,12 @@ def _check_millijoules(sheet: Sheet, column: str, values: pd.Series) -> None:
 def _unit(sheet: Sheet, column: str) -> str:
     header, factors = sheet.headers[column], _UNITS[column]
     # The ending of `dft_wsep_jm2` is a part of its name, which a stated unit overrides.
-    above = "" if header.strip().lower() == column else _split_header(header)[1]
+    above = "" if header.strip().lower() == column else split_header(header, _UNIT)[1]
     if above and above not in factors:
         raise InputError(
             f"{sheet.name}: the unit in {header!r} is not understood; use J/m² or mJ/m², Å, and degrees"
         )
-    below = sheet.units.get(column, "")
-    if above and below and factors[above] != factors[below]:
-        raise InputError(f"{sheet.name}: {header!r} has another unit in the row under it; keep one")
-    return above or below
+    return sheet.unit(column, above, factors)
 
 
 def _numbers(sheet: Sheet) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from grainbench.core.errors import InputError, unknown
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.reference.notation import index_readings
 from grainbench.reference.parents import element_symbol
-from grainbench.reference.sheet import plain, read_sheet, squeezed, unit_key
+from grainbench.reference.sheet import plain, read_sheet, split_header, squeezed, unit_key
 from grainbench.tracks.crystal.quantities import SCORED_AS, SURFACE, measures_of, quantity_of, surface_measure
 
 MAX_ROWS = 10_000
@@ -40,7 +40,7 @@ def read_references(path: Path, parents: Sequence[Parent]) -> dict[str, dict[str
     given = [column for column in _NUMBERS if column in sheet.headers]
     if len(given) != 1:
         raise InputError(f"{sheet.name} needs one column of numbers, 'value' or 'reference', and not both")
-    unit = sheet.units.get(given[0]) or _split_header(sheet.headers[given[0]])[1]
+    unit = sheet.units.get(given[0]) or split_header(sheet.headers[given[0]], _HEADER_UNIT)[1]
     found: dict[str, dict[str, float]] = {}
     for row, number in sheet.numbers(given)[given[0]].dropna().items():
         cells = sheet.cells.loc[row]
@@ -58,14 +58,8 @@ def read_references(path: Path, parents: Sequence[Parent]) -> dict[str, dict[str
     return found
 
 
-def _split_header(header: str) -> tuple[str, str]:
-    """`value (meV)` is a name and a unit."""
-    unit = _HEADER_UNIT.search(text := plain(header))
-    return (text[: unit.start()], unit[0].strip()) if unit else (text, "")
-
-
 def _column_name(header: str) -> str:
-    name = squeezed(_split_header(header)[0])
+    name = split_header(header, _HEADER_UNIT)[0]
     return "unit" if re.fullmatch(r"(value|reference)?units?", name) else name
 
 
@@ -111,10 +105,8 @@ def _converted(number: float, unit: str, measure: str) -> float:
 
 
 def _parent(cells: pd.Series, parents: Sequence[Parent]) -> Parent | None:
-    element, named = (
-        element_symbol(cells["element"]),
-        [cells[name] for name in _CRYSTAL_COLUMNS if cells[name]],
-    )
+    element = element_symbol(cells["element"])
+    named = [cells[name] for name in _CRYSTAL_COLUMNS if cells[name]]
     if len(meant := {_crystal(element, family, parents) for family in named or [""]}) > 1:
         raise InputError(f"{' and '.join(named)} are different crystals of {element}")
     return meant.pop()
