@@ -81,6 +81,11 @@ def test_a_bad_row_is_refused_with_its_cause(tmp_path, row, cause):
         read(tmp_path, f"element,quantity,value,unit\nCu,c11,170,\n{row}")
 
 
+def test_a_header_and_a_row_of_units_must_agree(tmp_path):
+    with pytest.raises(InputError, match="another unit in the row under it"):
+        read(tmp_path, "element,quantity,value (eV)\n-,-,meV\nCu,vacancy,1.1")
+
+
 def test_two_columns_of_numbers_are_refused(tmp_path):
     with pytest.raises(InputError, match="not both"):
         read(tmp_path, "element,quantity,value,reference\nCu,c11,170,171")

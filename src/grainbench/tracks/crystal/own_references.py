@@ -32,7 +32,7 @@ _UNITS: dict[str, tuple[dict[str, float], float]] = {
 
 def read_references(path: Path, parents: Sequence[Parent]) -> dict[str, dict[str, float]]:
     """Rows of crystals that the campaign lacks are checked, and left out."""
-    any_unit = {key for factors, _ in _UNITS.values() for key in factors}
+    any_unit = {key: factor for factors, _ in _UNITS.values() for key, factor in factors.items()}
     optional = (*_NUMBERS, *_CRYSTAL_COLUMNS, "unit")
     sheet = read_sheet(
         path, ("element", "quantity"), optional, MAX_ROWS, _column_name, dict.fromkeys(_NUMBERS, any_unit)
@@ -40,7 +40,7 @@ def read_references(path: Path, parents: Sequence[Parent]) -> dict[str, dict[str
     given = [column for column in _NUMBERS if column in sheet.headers]
     if len(given) != 1:
         raise InputError(f"{sheet.name} needs one column of numbers, 'value' or 'reference', and not both")
-    unit = sheet.units.get(given[0]) or split_header(sheet.headers[given[0]], _HEADER_UNIT)[1]
+    unit = sheet.unit(given[0], split_header(sheet.headers[given[0]], _HEADER_UNIT)[1], any_unit)
     found: dict[str, dict[str, float]] = {}
     for row, number in sheet.numbers(given)[given[0]].dropna().items():
         cells = sheet.cells.loc[row]
