@@ -10,12 +10,12 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from grainbench.core.startup import collect_garbage_seldom
+from grainbench.potentials.environments import interpreter, make_environment
 
 from support.folder import Folder
 from support.page import load, watched_page
 from support.slurm import one_node
 
-LAMMPS_DATA = Path("/usr/share/lammps/potentials")
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic", "--disable-gpu"]
 
 
@@ -45,12 +45,10 @@ def pytest_sessionfinish(session):
 
 @pytest.fixture(scope="session")
 def eam_file():
-    def find(name):
-        if not (LAMMPS_DATA / name).exists():
-            pytest.skip(f"{name} comes with Debian's lammps-data, which is not installed")
-        return LAMMPS_DATA / name
-
-    return find
+    """The path of a published potential, from those that come with LAMMPS's wheel."""
+    make_environment("lammps")
+    (folder,) = interpreter("lammps").parents[1].glob("lib/*/site-packages/lammps/share/lammps/potentials")
+    return lambda name: (folder / name).resolve(strict=True)
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from grainbench.campaign.model_notes import observed_process
 from grainbench.campaign.planning import make_plan
 from grainbench.campaign.publish import write_results
 from grainbench.cli import app
+from grainbench.potentials.environments import make_environment
 from grainbench.report.write import write_report
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import load_model
@@ -103,6 +104,8 @@ def engine_for(plan, potential, in_process=()):
     """One for all of a potential's jobs. Those that cannot crash or leave any state need no process."""
     if potential.spec.adapter in ("emt", "eam", *in_process):
         return nullcontext(LocalEngine(load_model(potential.spec)))
+    if potential.environment:
+        make_environment(potential.environment)
     return observed_process(plan, potential)
 
 
