@@ -1,10 +1,14 @@
 # Model families (one per adapter) and the potentials that a config can use by name.
+#
+# `kernel` is the version of our own code for a family, 1 unless stated. Raise it with any change to an
+# adapter that moves a number: it is in the fingerprint, so the family's results are computed again.
 families:
   emt: {package: ase, neural: false, kwargs: [asap_cutoff]}
-  eam: {package: matscipy, neural: false}
+  eam: {kernel: 2, neural: false}
   ase: {package: ase, neural: false, kwargs: null}
   chgnet:
     package: chgnet
+    kernel: 2
     environment: chgnet
     neural: true
     mps: false
@@ -24,7 +28,7 @@ families:
              compile_mode, fullgraph, enable_cueq, enable_oeq, pad_num_atoms, pad_num_edges, compute_bec,
              external_field, eps_infty, electric_field_unit, keep_neutral, pbc_handling, compute_stress,
              compute_atomic_stresses]
-  sevennet: {package: sevenn, environment: sevennet, neural: true, heads: true}
+  sevennet: {package: sevenn, kernel: 2, environment: sevennet, neural: true, heads: true}
   lammps:
     package: lammps
     environment: lammps
@@ -55,6 +59,7 @@ potentials:
   chgnet-0.3.0: &chgnet
     adapter: chgnet
     checkpoint: "0.3.0"
+    unchanged_by_kernels: [2]  # its bond update has no bias
     weights_sha256: d14ab7c0f093efe64b60a7bcd540bca10e74fb7f46c86108a079af60524659d1
     elements: H-Bi Ac-Pu
     theory: PBE
@@ -65,6 +70,7 @@ potentials:
   chgnet-0.2.0:
     <<: *chgnet
     checkpoint: "0.2.0"
+    unchanged_by_kernels: []
     weights_sha256: ef624f78b6db9d315b4ef256f1bb3207449924191b91720dc17d3f60c5df980e
   chgnet-r2scan:
     <<: *chgnet

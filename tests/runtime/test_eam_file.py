@@ -11,11 +11,8 @@ from ase.build import bulk
 from matscipy.calculators.eam import read_eam
 
 import grainbench
-from grainbench.baselines.shipped import BASELINES, Baseline
-from grainbench.core.config import PotentialEntry
 from grainbench.core.potential import ModelSpec
 from grainbench.potentials.environments import interpreter, make_environment
-from grainbench.potentials.resolve import resolve_potentials
 from grainbench.runtime.adapters.eam_file import read_tables
 from grainbench.runtime.model import load_model
 
@@ -191,17 +188,7 @@ def test_a_file_of_another_kind_is_refused(tmp_path, text, cause):
 )
 def test_published_tables_are_matscipys_to_the_last_bit(eam_file, name, kind):
     """Stored results are keyed by the file's hash, so its numbers may never move."""
-    from grainbench.runtime.adapters.eam_file import read_tables
 
     ours, theirs = read_tables(eam_file(name)), read_eam(str(eam_file(name)), kind=kind)[2:]
     for table, expected in zip((ours.embedding, ours.density, ours.pair), theirs, strict=True):
         assert np.array_equal(table, expected)
-
-
-def test_only_a_file_that_plain_splines_misread_has_that_in_its_fingerprint(tmp_path, eam_file):
-    plain = eam_file("Cu_mishin1.eam.alloy")
-    (tmp_path / "real.eam.alloy").write_bytes(b"UNITS: real " + plain.read_bytes().replace(b"UNITS", b"", 1))
-    assert read_tables(tmp_path / "real.eam.alloy").irregularities == ["units"]
-    entry = PotentialEntry(name="x", adapter="eam", path=plain)
-    shipped = Baseline(BASELINES / "eam-Cu_mishin1").potential
-    assert resolve_potentials([entry], tmp_path)[0].fingerprint == shipped.fingerprint

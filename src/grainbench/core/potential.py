@@ -38,6 +38,7 @@ class Potential:
     citation: str | None = None
     series: str | None = None  # that of which it is a checkpoint
     trained_on: tuple[str, ...] = ()  # ids of boundaries
+    kernel: int = 1  # the last version of our own code for it that moved its numbers
 
     def lacks(self, elements: Iterable[str]) -> str:
         """Those that it does not declare, with spaces between."""

@@ -14,7 +14,8 @@ class Family(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    package: str
+    package: str | None = None  # that computes the numbers; None where our own code does it all
+    kernel: int = 1  # the version of our own code for it
     environment: str | None = None
     python: str | None = None  # the Python that the pins are for, where 3.11 will not do
     neural: bool
@@ -36,6 +37,7 @@ class Entry(BaseModel):
     heads: list[str] = []
     kwargs: dict[str, Any] = {}
     weights_sha256: str | None = None
+    unchanged_by_kernels: list[int] = []  # versions of its family's kernel that moved none of its numbers
     elements: str  # symbols and ranges by atomic number: "H-Bi Ac-Pu"
     theory: str
     training_set: str

@@ -93,10 +93,11 @@ def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
     hashes = {str(file): file_hash(file) for file in files + sources}
     function = entry.factory.split(":")[1] if entry.factory else None
     settings = (spec.checkpoint, function, spec.kwargs, spec.head, spec.dtype, spec.elements)
-    reading = stated.get("reading", [])
+    kernel = max(set(range(1, family.kernel + 1)) - set(shipped.unchanged_by_kernels if shipped else ()))
+    parts = (settings, list(hashes.values()), versions, kernel)
     return Potential(
         name=entry.name,
-        fingerprint=f"{adapter}-{digest(settings, list(hashes.values()), versions, *reading)}",
+        fingerprint=f"{adapter}-{digest(*(parts if kernel > 1 else parts[:-1]))}",
         spec=spec,
         elements=_elements(entry.elements, stated.get("elements")),
         files=hashes,
@@ -108,6 +109,7 @@ def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
         theory=entry.theory or (_theory(shipped, spec.head) if shipped else None),
         citation=entry.citation or (shipped.citation if shipped else None),
         trained_on=entry.trained_on,
+        kernel=kernel,
     )
 
 
@@ -225,11 +227,10 @@ def _describe_file(adapter: str, path: Path) -> dict[str, list[str]]:
 def _describe_eam_file(path: Path) -> dict[str, list[str]]:
     from grainbench.runtime.adapters.eam_file import read_tables
 
-    tables = read_tables(path)
-    symbols = tables.symbols
+    symbols = read_tables(path).symbols
     if not set(symbols) & set(SUPPORTABLE):
         raise ValueError(f"its line of symbols, {' '.join(symbols)!r}, names no element")
-    return {"elements": symbols, "reading": tables.irregularities}
+    return {"elements": symbols}
 
 
 def _describe_any(path: Path) -> dict[str, list[str]]:
@@ -264,9 +265,9 @@ def _software(
     """The interpreter, its pinned environment, the versions that count, and the factory's sources."""
     python = _interpreter(entry.python, directory) if entry.python else None
     module = entry.factory.split(":")[0] if entry.factory else None
-    found = ask(python, "inspect", ["ase", family.package], module, str(directory))
+    found = ask(python, "inspect", list(filter(None, ["ase", family.package])), module, str(directory))
     versions = dict(found["versions"])
-    if python is None and family.environment and versions[family.package] is None:
+    if python is None and family.environment and family.package and versions[family.package] is None:
         pinned = {family.package: environments.pins(family.environment)[family.package]}
         return str(environments.interpreter(family.environment)), family.environment, pinned, []
     if missing := [package for package, version in versions.items() if version is None]:

@@ -31,27 +31,11 @@ class Tables:
     embedding: np.ndarray
     density: np.ndarray  # for eam/fs, by the atom that gives the density and then the one that feels it
     pair: np.ndarray  # r·φ(r)
-    units: str = "metal"  # of the file
 
     @property
     def ends_before_cutoff(self) -> bool:
         """By more than the one step that many tables do."""
         return bool(self.cutoff > (self.pair.shape[-1] + 0.5) * self.distance_step)
-
-    @property
-    def irregularities(self) -> list[str]:
-        """Where plain splines of the file's numbers are not its potential.
-
-        They are in the fingerprint, so that no stored result that came from such splines is used.
-        """
-        tables = (self.embedding, self.density, self.pair)
-        found = {
-            "units": self.units != "metal",
-            "cutoff": self.ends_before_cutoff,
-            "symbols": len(set(self.symbols)) < len(self.symbols),
-            "poles": not all((np.abs(table) < POLE).all() for table in tables),
-        }
-        return [name for name, present in found.items() if present]
 
 
 class _OtherStyleError(ValueError):
@@ -203,7 +187,7 @@ def _in_ev(tables: Tables, text: str) -> Tables:
         raise ValueError(f"it is in LAMMPS's {units} units; only metal and real are read")
     if units == "real":
         embedding, pair = tables.embedding * _KCAL_PER_MOL, tables.pair * _KCAL_PER_MOL
-        return replace(tables, embedding=embedding, pair=pair, units=units)
+        return replace(tables, embedding=embedding, pair=pair)
     return tables
 
 
