@@ -48,6 +48,9 @@ _SECONDS_TO_PRINT_A_STACK = 0.2
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
 # By default glibc hands each large tensor back to the kernel, and the next call pays to fetch it again.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
+# By these an MPI library takes its process for a rank that srun or mpirun started, and aborts when it cannot
+# reach that launcher. A model's process is no such rank: without them, its MPI starts alone.
+_MPI_RANK_VARIABLES = ("PMI_", "PMIX_", "SLURM_STEP_ID", "SLURM_STEPID")
 
 
 class Observer(Protocol):
@@ -162,7 +165,10 @@ class ModelProcess:
         child_reads, parent_writes = os.pipe()
         parent_reads, child_writes = os.pipe()
         self._requests, self._answers = os.fdopen(parent_writes, "w"), os.fdopen(parent_reads)
-        environment = _KEEP_FREED_MEMORY | os.environ | dict.fromkeys(_THREAD_VARIABLES, str(self.threads))
+        inherited = {
+            name: text for name, text in os.environ.items() if not name.startswith(_MPI_RANK_VARIABLES)
+        }
+        environment = _KEEP_FREED_MEMORY | inherited | dict.fromkeys(_THREAD_VARIABLES, str(self.threads))
         if self.potential.spec.device == "cpu":
             environment["CUDA_VISIBLE_DEVICES"] = ""
         try:
