@@ -139,6 +139,22 @@ def test_the_chgnet_adapter_gives_the_numbers_of_chgnets_own_calculator(checkpoi
         check(atoms, potential_energy=1e-9, forces=1e-9, stress=1e-8)
 
 
+@pytest.mark.parametrize("checkpoint", ["0.3.0", "0.2.0", "r2scan"])
+def test_a_cell_with_no_angle_gets_the_same_from_chgnet_in_any_batch(checkpoint):
+    model = load_model(ModelSpec("chgnet", checkpoint=checkpoint, device="cpu"))
+    lead, platinum = bulk("Pb", cubic=True) * (1, 1, 6), bulk("Pt", cubic=True)
+    dented = lead.copy()  # far from its few angles, its bonds are those of the perfect cell
+    dented.positions[0] += [1.1, 0.55, 0.55]
+    structures = [platinum, lead, dented]
+    alone = [model.derivatives([atoms])[0] for atoms in structures]
+    model.atoms_per_batch = 4096
+    assert model.energies(structures) == pytest.approx([answer.energy for answer in alone], abs=1e-4)
+    for single, batched in zip(alone, model.derivatives(structures), strict=True):
+        assert np.hstack([np.ravel(part) for part in batched]) == pytest.approx(
+            np.hstack([np.ravel(part) for part in single]), abs=1e-4
+        )
+
+
 def test_chgnet_gives_the_same_energy_from_one_of_each_kind_of_term():
     from grainbench.runtime.chgnet_graph import distinct_terms, graph_of
 
@@ -176,7 +192,8 @@ def test_batches_agree_with_single_calls_and_halve_when_memory_runs_out(adapter,
     # One model a process.
     command = [python, batches.__file__, json.dumps(spec | {"adapter": adapter})]
     output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(PACKAGE.parent)}, text=True)
-    difference, sizes = json.loads(output.splitlines()[-1])
+    size_error, difference, sizes = json.loads(output.splitlines()[-1])
+    assert size_error < precision / 10
     assert difference < precision
     assert sizes == [44, 16, 12, 16]
 

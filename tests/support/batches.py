@@ -17,9 +17,8 @@ def cells():
     return mixed
 
 
-def batch_differences(spec):
+def batch_differences(model):
     """The largest error of batched answers, and the sizes of the batches tried when memory is short."""
-    model = load_model(ModelSpec(**spec))
     single = [model.calculator.get_potential_energy(atoms) for atoms in cells()]
     evaluate, sizes = model.batch_energies, []
 
@@ -39,5 +38,14 @@ def batch_differences(spec):
     return float(max(np.abs(error).max() for error in errors)), sizes
 
 
+def size_error(model):
+    """How far the energy per atom of a large crystal is from a small one's."""
+    small = bulk("Cu", a=3.6, cubic=True)
+    large = small * (3, 3, 6)
+    (of_small,), (of_large,) = model.energies([small]), model.energies([large])
+    return abs(of_large / len(large) - of_small / len(small))
+
+
 if __name__ == "__main__":
-    print(json.dumps(batch_differences(json.loads(sys.argv[1]))))
+    model = load_model(ModelSpec(**json.loads(sys.argv[1])))
+    print(json.dumps([size_error(model), *batch_differences(model)]))

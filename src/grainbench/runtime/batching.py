@@ -57,6 +57,13 @@ class BatchedModel(Model):
         return found
 
 
+def totals(structures: Sequence[Atoms], atom_energies: Any) -> Any:
+    """Each cell's energy, summed in float64. A network's own sum in float32 loses 0.1 eV in 1,000 atoms."""
+    energies = atom_energies.detach().cpu().double().ravel()
+    by_cell = energies.split([len(atoms) for atoms in structures])
+    return energies.new_tensor([float(part.sum()) for part in by_cell])
+
+
 def split_answers(structures: Sequence[Atoms], energies: Any, forces: Any, stresses: Any) -> list[Answer]:
     """From a batch's tensors, in which the cells' forces follow one another."""
     energies, forces, stresses = (

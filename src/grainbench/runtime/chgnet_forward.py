@@ -40,7 +40,9 @@ def site_energies(network: Any, terms: Terms) -> Tensor:
         messages = _on_angles(bond_layer.twoBody_bond, terms, atoms, bonds, angles) * second_weights
         on_arms = torch.zeros_like(arm_weights).index_add_(0, first, messages) * arm_weights
         update = torch.zeros_like(bonds).index_add_(0, terms.arm_bond, on_arms)
-        bonds = _updated(bond_layer, bonds, update, bond_layer.bond_norm)
+        # CHGNet skips this update for a cell with no angle. The update may have a bias, so that matters.
+        updated = _updated(bond_layer, bonds, update, bond_layer.bond_norm)
+        bonds = torch.where(terms.in_angled_cell[:, None], updated, bonds)
         if angle_layer is not None and index < len(rounds) - 1:
             update = _on_angles(angle_layer.twoBody_bond, terms, atoms, bonds, angles)
             angles = _updated(angle_layer, angles, update, angle_layer.angle_norm)

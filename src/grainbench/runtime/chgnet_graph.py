@@ -69,6 +69,7 @@ class Terms:
     numbers: Tensor
     ends: Tensor
     lengths: Tensor
+    in_angled_cell: Tensor  # for each bond, whether its cell has any angle
     arm_bond: Tensor
     arm_atom: Tensor
     angles: Tensor
@@ -82,7 +83,12 @@ def terms_of(graph: Graph, dtype: torch.dtype) -> Terms:
     lengths = vectors.norm(dim=1)
     arms = vectors[graph.arm_bond] * (graph.arm_sign / lengths[graph.arm_bond])[:, None]
     directions = tuple(arms.index_select(0, arm) for arm in graph.angles)
-    return Terms(graph.numbers, graph.ends, lengths, graph.arm_bond, graph.arm_atom, graph.angles, directions)
+    has_angle = torch.zeros_like(graph.cell_of_atom, dtype=torch.bool)  # by cell, with room to spare
+    has_angle[graph.cell_of_atom[graph.arm_atom[graph.angles[0]]]] = True
+    angled = has_angle[graph.cell_of_atom[graph.ends[0]]]
+    return Terms(
+        graph.numbers, graph.ends, lengths, angled, graph.arm_bond, graph.arm_atom, graph.angles, directions
+    )
 
 
 def distinct_terms(graph: Graph, dtype: torch.dtype, layers: int) -> tuple[Terms, Tensor]:
@@ -98,6 +104,7 @@ def distinct_terms(graph: Graph, dtype: torch.dtype, layers: int) -> tuple[Terms
         terms.numbers[atoms.first],
         ends,
         terms.lengths[bonds.first].to(dtype),
+        terms.in_angled_cell[bonds.first],
         arm_bond,
         atoms.of[terms.arm_atom[arms.first]],
         two_arms,
@@ -125,6 +132,7 @@ def _colours(terms: Terms, layers: int) -> tuple[np.ndarray, ...]:
         _mixed(np.rint(values / _RESOLUTION).astype(np.uint64))
         for values in (terms.numbers.numpy(), terms.lengths.numpy(), cosines + 2)
     )
+    bonds = _mixed(bonds, terms.in_angled_cell.numpy().astype(np.uint64))
     for layer in range(layers):
         atoms = _joined(atoms, ends.ravel(), _mixed(atoms[ends], atoms[ends[::-1]], bonds).ravel())
         is_last = layer == layers - 1

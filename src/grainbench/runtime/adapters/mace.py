@@ -17,7 +17,7 @@ from mace.tools.torch_geometric import Batch
 
 from grainbench.core.errors import unknown
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.batching import BatchedModel, split_answers
+from grainbench.runtime.batching import BatchedModel, split_answers, totals
 from grainbench.runtime.model import Answer, Model, torch_device
 
 
@@ -70,7 +70,10 @@ class _Mace(BatchedModel):
 
     @property
     def _is_plain(self) -> bool:
-        return bool(self.calculator.model_type == "MACE" and not self.calculator.use_compile)
+        """Whether the network can be called directly, and its energy is the sum of its atoms'."""
+        mace = self.calculator
+        has_own_term = hasattr(mace.models[0], "embedding_readout")
+        return bool(mace.model_type == "MACE" and not mace.use_compile and not has_own_term)
 
     def _forward(self, structures: Sequence[Atoms], **wanted: bool) -> Any:
         mace = self.calculator
@@ -80,4 +83,5 @@ class _Mace(BatchedModel):
             )
             for atoms in structures
         ]
-        return mace.models[0](Batch.from_data_list(graphs).to(self.device).to_dict(), **wanted)
+        found = mace.models[0](Batch.from_data_list(graphs).to(self.device).to_dict(), **wanted)
+        return found | {"energy": totals(structures, found["node_energy"])}

@@ -18,7 +18,7 @@ from torch_geometric.data import Batch
 
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.batching import BatchedModel, split_answers
+from grainbench.runtime.batching import BatchedModel, split_answers, totals
 from grainbench.runtime.model import Answer, Model, torch_device
 from grainbench.runtime.sevennet_forward import Convolver
 
@@ -53,12 +53,13 @@ class _SevenNet(BatchedModel):
     def batch_energies(self, structures: Sequence[Atoms]) -> list[float]:
         with torch.no_grad():
             data = self._forward(structures, skipped="force_output")
-        return list(data[keys.PRED_TOTAL_ENERGY].ravel().tolist())
+        return list(totals(structures, data[keys.ATOMIC_ENERGY]).tolist())
 
     def batch_derivatives(self, structures: Sequence[Atoms]) -> list[Answer]:
         data = self._forward(structures)
         stresses = -data[keys.PRED_STRESS][:, _AS_VOIGT]
-        return split_answers(structures, data[keys.PRED_TOTAL_ENERGY], data[keys.PRED_FORCE], stresses)
+        energies = totals(structures, data[keys.ATOMIC_ENERGY])
+        return split_answers(structures, energies, data[keys.PRED_FORCE], stresses)
 
     def _forward(self, structures: Sequence[Atoms], skipped: str = "") -> Any:
         calculator, network = self.calculator, self.calculator.model
