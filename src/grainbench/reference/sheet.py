@@ -16,9 +16,9 @@ from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pandas as pd
-from bs4.dammit import UnicodeDammit
 
 from grainbench.core.errors import InputError
+from grainbench.core.text import as_text
 
 _ROWS_ABOVE_HEADER = 50
 _BYTES_PER_ROW = 2000
@@ -292,7 +292,7 @@ def _text_readings(path: Path, max_rows: int, too_long: InputError) -> list[tupl
     content = path.read_bytes()
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path.name} is in Excel's old format; save it as .xlsx or CSV")
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = as_text(content)
     lines = io.StringIO(text, newline="").readlines()
     if (
         len(lines) > max_rows

@@ -1,0 +1,14 @@
+"""The text of a user's file. A model's process cannot import this module, since it lacks Beautiful Soup."""
+
+import logging
+from typing import cast
+
+from bs4.dammit import UnicodeDammit
+
+# The library would log a line for an empty or binary file, which each reader refuses in its own words.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
+
+def as_text(content: bytes) -> str:
+    """Decode a file that an editor, a spreadsheet or a simulation code saved. Line endings are kept."""
+    return cast(str, UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup)
