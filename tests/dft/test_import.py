@@ -1,6 +1,5 @@
 """Export, a stand-in calculation in each code's format, and import give back the energies."""
 
-import gzip
 from pathlib import Path
 
 import ase.io
@@ -13,40 +12,21 @@ from ase.constraints import FixAtoms
 from grainbench.core.errors import InputError
 from grainbench.dft.finding import read_runs
 
-from support.dft_outputs import WRITERS, castep, computed, extxyz, outcar, relaxed, vasprun
-from support.folder import Folder
+from support.dft_outputs import (
+    CONFIG,
+    TILT,
+    TWIN,
+    WRITERS,
+    castep,
+    computed,
+    extxyz,
+    imported,
+    outcar,
+    relaxed,
+    vasprun,
+)
 
-TWIN, TILT = "Cu_fcc_S3_twist_111_111", "Cu_fcc_S5_tilt_100_0m21"
-CONFIG = {"select": {"ids": [TWIN, TILT]}, "tracks": "energy", "protocols": "zero"}
 ASE_FILES = Path(ase.__file__).parent / "test" / "testdata"
-
-
-@pytest.fixture(scope="module")
-def fitted(tmp_path_factory):
-    folder = Folder(tmp_path_factory.mktemp("fitted"))
-    folder.run_jobs(CONFIG | {"potentials": "emt"})
-    folder.invoke("export", "cells", "--worst", 2, "--state", "initial,relaxed,bulk")
-    return folder
-
-
-@pytest.fixture(scope="module")
-def steps(fitted):
-    """By exported file. The stand-in is the potential itself, so it must find the campaign's γ."""
-    cells = fitted.path / "cells" / "emt"
-    names = {"bulk": "Cu_fcc.bulk.relaxed", "tilt": f"{TILT}.zero.relaxed", "twin": f"{TWIN}.zero.relaxed"}
-    found = {
-        key: relaxed(ase.io.read(cells / f"{name}.extxyz"), key == "bulk") for key, name in names.items()
-    }
-    found["tilt"][0] = computed(ase.io.read(cells / f"{TILT}.zero.initial.extxyz"))
-    return found
-
-
-def imported(folder, outputs, *options):
-    for name, text in outputs.items():
-        (path := folder.path / "dft" / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
-    printed = folder.invoke("import-dft", "dft", *options)
-    return pd.read_csv("imported/runs.csv", keep_default_na=False).set_index("run"), printed
 
 
 def own_gamma(fitted, gb_id):

@@ -1,17 +1,29 @@
 """Stand-ins for DFT codes: EMT's numbers, in the lines of each code's output that a reader needs."""
 
+import gzip
 import io
 
 import ase.io
 import numpy as np
+import pandas as pd
 from ase import units
 from ase.calculators.emt import EMT
 from ase.calculators.singlepoint import SinglePointCalculator
 from ase.filters import FrechetCellFilter
 from ase.optimize import BFGS
 
+TWIN, TILT = "Cu_fcc_S3_twist_111_111", "Cu_fcc_S5_tilt_100_0m21"
+CONFIG = {"select": {"ids": [TWIN, TILT]}, "tracks": "energy", "protocols": "zero"}
 ZERO = -3.7  # eV per atom, so that a γ without its bulk run is far off
 ENTROPY = 0.002  # eV per atom between the free energy and that at zero smearing
+
+
+def imported(folder, outputs, *options):
+    for name, text in outputs.items():
+        (path := folder.path / "dft" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    printed = folder.invoke("import-dft", "dft", *options)
+    return pd.read_csv("imported/runs.csv", keep_default_na=False).set_index("run"), printed
 
 
 def relaxed(atoms, cell=False):

@@ -6,7 +6,20 @@ import re
 from ase import Atoms
 from ase.io.castep import read_castep_castep
 
-from grainbench.dft.run import SKIPPED, TRUNCATED, UNCONVERGED, Run, UnusableError, labelled, stated
+from grainbench.dft.run import (
+    SKIPPED,
+    TRUNCATED,
+    UNCONVERGED,
+    Moment,
+    Run,
+    UnusableError,
+    constrained,
+    fixed_components,
+    labelled,
+    last_run,
+    last_size,
+    stated,
+)
 
 START = r"^.*(?:Welcome|Materials Studio).*CASTEP"
 _SETTINGS = {
@@ -29,11 +42,13 @@ _STOPS = {
     "electronic minimisation did not converge": "its electrons did not converge",
     "Geometry optimization failed to converge": "its relaxation did not converge",
 }
+_ENERGY = "Final energy"
+# Where ASE starts a new frame.
+_STEP = r"^(?=.*(?:BFGS: (?:starting|improving) iteration|Starting MD iteration))"
 
 
 def read_castep(name: str, text: str) -> list[Run]:
-    """Of several runs in one file, the last."""
-    text = text[[*re.finditer(START, text, re.M)][-1].start() :]
+    text = last_run(text, START, "|".join((_ENERGY, *_STOPS)), "Finalisation time")
     for stop, reason in _STOPS.items():
         if stop in text:
             raise UnusableError(UNCONVERGED, reason)
@@ -51,13 +66,32 @@ def read_castep(name: str, text: str) -> list[Run]:
     for symbol, file in re.findall(r"^\s*([A-Z][a-z]?)\S* +(\S+)\s*$", listed, re.M):
         settings[f"pseudopotential of {symbol}"] = file.rpartition("/")[2]
     mesh = re.search(r"MP grid size for SCF calculation is\s*(\d+)\s+(\d+)\s+(\d+)", text)
-    stream = io.StringIO(re.sub(r"(?<=\*) +$", "", text, flags=re.M))
+    moment = Moment(*(last_size(text, rf"Integrated {bar}Spin Density{bar} *=") for bar in ("", r"\|")))
+    return [Run(name, _frames(name, text), settings, [*map(int, mesh.groups())] if mesh else None, moment)]
+
+
+def _frames(name: str, text: str) -> list[Atoms]:
+    """The steps that have an energy. The first after a restart has only its forces."""
+    steps = [*map(_unconstrained, re.split(_STEP, re.sub(r"(?<=\*) +$", "", text, flags=re.M), flags=re.M))]
+    # ASE wants an energy in every step, and a later step may need this one's cell.
+    stream = io.StringIO("".join(step + f"{_ENERGY} = nan eV\n" * (_ENERGY not in step) for step in steps))
     stream.name = name
-    frames = [*map(_with_energies, read_castep_castep(stream, slice(None)))]
-    return [Run(name, frames, settings, [*map(int, mesh.groups())] if mesh else None)]
+    frames = []
+    for step, atoms in zip(steps, read_castep_castep(stream, slice(None)), strict=True):
+        if _ENERGY in step:
+            has_zeros = re.search(r"\* Constrained .*Forces \*", step) or fixed_components(atoms).any()
+            frames.append((constrained if has_zeros else labelled)(atoms, _with_energies(atoms)))
+    return frames
 
 
-def _with_energies(atoms: Atoms) -> Atoms:
+def _unconstrained(step: str) -> str:
+    """Without the titles of the constrained stress and, if the true ones are there too, forces."""
+    if re.search(r"\* (?:Unconstrained )?(?:Symmetrised )?Forces \*", step):
+        step = re.sub(r"\* Constrained .*Forces \*", "", step)
+    return re.sub(r"\* Constrained .*Stress Tensor \*", "", step)
+
+
+def _with_energies(atoms: Atoms) -> dict[str, object]:
     """ASE keeps a dispersion correction out of `energy`, though the forces have it.
 
     It would also take a finite-basis correction, which only some runs have.
@@ -74,4 +108,4 @@ def _with_energies(atoms: Atoms) -> Atoms:
         return next((results[name] for name in names if name in results), None)
 
     energies = {"energy": first("energy_zero", "energy"), "free_energy": first("free_energy", "energy")}
-    return labelled(atoms, results | energies)
+    return dict(results | energies)

@@ -7,7 +7,18 @@ from pathlib import Path, PurePosixPath
 
 from ase.io.espresso import label_to_symbol, read_espresso_out
 
-from grainbench.dft.run import SKIPPED, TRUNCATED, UNCONVERGED, Run, UnusableError, labelled, stated
+from grainbench.dft.run import (
+    SKIPPED,
+    TRUNCATED,
+    UNCONVERGED,
+    Moment,
+    Run,
+    UnusableError,
+    labelled,
+    last_run,
+    last_size,
+    stated,
+)
 
 START = "Program PWSCF"
 _SETTINGS = {
@@ -31,15 +42,12 @@ _STOPS = {
 
 
 def read_pw(name: str, text: str, path: Path) -> list[Run]:
-    """Of several runs in one file, the last."""
-    text = text[text.rindex(START) :]
+    text = last_run(text, START, r"^!+ +total energy|convergence NOT achieved", "JOB DONE")
     for stop, reason in _STOPS.items():
         if stop in text and (stop.startswith("convergence") or "End of molecular dynamics" not in text):
             raise UnusableError(UNCONVERGED, reason)
     if "JOB DONE" not in text:
         raise UnusableError(TRUNCATED, "it ends before JOB DONE")
-    if not re.search(r"^!+ +total energy", text, re.M):
-        raise UnusableError(SKIPPED, "it has no self-consistent energy")
     if "EXX-fraction" in text:
         raise UnusableError(
             SKIPPED, "ASE does not read a hybrid functional's final energy; give it as extxyz"
@@ -52,13 +60,26 @@ def read_pw(name: str, text: str, path: Path) -> list[Run]:
         known = checksum.strip() if re.fullmatch(r"[0-9a-f]{32}\s*", checksum) else PurePosixPath(file).name
         settings[f"pseudopotential of {label_to_symbol(label)}"] = known
     sound = [labelled(one, one.calc.results) for one in frames if "energy" in one.calc.results]
-    return [Run(name, sound, settings, _mesh(path.with_suffix(ending) for ending in (".in", ".pwi")))]
+    inputs = (path.with_suffix(ending) for ending in (".in", ".pwi"))
+    mesh = [1, 1, 1] if "gamma-point specific algorithms" in text else _mesh(inputs)
+    moment = Moment(*(last_size(text, rf"{kind} magnetization +=") for kind in ("total", "absolute")))
+    return [Run(name, sound, settings, mesh, moment)]
 
 
 def _for_ase(text: str) -> str:
-    """Without the marks of the bands, which it may fail on, or notices that it takes for positions."""
-    marks = r"number of k points=|End of self-consistent calculation|ATOMIC_POSITIONS(?=:| card)"
-    return re.sub(marks, "", text)
+    """Without the marks of what ASE may fail on, or take for positions, and with one result for each step.
+
+    ASE takes a step's first energy, forces and stress. With `iprint`, pw.x prints an energy before the
+    electrons have converged, and it may repeat a step to check its moments.
+    """
+    marks = (
+        "number of k points=|End of self-consistent calculation|Magnetic moment per site"
+        "|ATOMIC_POSITIONS(?=:| card)"
+    )
+    steps = re.sub(marks, "", text).split("ATOMIC_POSITIONS")
+    for mark in ("!    total energy", "Forces acting on atoms", "total   stress"):
+        steps = [step.replace(mark, "", max(step.count(mark) - 1, 0)) for step in steps]
+    return "ATOMIC_POSITIONS".join(steps)
 
 
 def _mesh(inputs: Iterable[Path]) -> list[int] | None:

@@ -27,17 +27,44 @@ _NAMED = r"^OUTCAR|^vasprun.*\.xml$|\.(castep|pwo|extxyz|xyz)$"
 
 def read_runs(folder: Path, prefix: str | None = None) -> Iterator[Run | Entry]:
     """An `Entry` for each output that cannot be used. `folder` may be a single file."""
-    for path in _files(folder) if folder.is_dir() else [folder]:
-        name = path.relative_to(folder).as_posix() if folder.is_dir() else path.name
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                yield from list(_read(name, path, prefix))
-        except UnusableError as error:
-            yield Entry(name, error.status, str(error))
-        except EOFError:
-            yield Entry(name, TRUNCATED, "its compression ends early")
-        except Exception as error:  # ASE raises many kinds for a damaged file
-            yield Entry(name, UNREADABLE, f"{type(error).__name__}: {' '.join(str(error).split()):.120}")
+    paths = list(_files(folder)) if folder.is_dir() else [folder]
+    root = folder if folder.is_dir() else folder.parent
+    vaspruns = {path: _beside(path, "vasprun.xml") for path in paths if path.name.startswith("OUTCAR")}
+    paired = set(vaspruns.values())
+    for path in (path for path in paths if path not in paired):
+        found = _outcomes(root, path, prefix)
+        # One run writes both, and only OUTCAR says outright how it ended.
+        if (vasprun := vaspruns.get(path)) and len(found) == 1 and _is_wanting(outcar := found[0]):
+            for run in (one for one in _outcomes(root, vasprun, prefix) if isinstance(one, Run)):
+                found = [vasp.joined(outcar, run)] if isinstance(outcar, Run) else [outcar, run]
+        yield from found
+
+
+def _is_wanting(outcar: Run | Entry) -> bool:
+    """Whether the vasprun.xml beside it may give more."""
+    if isinstance(outcar, Entry):
+        return outcar.status in (TRUNCATED, UNREADABLE)
+    return bool(outcar.lost_steps or not outcar.mesh)
+
+
+def _beside(outcar: Path, name: str) -> Path | None:
+    """Another file of the same run, compressed or not: KPOINTS.relax1 goes with OUTCAR.relax1."""
+    own = name + get_compression(outcar.name)[0].partition("OUTCAR")[2]
+    paths = (outcar.with_name(own + ending) for ending in ("", ".gz", ".bz2", ".xz"))
+    return next(filter(Path.is_file, paths), None)
+
+
+def _outcomes(root: Path, path: Path, prefix: str | None) -> list[Run | Entry]:
+    name = path.relative_to(root).as_posix()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return list(_read(name, path, prefix))
+    except UnusableError as error:
+        return [Entry(name, error.status, str(error))]
+    except EOFError:
+        return [Entry(name, TRUNCATED, "its compression ends early")]
+    except Exception as error:  # ASE raises many kinds for a damaged file
+        return [Entry(name, UNREADABLE, f"{type(error).__name__}: {' '.join(str(error).split()):.120}")]
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -50,11 +77,8 @@ def _files(folder: Path) -> Iterator[Path]:
             continue
         seen.add(here.resolve())
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        # One run writes both, and only OUTCAR says outright how it ended.
-        has_outcar = any(get_compression(name)[0] == "OUTCAR" for name in names)
         for name in sorted(names):
-            twin = has_outcar and get_compression(name)[0] == "vasprun.xml"
-            if not name.startswith(".") and not twin and (here / name).is_file():
+            if not name.startswith(".") and (here / name).is_file():
                 yield here / name
 
 
@@ -72,9 +96,9 @@ def _read(name: str, path: Path, prefix: str | None) -> Iterable[Run | Entry]:
         return extxyz.read_frames(name, text, prefix)
     if kind == "pw":
         return espresso.read_pw(name, text, Path(get_compression(str(path))[0]))
-    return {"outcar": vasp.read_outcar, "vasprun": vasp.read_vasprun, "castep": castep.read_castep}[kind](
-        name, text
-    )
+    if kind == "outcar":
+        return vasp.read_outcar(name, text, lambda file: _text(own) if (own := _beside(path, file)) else "")
+    return (vasp.read_vasprun if kind == "vasprun" else castep.read_castep)(name, text)
 
 
 def _text(path: Path, size: int = -1) -> str:

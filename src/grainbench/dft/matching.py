@@ -12,9 +12,11 @@ from grainbench.core.boundary import AnyCrystal, Boundary, Parent
 from grainbench.core.errors import InputError
 from grainbench.core.results import unpacked
 from grainbench.core.units import JM2_PER_EV_A2
+from grainbench.dft.likeness import cell_likeness, k_spacings, moment_difference, unchecked
 from grainbench.dft.run import (
     BOUNDARY,
     BULK,
+    CONSTRAINED_FORCES,
     REPEATED,
     UNMATCHED,
     UNRELAXED,
@@ -78,12 +80,25 @@ def match_runs(
     for run, boundary in sorted(boundaries, key=lambda pair: len(pair[0].frames)):
         try:
             _check_boundary(run, boundary, matches, limits)
-            matches.append(found := _matched(run, crystals, known, limits))
-            entries[run] = Entry(run.name, BOUNDARY, "", run)
-            entries[found.bulk] = Entry(found.bulk.name, BULK, _unchecked(found.bulk), found.bulk)
+            matches.append(found := _matched(run, boundary.area, crystals, known, limits))
+            entries[run] = Entry(run.name, BOUNDARY, unchecked(run, found.bulk, is_bulk=False), run)
+            entries[found.bulk] = Entry(
+                found.bulk.name, BULK, unchecked(found.bulk, run, is_bulk=True), found.bulk
+            )
         except UnusableError as error:
             entries[run] = Entry(run.name, error.status, str(error), run)
-    return [entries[run] for run in runs], sorted(matches, key=lambda match: match.run.name)
+    return [_with_lost_steps(entries[run], run) for run in runs], sorted(
+        matches, key=lambda match: match.run.name
+    )
+
+
+def _with_lost_steps(entry: Entry, run: Run) -> Entry:
+    lost = run.lost_steps + sum("forces" not in frame.calc.results for frame in run.frames)
+    steps = f"{lost} of its {run.lost_steps + len(run.frames)} steps"
+    remark = f"no frame to train on comes of {steps}, for lack of the forces on some or all atoms" * bool(
+        lost
+    )
+    return replace(entry, reason="; ".join(filter(None, (entry.reason, remark))))
 
 
 def _is_crystal(atoms: Atoms) -> bool:
@@ -95,7 +110,7 @@ def _is_crystal(atoms: Atoms) -> bool:
 
 
 def _largest_force(run: Run) -> float | None:
-    forces = run.result("forces")
+    forces = run.result("forces" if run.result(CONSTRAINED_FORCES) is None else CONSTRAINED_FORCES)
     return None if forces is None else float(np.linalg.norm(forces, axis=1).max())
 
 
@@ -105,7 +120,9 @@ def _check_boundary(run: Run, boundary: Boundary, matches: Sequence[Match], limi
     if boundary.specimen and boundary.specimen.ends:
         raise UnusableError(UNMATCHED, "it is off its crystal's composition, so γ needs chemical potentials")
     if (force := _largest_force(run)) is None:
-        raise UnusableError(UNRELAXED, "it prints no forces, so it cannot be seen to be relaxed")
+        raise UnusableError(
+            UNRELAXED, "it prints no forces on most atoms, so it cannot be seen to be relaxed"
+        )
     if force > limits.fmax:
         raise UnusableError(UNRELAXED, f"a force of {force:.3f} eV/Å is left, and --fmax is {limits.fmax:g}")
     for earlier in (match.run for match in matches):
@@ -113,17 +130,19 @@ def _check_boundary(run: Run, boundary: Boundary, matches: Sequence[Match], limi
             raise UnusableError(REPEATED, f"it ends at the same cell as {earlier.name}, whose γ is taken")
 
 
-def _matched(run: Run, crystals: Sequence[Run], known: Sequence[Parent], limits: Limits) -> Match:
-    """With the bulk run that fits; of several, the nearest in the tree of folders."""
+def _matched(
+    run: Run, area: float, crystals: Sequence[Run], known: Sequence[Parent], limits: Limits
+) -> Match:
+    """With the bulk run that fits; of several, one in the boundary's own cell, then the nearest by folder."""
     formula, folders = formula_of(run.final), set(PurePosixPath(run.name).parents)
 
-    def nearness(bulk: Run) -> int:
-        return len(folders.intersection(PurePosixPath(bulk.name).parents))
+    def rank(bulk: Run) -> tuple[int, int]:
+        return cell_likeness(run, area, bulk), len(folders.intersection(PurePosixPath(bulk.name).parents))
 
     fitting: list[Match] = []
     refusals = []
-    for bulk in sorted(crystals, key=nearness, reverse=True):
-        if fitting and nearness(bulk) < nearness(fitting[0].bulk):
+    for bulk in sorted(crystals, key=rank, reverse=True):
+        if fitting and rank(bulk) < rank(fitting[0].bulk):
             break
         if formula_of(bulk.final) == formula:
             try:
@@ -142,7 +161,12 @@ def _matched(run: Run, crystals: Sequence[Run], known: Sequence[Parent], limits:
             f"γ is {low.gamma:.3f} J/m² against {low.bulk.name}, and {high.gamma:.3f} against "
             f"{high.bulk.name}; remove one, or put the right one in this run's folder",
         )
-    return min(fitting, key=lambda match: len(match.bulk.frames))
+
+    def unlikeness(match: Match) -> tuple[bool, float]:
+        own, other = k_spacings(run, match.bulk) or (1, 1)
+        return len(match.bulk.frames) > 1, max(own / other, other / own)
+
+    return min(fitting, key=unlikeness)
 
 
 def _subtracted(run: Run, bulk: Run, boundary: Boundary, limits: Limits) -> Match:
@@ -151,14 +175,16 @@ def _subtracted(run: Run, bulk: Run, boundary: Boundary, limits: Limits) -> Matc
 
     if differing := differences(run.settings, bulk.settings):
         refuse(f"the settings differ: {', '.join(differing)}")
+    if magnetic := moment_difference(run, bulk):
+        refuse(f"the magnetic states differ: {magnetic}")
     force, stress = _largest_force(bulk), bulk.result("stress")
     # In an exact fcc, bcc or hcp crystal, symmetry rules out any force.
     if (force is None and not isinstance(boundary.parent, Parent)) or (force or 0) > limits.fmax:
         refuse("the bulk's atoms are not seen to be relaxed")
     if stress is not None and (largest := np.abs(stress).max() / GPa) > _MAX_BULK_STRESS:
         refuse(f"the bulk is under a stress of {largest:.1f} GPa; relax its cell")
-    if run.mesh and bulk.mesh:
-        own, other = _k_spacing(run.final, run.mesh, 2), _k_spacing(bulk.final, bulk.mesh, 3)
+    if spacings := k_spacings(run, bulk):
+        own, other = spacings
         if not 1 / _MAX_SPACING_RATIO <= own / other <= _MAX_SPACING_RATIO:
             refuse(f"the k-points are {own:.2f} Å⁻¹ apart, and the bulk's {other:.2f}")
 
@@ -179,25 +205,9 @@ def _subtracted(run: Run, bulk: Run, boundary: Boundary, limits: Limits) -> Matc
     return Match(run, bulk, boundary, gamma, strain)
 
 
-def _k_spacing(atoms: Atoms, mesh: Sequence[int], axes: int) -> float:
-    """The widest, along the cell's shortest vectors: along a long one, a single point is dense."""
-    spacings = 2 * np.pi * atoms.cell.reciprocal().lengths() / mesh
-    return float(spacings[atoms.cell.lengths().argsort()[:axes]].max())
-
-
 def _at_lattice_of(parent: AnyCrystal, bulk: Atoms) -> Atoms:
     """Any crystal but a `Parent` was itself taken from the bulk run."""
     if not isinstance(parent, Parent):
         return starting_cell(parent)
     a, _, c = ideal_crystal(bulk, _EXACT).atoms.cell.lengths().tolist()
     return starting_cell(replace(parent, a=a, c=parent.c and c))
-
-
-def _unchecked(bulk: Run) -> str:
-    lacking = {
-        "stress": bulk.result("stress") is None,
-        "k-point mesh": not bulk.mesh,
-        "settings": len(bulk.settings) == 1,
-    }
-    unknown = " or ".join(name for name, lacks in lacking.items() if lacks)
-    return unknown and f"it states no {unknown}, so that was not checked"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from ase import Atoms
@@ -16,11 +17,21 @@ BOUNDARY, BULK, UNRELAXED, UNMATCHED, REPEATED = "boundary", "bulk", "unrelaxed"
 # By name. One that holds for a single element is named as in "pseudopotential of Cu".
 Settings = Mapping[str, str]
 
+# A frame has these in place of `forces` where the output gives zeros for its fixed atoms.
+CONSTRAINED_FORCES = "constrained_forces"
+
 
 class UnusableError(Exception):
     def __init__(self, status: str, reason: str) -> None:
         super().__init__(reason)
         self.status = status
+
+
+class Moment(NamedTuple):
+    """The sizes of a cell's magnetic moments, in μB. Each is None if the output does not state it."""
+
+    net: float | None = None
+    absolute: float | None = None  # which also tells an antiferromagnet from no magnet
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +40,8 @@ class Run:
     frames: Sequence[Atoms]  # the steps whose electrons converged, each from `labelled`
     settings: Settings
     mesh: Sequence[int] | None = None  # of k-points, where the output states it
+    moment: Moment = field(default_factory=Moment)  # of the last frame
+    lost_steps: int = 0  # that the output does not print whole
 
     @property
     def final(self) -> Atoms:
@@ -63,6 +76,41 @@ def labelled(atoms: Atoms, results: Mapping[str, object]) -> Atoms:
     bare = Atoms(atoms.numbers, atoms.positions, cell=atoms.cell, pbc=atoms.pbc)
     bare.calc = SinglePointCalculator(bare, **{n: v if v.ndim else float(v) for n, v in numbers.items()})
     return bare
+
+
+def fixed_components(atoms: Atoms) -> np.ndarray:
+    """For each atom and axis, whether a constraint holds it."""
+    forces = np.ones((len(atoms), 3))
+    for constraint in atoms.constraints:
+        constraint.adjust_forces(atoms, forces)
+    return forces == 0
+
+
+def constrained(atoms: Atoms, results: Mapping[str, object]) -> Atoms:
+    """As `labelled`, for a step whose forces on fixed atoms are printed as zeros, and so are not DFT's.
+
+    They still show whether the cell is relaxed, if most of its atoms are free.
+    """
+    frame = labelled(atoms, results)
+    forces = frame.calc.results.pop("forces")
+    if fixed_components(atoms).any(axis=1).mean() <= 0.5:
+        frame.calc.results[CONSTRAINED_FORCES] = forces
+    return frame
+
+
+def last_run(text: str, start: str, energy: str, end: str) -> str:
+    """The last of a file's runs, passing over any that finished with no energy, as one for bands does."""
+    for run in reversed(re.split(f"(?={start})", text, flags=re.M)[1:]):
+        if end not in run or re.search(energy, run, re.M):
+            return str(run)
+    raise UnusableError(SKIPPED, "it has no self-consistent energy")
+
+
+def last_size(text: str, label: str) -> float | None:
+    """The size of the number or vector that follows the last match of `label`."""
+    found = re.findall(rf"{label}((?: *-?\d*\.\d+(?:E[-+]\d+)?)+)", text)
+    numbers = re.findall(r"-?\d*\.\d+(?:E[-+]\d+)?", found[-1]) if found else []
+    return float(np.linalg.norm(np.array(numbers, float))) if numbers else None
 
 
 def stated(text: str, patterns: Mapping[str, str]) -> dict[str, str]:

@@ -63,8 +63,8 @@ def write_import(
         if frames or number == 1:
             ase.io.write(folder / file, frames, format="extxyz")
             counts[file] = len(frames)
-            files |= dict.fromkeys(members, file)
-    rows = [(*_row(folder, m, ids[m.run]), made_from[m.run], files[m.run]) for m in matches]
+            files |= {run: file for run in members if any("forces" in one.calc.results for one in run.frames)}
+    rows = [(*_row(folder, m, ids[m.run]), made_from[m.run], files.get(m.run)) for m in matches]
     if rows:
         write_table(pd.DataFrame(rows, columns=_COLUMNS), folder / table)
     listed = [
@@ -83,6 +83,7 @@ def write_import(
         "formula",
         "energy_ev",
         "k_points",
+        "moment_per_atom",
         "settings",
         "made_from",
         "training_file",
@@ -154,5 +155,6 @@ def _of_run(run: Run) -> dict[str, object]:
         "formula": run.final.get_chemical_formula(),
         "energy_ev": run.energy,
         "k_points": " ".join(map(str, run.mesh or ())),
+        "moment_per_atom": None if run.moment.net is None else round(run.moment.net / len(run.final), 3),
         "settings": _in_words(run.settings),
     }
