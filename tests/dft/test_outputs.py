@@ -70,6 +70,14 @@ def test_a_pw_run_at_gamma_alone_has_a_mesh(tmp_path, steps):
     assert run.mesh == [1, 1, 1]
 
 
+def test_pws_output_and_input_are_read_as_powershell_saves_them(tmp_path, steps):
+    for name, text in {"pw.out": pw(steps["tilt"]), "pw.in": "K_POINTS automatic\n9 5 1 0 0 0\n"}.items():
+        (tmp_path / name).write_text(text, encoding="utf-16", newline="\r\n")
+    (run,) = read_runs(tmp_path)
+    assert_same(run.frames, steps["tilt"])
+    assert run.mesh == [9, 5, 1]
+
+
 def test_a_restarted_castep_run_gives_the_steps_that_have_an_energy(tmp_path, steps):
     restart = re.sub(r"Final energy.*\n.*\n.*\n", "", castep(steps["tilt"]), count=1)
     (run,) = read(tmp_path, {"a.castep": castep(steps["tilt"][:1], converged=False) + restart})
@@ -302,9 +310,9 @@ DAMAGE = {
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_sound_vasprun_stands_in_for_its_outcar(tmp_path, steps, damage):
-    outputs = {"OUTCAR.2": DAMAGE[damage](outcar(steps["tilt"])), "vasprun.xml.2": vasprun(steps["tilt"])}
+    outputs = {"OUTCAR": DAMAGE[damage](outcar(steps["tilt"])), "vasprun.xml": vasprun(steps["tilt"])}
     run = read(tmp_path, outputs)[-1]
-    assert run.name == "vasprun.xml.2"
+    assert run.name == "vasprun.xml"
     for frame, step in zip(run.frames, steps["tilt"], strict=True):
         np.testing.assert_allclose(frame.get_forces(), step.get_forces(), atol=1e-6)
         assert frame.get_potential_energy() == pytest.approx(step.get_potential_energy())

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from ase.io.espresso import label_to_symbol, read_espresso_out
 
@@ -41,7 +41,8 @@ _STOPS = {
 }
 
 
-def read_pw(name: str, text: str, path: Path) -> list[Run]:
+def read_pw(name: str, text: str, inputs: Iterable[str]) -> list[Run]:
+    """`inputs` are the texts of the files that may be the run's input."""
     text = last_run(text, START, r"^!+ +total energy|convergence NOT achieved", "JOB DONE")
     for stop, reason in _STOPS.items():
         if stop in text and (stop.startswith("convergence") or "End of molecular dynamics" not in text):
@@ -60,7 +61,6 @@ def read_pw(name: str, text: str, path: Path) -> list[Run]:
         known = checksum.strip() if re.fullmatch(r"[0-9a-f]{32}\s*", checksum) else PurePosixPath(file).name
         settings[f"pseudopotential of {label_to_symbol(label)}"] = known
     sound = [labelled(one, one.calc.results) for one in frames if "energy" in one.calc.results]
-    inputs = (path.with_suffix(ending) for ending in (".in", ".pwi"))
     mesh = [1, 1, 1] if "gamma-point specific algorithms" in text else _mesh(inputs)
     moment = Moment(*(last_size(text, rf"{kind} magnetization +=") for kind in ("total", "absolute")))
     return [Run(name, sound, settings, mesh, moment)]
@@ -82,10 +82,10 @@ def _for_ase(text: str) -> str:
     return "ATOMIC_POSITIONS".join(steps)
 
 
-def _mesh(inputs: Iterable[Path]) -> list[int] | None:
+def _mesh(inputs: Iterable[str]) -> list[int] | None:
     """Only the input states it."""
-    for path in filter(Path.is_file, inputs):
+    for text in inputs:
         card = r"^\s*K_POINTS\W+automatic\W*?\n\s*(\d+)\s+(\d+)\s+(\d+)"
-        if found := re.search(card, path.read_text(errors="replace"), re.I | re.M):
+        if found := re.search(card, text, re.I | re.M):
             return [*map(int, found.groups())]
     return None

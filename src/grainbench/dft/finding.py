@@ -1,5 +1,6 @@
 """Find the DFT outputs in a folder by what they hold, whatever their names, and read each."""
 
+import io
 import os
 import re
 import warnings
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from ase.io.formats import get_compression, open_with_compression
 
+from grainbench.core.text import as_text
 from grainbench.dft import castep, espresso, extxyz, vasp
 from grainbench.dft.run import TRUNCATED, UNREADABLE, Entry, Run, UnusableError
 
@@ -54,6 +56,11 @@ def _beside(outcar: Path, name: str) -> Path | None:
     return next(filter(Path.is_file, paths), None)
 
 
+def _pw_inputs(output: Path) -> Iterator[Path]:
+    plain = Path(get_compression(str(output))[0])
+    return filter(Path.is_file, (plain.with_suffix(ending) for ending in (".in", ".pwi")))
+
+
 def _outcomes(root: Path, path: Path, prefix: str | None) -> list[Run | Entry]:
     name = path.relative_to(root).as_posix()
     try:
@@ -95,7 +102,7 @@ def _read(name: str, path: Path, prefix: str | None) -> Iterable[Run | Entry]:
     if kind == "extxyz":
         return extxyz.read_frames(name, text, prefix)
     if kind == "pw":
-        return espresso.read_pw(name, text, Path(get_compression(str(path))[0]))
+        return espresso.read_pw(name, text, map(_text, _pw_inputs(path)))
     if kind == "outcar":
         return vasp.read_outcar(name, text, lambda file: _text(own) if (own := _beside(path, file)) else "")
     return (vasp.read_vasprun if kind == "vasprun" else castep.read_castep)(name, text)
@@ -103,4 +110,4 @@ def _read(name: str, path: Path, prefix: str | None) -> Iterable[Run | Entry]:
 
 def _text(path: Path, size: int = -1) -> str:
     with open_with_compression(str(path), "rb") as stream:
-        return str(stream.read(size).decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n"))
+        return io.StringIO(as_text(stream.read(size)), newline=None).read()
