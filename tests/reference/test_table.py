@@ -172,7 +172,7 @@ def test_a_row_of_units_counts_as_the_header(save):
 @pytest.mark.parametrize(
     ("header", "unit", "value", "cause"),
     [
-        ("dft_gb_energy", "eV/Å²", 0.04, "row 2: dft_gb_energy cannot be read in the unit 'eV/Å²'"),
+        ("dft_gb_energy", "Ry/Å²", 0.04, "row 2: dft_gb_energy cannot be read in the unit 'Ry/Å²'"),
         ("dft_gb_energy", "10⁻³ J/m²", 7, "cannot be read in the unit"),
         ("dft_excess_volume", "%", 1, "cannot be read in the unit '%'"),
         ("rotation_angle", "rad", 0.68, "cannot be read in the unit 'rad'"),
@@ -244,7 +244,7 @@ def test_a_refusal_names_the_row_and_the_cause(save, change, cause):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"dft_gb_energy (eV/Å²)": 0.04}, "unit in 'dft_gb_energy .* is not understood"),
+        ({"dft_gb_energy (Ry/Å²)": 0.04}, "unit in 'dft_gb_energy .* is not understood"),
         ({"rotation_angle_rad": 0.68}, "unit in 'rotation_angle_rad' is not understood"),
         ({"dft_gb_enrgy": 0.7}, "did you mean 'dft_gb_energy'"),
         ({"dft_gb_energy (mJ/m2) PBE": 700}, "did you mean 'dft_gb_energy'"),

@@ -21,6 +21,7 @@ from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
 
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.method import Method
+from grainbench.core.text import as_text
 
 FAMILIES = ("fcc", "bcc", "hcp", "dhcp", "cubic", "hex", "other", "all")
 MAX_CONFIG_BYTES = 1_000_000
@@ -149,7 +150,7 @@ def read_keys(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise InputError(f"{path.name} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config")
     try:
-        content = _load_yaml(path.read_bytes())
+        content = _load_yaml(as_text(path.read_bytes()))
     except RecursionError:
         raise InputError(f"{path.name}: {_TOO_DEEP}") from None
     except (YAMLError, ValueError) as error:  # the latter for a date that does not exist
@@ -161,7 +162,7 @@ def read_keys(path: Path) -> dict[str, Any]:
     return content
 
 
-def _load_yaml(text: bytes) -> Any:
+def _load_yaml(text: str) -> Any:
     """Names stay as typed: YAML would read the checkpoint 1.10 as 1.1, and the account 0100 as 100."""
     yaml = YAML(typ="safe", pure=True)
     root = yaml.compose(text)

@@ -21,10 +21,10 @@ from grainbench.core.paths import ROOT
 from grainbench.core.potential import ModelSpec, Potential, series_of
 from grainbench.potentials import environments, mace_file
 from grainbench.potentials.interpreters import ask
+from grainbench.potentials.lammps_labels import check_labels
 from grainbench.potentials.registry import Entry, Family, registry
 from grainbench.potentials.series import checkpoints, series_name
 from grainbench.runtime.adapters import ace
-from grainbench.runtime.adapters.lammps_labels import check_labels
 
 # Polonium to radium are in no training set, though some models answer for them.
 SUPPORTABLE = chemical_symbols[1:84] + chemical_symbols[89:]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grainbench.core.errors import InputError
-from grainbench.core.units import JM2_PER_EV_A2
+from grainbench.core.units import JM2_PER_EV_A2, spellings
 from grainbench.core.values import ALL
 from grainbench.reference.corpus import BUCKET, LABELS
 from grainbench.reference.sheet import Sheet, read_sheet
@@ -15,14 +15,14 @@ MAX_ROWS = 1_000_000
 _MAX_WSEP = 50.0  # J/m²; diamond has under 20
 # Each number's column, and its unit. The names say it, so a row of units can only repeat it.
 _UNITS = {
-    "cleave_z_frac": ("frac", "fraction", "fractional"),
-    "n_planes": ("count",),
-    "dft_wsep_jm2": ("jm2",),
-    "W_sep_J_per_m2": ("jm2",),
-    "area_A2": ("å2", "a2", "ang2", "angstrom2"),
-    "dft_energy_eV": ("ev",),
-    "E_uncleaved": ("ev",),
-    "dft_wsep_rigid_jm2": ("jm2",),
+    "cleave_z_frac": spellings("fraction"),
+    "n_planes": spellings("count"),
+    "dft_wsep_jm2": spellings("J/m²"),
+    "W_sep_J_per_m2": spellings("J/m²"),
+    "area_A2": spellings("Å²"),
+    "dft_energy_eV": spellings("eV"),
+    "E_uncleaved": spellings("eV"),
+    "dft_wsep_rigid_jm2": spellings("J/m²"),
 }
 _NUMBERS = list(_UNITS)
 _REQUIRED = ["job_name", "state", "base_job_name", *BUCKET]

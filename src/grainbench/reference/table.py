@@ -11,6 +11,7 @@ import pandas as pd
 from grainbench.core.boundary import Boundary, Parent, parents_of
 from grainbench.core.errors import InputError
 from grainbench.core.method import Method
+from grainbench.core.units import FACTORS
 from grainbench.core.values import ALL
 from grainbench.reference.identify import as_boundary, identify
 from grainbench.reference.parents import find_parent
@@ -23,14 +24,12 @@ MAX_ROWS = 10_000
 MAX_ID_LENGTH = 200
 REQUIRED = ("element", "family", "sigma", "rotation_axis", "gb_plane")
 _OPTIONAL_TEXT = ("gb_id", "type", "join_plane", "prototype", "twin", *_OF_STRUCTURE)
-_ENERGY_UNITS = {"jm2": 1.0, "mjm2": 1e-3, "ergcm2": 1e-3}
 # Each number's column, and what the units that its header or a row under it may name are in ours.
 _UNITS = {
-    "rotation_angle": dict.fromkeys(("deg", "degree", "degrees", "°", "o"), 1.0),
-    "dft_gb_energy": _ENERGY_UNITS,
-    "dft_wsep_jm2": _ENERGY_UNITS,
-    "dft_excess_volume": dict.fromkeys(("å", "a", "ang", "angstrom", "å3å2", "a3a2"), 1.0)
-    | {"nm": 10.0, "pm": 0.01},
+    "rotation_angle": FACTORS["degrees"],
+    "dft_gb_energy": FACTORS["J/m²"],
+    "dft_wsep_jm2": FACTORS["J/m²"],
+    "dft_excess_volume": FACTORS["Å"],
 }
 _UNIT = re.compile(
     r"(?:[\s_,/]+in)?(?:\s*[(\[].*[)\]]"
@@ -121,10 +120,10 @@ def _numbers(sheet: Sheet) -> pd.DataFrame:
     sheet.cells["rotation_angle"] = sheet.cells["rotation_angle"].str.rstrip(" °º")
     numbers = sheet.numbers(list(_UNITS))
     for column in _UNITS.keys() & sheet.headers.keys():
-        unit = _unit(sheet, column)
-        if _UNITS[column] is _ENERGY_UNITS and unit not in ("", "jm2"):
+        factor = _UNITS[column].get(_unit(sheet, column), 1.0)
+        if _UNITS[column] is FACTORS["J/m²"] and factor < 1:
             _check_millijoules(sheet, column, numbers[column])
-        numbers[column] *= _UNITS[column].get(unit, 1.0)
+        numbers[column] *= factor
     for column in ("dft_gb_energy", "dft_wsep_jm2"):
         sheet.require(
             ~(numbers[column].abs() > _MAX_ENERGY),

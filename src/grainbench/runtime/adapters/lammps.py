@@ -20,7 +20,7 @@ from lammps import LMP_STYLE_GLOBAL, LMP_TYPE_VECTOR, lammps
 
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.adapters.lammps_labels import commands_of
+from grainbench.runtime.adapters.lammps_commands import commands_of
 from grainbench.runtime.model import Model
 
 KEYS = ("pair_style", "pair_coeff", "commands")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from grainbench.core.boundary import Parent
 from grainbench.core.errors import InputError, unknown
-from grainbench.core.units import JM2_PER_EV_A2
+from grainbench.core.units import FACTORS
 from grainbench.reference.notation import index_readings
 from grainbench.reference.parents import element_symbol
 from grainbench.reference.sheet import plain, read_sheet, split_header, squeezed, unit_key
@@ -20,19 +20,12 @@ _NUMBERS = ("value", "reference")
 _CRYSTAL_COLUMNS = ("family", "prototype", "lattice", "structure", "phase")
 _HEADER_UNIT = re.compile(r"(?<=\w)(?:\s*[(\[].{1,40}[)\]]|\s+in\s.{1,40})?\s*$")
 _POSITIVE = ("bulk_modulus", "c11", "c33", "vacancy", SURFACE)
-_ENERGY = {"ev": 1, "mev": 1e-3}
-# By a quantity's unit: the factor from each `unit_key`, and a size that no crystal reaches.
-_UNITS: dict[str, tuple[dict[str, float], float]] = {
-    "eV/atom": (_ENERGY | {"evatom": 1, "mevatom": 1e-3}, 3),
-    "eV": (_ENERGY, 15),
-    "GPa": ({"gpa": 1, "mbar": 100, "kbar": 0.1}, 1500),
-    "J/m²": ({"jm2": 1, "mjm2": 1e-3, "evå2": JM2_PER_EV_A2, "eva2": JM2_PER_EV_A2}, 10),
-}
+_LIMITS = {"eV/atom": 3, "eV": 15, "GPa": 1500, "J/m²": 10}  # by unit, a size that no crystal reaches
 
 
 def read_references(path: Path, parents: Sequence[Parent]) -> dict[str, dict[str, float]]:
     """Rows of crystals that the campaign lacks are checked, and left out."""
-    any_unit = {key: factor for factors, _ in _UNITS.values() for key, factor in factors.items()}
+    any_unit = {key: factor for own in _LIMITS for key, factor in FACTORS[own].items()}
     optional = (*_NUMBERS, *_CRYSTAL_COLUMNS, "unit")
     sheet = read_sheet(
         path, ("element", "quantity"), optional, MAX_ROWS, _column_name, dict.fromkeys(_NUMBERS, any_unit)
@@ -92,10 +85,10 @@ def _is_plane(indices: Sequence[int]) -> bool:
 
 def _converted(number: float, unit: str, measure: str) -> float:
     own = quantity_of(measure).unit
-    (factors, limit), key = _UNITS[own], unit_key(unit) or unit_key(own)
+    factors, key = FACTORS[own], unit_key(unit) or unit_key(own)
     if key not in factors:
         raise InputError(f"{measure} cannot be read in the unit {unit!r:.40}; give it in {own}")
-    if abs(value := number * factors[key]) > limit:
+    if abs(value := number * factors[key]) > _LIMITS[own]:
         raise InputError(
             f"{measure} of {value:g} {own} is too large to be true; name its unit in a column 'unit'"
         )

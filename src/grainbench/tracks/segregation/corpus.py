@@ -14,6 +14,7 @@ from grainbench.core.boundary import Parent
 from grainbench.core.errors import InputError
 from grainbench.core.hashing import digest
 from grainbench.core.results import packed
+from grainbench.core.units import FACTORS
 from grainbench.geometry.regions import Survey
 from grainbench.geometry.space_groups import ideal_crystal
 from grainbench.reference.frames import Frame, atoms_hashes, read_frames
@@ -26,7 +27,6 @@ MAX_ROWS = 5_000
 _FRAMES = [f"{role}_frame" for role in ROLES]
 _ENERGIES = [f"e_{role}_ev" for role in ROLES]
 _NUMBERS = ["e_seg_ev", *_ENERGIES]
-_FACTORS = {"ev": 1.0, "mev": 1e-3}
 _UNIT = re.compile(r"(?:[\s_]+in)?[\s_]*(?:[(\[].*[)\]]|(?<=[\s_])m?ev)$")
 _SYNONYMS = {
     "name": "gbid",
@@ -46,7 +46,7 @@ def read_corpus(
     name: str, table: Path, structures: Path, known: Sequence[Parent], max_atoms: int
 ) -> tuple[list[Entry], dict[str, HostFrame]]:
     optional = ("site", "interface", *_NUMBERS)
-    units = dict.fromkeys(_NUMBERS, _FACTORS)
+    units = dict.fromkeys(_NUMBERS, FACTORS["eV"])
     sheet = read_sheet(table, ("gb_id", "solute", *_FRAMES), optional, MAX_ROWS, _column_name, units)
     numbers, frames = _numbers(sheet), _Frames(structures, known, max_atoms)
     entries: dict[str, Entry] = {}
@@ -77,12 +77,12 @@ def _column_name(header: str) -> str:
 def _numbers(sheet: Sheet) -> pd.DataFrame:
     numbers = sheet.numbers(_NUMBERS)
     for column in sheet.headers.keys() & set(_NUMBERS):
-        unit = sheet.unit(column, split_header(sheet.headers[column], _UNIT)[1], _FACTORS) or "ev"
-        if unit not in _FACTORS:
+        unit = sheet.unit(column, split_header(sheet.headers[column], _UNIT)[1], FACTORS["eV"]) or "ev"
+        if unit not in FACTORS["eV"]:
             raise InputError(
                 f"{sheet.name}: the unit in {sheet.headers[column]!r} is not understood; use eV or meV"
             )
-        numbers[column] *= _FACTORS[unit]
+        numbers[column] *= FACTORS["eV"][unit]
     return numbers
 
 

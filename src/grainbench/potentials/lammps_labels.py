@@ -12,6 +12,8 @@ from typing import Any
 from ase.data import atomic_masses, chemical_symbols
 
 from grainbench.core.errors import InputError
+from grainbench.core.text import as_text
+from grainbench.runtime.adapters.lammps_commands import commands_of
 
 Header = tuple[float, float]  # the atomic number and mass that a file states
 _SYMBOLS = chemical_symbols[1:104]
@@ -19,19 +21,6 @@ _MEAM = ("meam", "meam/c", "meam/ms")
 _SETFL = ("eam/alloy", "eam/cd", "eam/cd/old", "adp")
 _FINNIS_SINCLAIR = ("eam/fs", "eam/he")  # a density for each pair of elements
 _BY_ATOMIC_NUMBER = ("quip", "metatomic")
-
-
-def commands_of(kwargs: Mapping[str, Any]) -> list[str]:
-    return [
-        f"pair_style {kwargs['pair_style']}",
-        *(f"pair_coeff {line}" for line in _lines(kwargs["pair_coeff"])),
-        *_lines(kwargs.get("commands") or []),
-    ]
-
-
-def _lines(given: Any) -> list[str]:
-    text = "\n".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
-    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def check_labels(kwargs: Mapping[str, Any], elements: Sequence[str], folder: Path) -> None:
@@ -56,7 +45,7 @@ def _statements(lines: Sequence[str], folder: Path, within: tuple[Path, ...] = (
         words = [word for parts in found if (word := "".join(parts))]
         if len(words) == 2 and words[0] == "include" and (file := _file(folder, words[1])):
             if file not in within:
-                text = re.sub(r"&[ \t]*\n", " ", file.read_text(encoding="latin-1"))
+                text = re.sub(r"&[ \t]*\r?\n", " ", as_text(file.read_bytes()))
                 yield from _statements(text.splitlines(), folder, (*within, file))
         elif words:
             yield words
@@ -146,7 +135,7 @@ def _headers(style: str, file: Path) -> dict[str, Header]:
 
 
 def _rows(file: Path, skip: int = 0) -> Iterator[list[str]]:
-    lines = file.read_text(encoding="latin-1").split("\n")[skip:]
+    lines = as_text(file.read_bytes()).split("\n")[skip:]
     return filter(None, (line.split("#")[0].split() for line in lines))
 
 
