@@ -12,8 +12,10 @@ from grainbench.geometry.merge import LOWER, UPPER
 from grainbench.geometry.regions import LONGEST_PERIOD, Region, Survey, widest_gap
 
 AXES = "abc"
-# In bonds. The second suits a warm cell, and the last two tell apart the grains of a low-angle boundary.
+# In bonds. The second suits a strained grain, and the last two tell apart the grains of a low-angle boundary.
 _TOLERANCES = (0.12, 0.2, 0.06, 0.03)
+# A warm cell is first read at a tolerance that follows its `noise`, up to half the way to a hollow site.
+_PER_NOISE, _WARMEST = 25, 0.28
 _VACUUM, _VACUUM_IN_BONDS = 4.5, 1.75  # Å, and bonds: a gap wider than both
 _WHOLE = 0.25  # how near to whole numbers the cell's vectors are, in a grain's own
 _TIED_GAPS = 1.05
@@ -56,9 +58,11 @@ def find_grains(survey: Survey, axis: int | None) -> TwoGrains:
     """`axis` is the normal's, where the user has stated it."""
     vacuum = _vacuum(survey)
     refusals = []
-    for tolerance in _TOLERANCES:
+    warm = min(_PER_NOISE * survey.noise, _WARMEST)
+    is_warm = warm > _TOLERANCES[0]
+    for tolerance in (warm, *_TOLERANCES) if is_warm else _TOLERANCES:
         try:
-            pair, normal = _two_regions(survey.regions(tolerance), len(survey.atoms), axis)
+            pair, normal = _two_regions(survey.regions(tolerance, is_warm), len(survey.atoms), axis)
             return _arranged(survey, pair, normal, vacuum[normal], tolerance)
         except InputError as refusal:
             refusals.append(refusal)

@@ -7,6 +7,7 @@ like atoms. An atom is perfect if its neighbours lie where that crystal, in that
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from ase import Atoms
@@ -39,7 +40,22 @@ class Survey:
         self.distances, self.neighbours = self.lookup.nearest(_SURROUNDINGS)
         self.bond = float(np.median(self.distances[:, 0]))
 
-    def regions(self, tolerance: float) -> list[Region]:
+    @cached_property
+    def noise(self) -> float:
+        """In bonds: how far like neighbours differ in their bond lengths, where they differ least.
+
+        It is near 0 in a relaxed cell, whatever the crystal, and grows with thermal motion.
+        """
+        atoms = np.arange(len(self.atoms))
+        least = np.full(len(atoms), np.inf)
+        for other in self.neighbours.T:
+            apart = np.sqrt(((self.distances - self.distances[other]) ** 2).mean(axis=1))
+            is_like = (other != atoms) & (self.atoms.numbers[other] == self.atoms.numbers)
+            least = np.where(is_like, np.minimum(least, apart), least)
+        known = least[np.isfinite(least)]
+        return float(np.quantile(known, 0.25)) / self.bond if len(known) else 0.0
+
+    def regions(self, tolerance: float, is_warm: bool = False) -> list[Region]:
         """The largest first. A perfect atom's neighbours are within `tolerance` bonds of their places."""
         within, regions = tolerance * self.bond, []
         free, tried = np.ones(len(self.atoms), bool), np.zeros(len(self.atoms), bool)
@@ -48,6 +64,13 @@ class Survey:
         for seed in seeds:
             tried[self.neighbours[seed, :_SHELL]] = True
             unit = self._unit_cell(seed, within)
+            # One shaken atom gives a poor cell, and the region that this cell finds gives a good one.
+            if (
+                unit
+                and is_warm
+                and (rough := next(self._perfect_regions(unit, np.flatnonzero(free), within), None))
+            ):
+                unit = self.averaged(rough, np.ones(len(rough.atoms), bool), tolerance)
             for region in self._perfect_regions(unit, np.flatnonzero(free), within) if unit else ():
                 free[region.atoms] = False
                 tried[region.atoms] = tried[self.neighbours[region.atoms]] = True
@@ -100,7 +123,10 @@ class Survey:
         inside = (vectors @ lattice.T <= (lattice**2).sum(axis=1) / 2 + within * self.bond).all(axis=1)
         sites: list[int] = []
         for atom in np.flatnonzero(inside).tolist():
-            apart = np.linalg.norm(vectors[sites, None] - vectors[atom] + lattice, axis=2)
+            # Two corners of that cell can be more than one step of the lattice apart.
+            between = vectors[sites] - vectors[atom]
+            between -= np.rint(between @ np.linalg.inv(cell)) @ cell
+            apart = np.linalg.norm(between[:, None] + lattice, axis=2)
             sites += [atom] * bool(apart.min(initial=np.inf) > self.bond / 2)
         return Atoms(numbers[sites], vectors[sites], cell=cell, pbc=True)
 
