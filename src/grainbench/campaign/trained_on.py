@@ -1,6 +1,6 @@
 """The boundaries that a potential was trained on. They stay out of its scores, and get one of their own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from grainbench.core.config import Config, PotentialEntry
@@ -26,13 +26,25 @@ def with_trained_ids(config: Config, directory: Path) -> Config:
             read[source] = [b.gb_id for b in read_sources([source], directory, reference, config.method)]
         return read[source]
 
-    def ids_of(given: str) -> Sequence[str]:
+    def ids_of(given: str, beside: Sequence[str]) -> Sequence[str]:
         path, sources = Path(given).expanduser(), [Path("gbdb"), *config.boundaries]
         holds_frames = given.lower().removesuffix(".gz").endswith("xyz")
         is_there = holds_frames and (directory / path).is_file()
-        if is_there and (named := list(remembered(directory / path, _ids_of_frames))):
-            return named
-        if given.lower() in SHIPPED_SOURCES or given.lower().endswith((".csv", ".xlsx")):
+        if is_there and (frames := remembered(directory / path, _names_of_frames)):
+            # One of a frame's two ids is enough: the campaign may leave out the imported table.
+            known = [
+                *sources,
+                *map(Path, SHIPPED_SOURCES),
+                *(Path(one).expanduser() for one in beside if _is_source(one)),
+            ]
+            for names in frames:
+                if not any(name in ids_in(source) for source in known for name in names):
+                    cause = unknown("gb_id", names[0], [one for source in sources for one in ids_in(source)])
+                    raise InputError(
+                        f"{given}: {cause} (if it is in another table, list that table in trained_on too)"
+                    )
+            return [name for names in frames for name in names]
+        if _is_source(given):
             return ids_in(path)
         # A row with no id of its own goes by its structure file's name.
         if any(given in ids_in(source) for source in sources):
@@ -44,7 +56,8 @@ def with_trained_ids(config: Config, directory: Path) -> Config:
 
     def resolved(entry: PotentialEntry) -> PotentialEntry:
         try:
-            ids = {gb_id for given in entry.trained_on for gb_id in ids_of(given.strip())}
+            listed = [given.strip() for given in entry.trained_on]
+            ids = {gb_id for given in listed for gb_id in ids_of(given, listed)}
         except InputError as error:
             raise InputError(f"potential {entry.name!r}: in trained_on: {error}") from None
         return entry.model_copy(update={"trained_on": tuple(sorted(ids))})
@@ -60,15 +73,19 @@ def trained_items(track: Track, potential: Potential) -> list[str]:
     return list(labels.index[labels["gb_id"].isin(potential.trained_on)])
 
 
-def _ids_of_frames(path: Path) -> list[str]:
+def _is_source(given: str) -> bool:
+    return given.lower() in SHIPPED_SOURCES or given.lower().endswith((".csv", ".xlsx"))
+
+
+def _names_of_frames(path: Path) -> list[list[str]]:
+    """The ids that each frame gives, with their spaces as a table's are. Like frames count once."""
+    from grainbench.reference.frames import extxyz_frames  # loads ASE's readers
+
     try:
-        return sorted(set(_named_boundaries(path)))
+        found = {
+            tuple(filter(None, (" ".join(atoms.info.get(key, "").split()) for key in FRAME_KEYS)))
+            for atoms in extxyz_frames(path)
+        }
     except Exception as error:  # ASE raises many kinds for a damaged file
         raise InputError(f"{path} is no whole extxyz file ({' '.join(str(error).split()):.120})") from None
-
-
-def _named_boundaries(path: Path) -> Iterator[str]:
-    import ase.io
-
-    for atoms in ase.io.iread(path, format="extxyz", do_not_split_by_at_sign=True):
-        yield from (str(atoms.info[key]) for key in FRAME_KEYS if key in atoms.info)
+    return [list(names) for names in sorted(found) if names]

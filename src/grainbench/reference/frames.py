@@ -1,10 +1,9 @@
 """A corpus's extxyz file: its frames, their names, and which of them are the same structure."""
 
 import hashlib
-import io
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -18,9 +17,12 @@ from ase.io.formats import open_with_compression
 from scipy.spatial import KDTree
 
 from grainbench.core.errors import InputError
+from grainbench.core.text import as_text
 
 SAME_WITHIN = 1e-5  # Å
-_NAME = re.compile(r"""(?:^|\s)(job_name|structure_id)\s*=\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(\S+))""", re.I)
+_NAME_KEYS = ("job_name", "structure_id", "gb_id", "made_from", "name", "config_type")
+# Every pair is matched, so that words inside one's quotes are not taken for another.
+_PAIR = re.compile(r"""([^\s=]+)\s*=(?:\s*"((?:\\.|[^"\\])*)"|\s*'([^']*)'|(?:\s+(?![^\s=]+=))?(\S*))""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,31 +38,43 @@ class Frame:
         return Atoms(self.numbers, self.positions, cell=self.cell, pbc=True)
 
 
+def text_of(path: Path) -> str:
+    """A user's file, which may be compressed."""
+    with open_with_compression(str(path), "rb") as stream:
+        return as_text(stream.read())
+
+
+def parse_comment(line: str) -> dict[str, Any]:
+    """A frame's keys, with names as typed. ASE would turn 007, 1e3 or T into a number or a truth value."""
+    values: dict[str, Any] = key_val_str_to_dict(line)
+    return values | {
+        key.lower(): re.sub(r'\\(["\\])', r"\1", "".join(text))
+        for key, *text in _PAIR.findall(line)
+        if key.lower() in _NAME_KEYS
+    }
+
+
+def extxyz_frames(path: Path) -> Iterator[Atoms]:
+    # ASE seeks for every frame, and a large file is better kept on disk meanwhile.
+    with TemporaryFile("w+", encoding="utf-8") as copy:
+        # ASE would take a blank line for the end of the file. Only a comment line may be blank,
+        # and such a frame has no name or cell.
+        print(re.sub(r"[\r\n]\s*[\r\n]", "\n", text_of(path)).strip(), file=copy)
+        copy.seek(0)
+        yield from read_xyz(copy, slice(None), properties_parser=parse_comment)
+
+
 def read_frames(path: Path, max_atoms: int) -> list[Frame]:
     frames: list[Frame] = []
     try:
-        # ASE seeks for every frame, which in a compressed file means reading it again from the start.
-        with open_with_compression(str(path), "rb") as packed, TemporaryFile("w+", encoding="utf-8") as copy:
-            # ASE would take a blank line for the end of the file. Only a comment line may be blank,
-            # and one without a job_name is refused in any case.
-            copy.writelines(line for line in io.TextIOWrapper(packed, "utf-8-sig") if line.strip())
-            copy.seek(0)
-            for atoms in read_xyz(copy, slice(None), properties_parser=_comment):
-                frames.append(_frame(atoms, max_atoms))
+        for atoms in extxyz_frames(path):
+            frames.append(_frame(atoms, max_atoms))
     except Exception as error:  # ASE raises many kinds for a damaged file
         where = (
             f", frame {len(frames) + 1}:" if isinstance(error, InputError) else " is no whole extxyz file:"
         )
         raise InputError(f"{path.name}{where} {error}") from None
     return frames
-
-
-def _comment(line: str) -> dict[str, Any]:
-    """ASE would turn a name such as 007 or T into a number or a truth value."""
-    values: dict[str, Any] = key_val_str_to_dict(line)
-    return values | {
-        key.lower(): re.sub(r"\\(.)", r"\1", "".join(text)) for key, *text in _NAME.findall(line)
-    }
 
 
 def _frame(atoms: Atoms, max_atoms: int) -> Frame:
