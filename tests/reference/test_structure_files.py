@@ -12,6 +12,7 @@ from ase.build import bulk, fcc111
 from grainbench.core.errors import InputError
 from grainbench.core.method import Method
 from grainbench.core.results import unpacked
+from grainbench.geometry.space_groups import ideal_crystal
 from grainbench.reference import specimen, structure_file
 from grainbench.reference.gbdb import dft_cell, reference_boundaries
 from grainbench.reference.table import read_boundaries
@@ -20,6 +21,7 @@ from support.cells import as_slab, disguised, grain, mirrored, sigma5
 
 B2 = Atoms("CoAl", scaled_positions=[(0, 0, 0), (0.5, 0.5, 0.5)], cell=[2.86] * 3, pbc=True)
 COPPER = bulk("Cu", cubic=True)
+SIGMA5 = "Cu_fcc_S5_tilt_100_0m1m3"
 CLOSE_PACKED = [(0.5, -0.5, 0), (0, 0.5, -0.5)]
 
 
@@ -117,6 +119,116 @@ def test_a_low_angle_boundary_a_warm_cell_and_a_vacancy_are_understood(read):
     assert read(atoms=warm).parent.item == "Cu_fcc"
     del warm[int(np.abs(warm.positions[:, 2] - 8.3).argmin())]
     assert "atoms deep in the grains are not perfect" in read(atoms=warm).specimen.found
+
+
+def test_a_little_noise_never_changes_the_crystal():
+    cell = mirrored(bulk("MgO", "rocksalt", a=4.21, cubic=True), CLOSE_PACKED, 9 * 4.21 / 3**0.5) * (2, 2, 1)
+    for seed in range(30):
+        noisy = cell.copy()
+        noisy.rattle(0.002, seed=seed)
+        parent = specimen.boundary_of(noisy, "noisy", specimen.Hints(), (), 5000).parent
+        assert (parent.element, parent.prototype, parent.n_atoms) == ("MgO", "sg225", 8)
+
+
+def test_a_cell_at_room_temperature_is_its_crystal_with_no_flaw_and_no_remark(capfd):
+    cell = dft_cell(next(b for b in reference_boundaries() if b.gb_id == SIGMA5), "relaxed") * (2, 2, 1)
+    for seed in range(30):
+        warm = cell.copy()
+        warm.rattle(0.075, seed=seed)  # Å; the bonds then vary as in copper at 300 K
+        found = specimen.boundary_of(warm, "warm", specimen.Hints(), (), 5000)
+        assert (found.parent.item, found.gb_plane, found.join_plane) == ("Cu_fcc", (0, 1, 3), (0, 1, 3))
+        assert "not perfect" not in found.specimen.found
+    assert capfd.readouterr() == ("", "")
+
+
+def test_spglib_is_silent_on_a_cell_whose_symmetry_is_hard_to_find(capfd):
+    for seed in range(10):
+        shaken = COPPER * 2
+        shaken.rattle(0.05, seed=seed)
+        ideal_crystal(shaken, 0.2)
+    assert capfd.readouterr() == ("", "")
+
+
+def write_data(kinds, labels="", masses=""):
+    """The twin, with the second type at a boundary and the atoms out of order, as LAMMPS writes them."""
+    cell = twin() * (2, 2, 1)
+    solute = int(cell.positions[:, 2].argmin())
+    (x, _, _), (xy, y, _), (_, _, z) = cell.cell
+    rows = [f"{one.index + 1} {kinds[one.index == solute]} {one.x} {one.y} {one.z}" for one in cell]
+    sections = {"Atom Type Labels": labels, "Masses": masses, "Atoms # atomic": "\n".join(rows[::-1])}
+    box = f"0 {x} xlo xhi\n0 {y} ylo yhi\n0 {z} zlo zhi\n{xy} 0 0 xy xz yz"
+    body = "".join(f"\n{name}\n\n{lines}\n" for name, lines in sections.items() if lines)
+    Path("gb.data").write_text(f"Cu and Ag\n\n{len(cell)} atoms\n2 atom types\n{box}\n{body}")
+    cell.symbols[solute] = "Ag"
+    return cell
+
+
+@pytest.mark.parametrize(
+    ("kinds", "labels", "masses", "elements"),
+    [
+        (("Cu", "Ag"), "1 Cu\n2 Ag", "1 63.546\n2 107.868", ()),
+        (("Cu", "Ag"), "1 Cu # host\n2 Ag", "Cu 63.546\nAg 107.868", ("Cu", "Ag")),
+        (("Cu", "Ag"), "1 Cu\n2 Ag", "", ()),
+        ((1, 2), "1 Cu\n2 Ag", "1 1.0\n2 1.0", ()),
+        (("host", "solute"), "1 host\n2 solute", "", ("Cu", "Ag")),
+        ((1, 2), "", "1 1.0\n2 1.0", ("Cu", "Ag")),
+        ((1, 2), "", "1 63.546\n2 1.0", ("Cu", "Ag")),
+    ],
+)
+def test_each_atom_of_a_data_file_keeps_its_element(campaign, kinds, labels, masses, elements):
+    cell = write_data(kinds, labels, masses)
+    atoms = structure_file.read_structure(campaign.path / "gb.data", elements=elements)
+    assert list(atoms.symbols) == list(cell.symbols)
+    assert atoms.positions == pytest.approx(cell.positions)
+
+
+@pytest.mark.parametrize(
+    ("labels", "masses", "elements", "reason"),
+    [
+        ("", "1 1.0\n2 1.0", "", "numbered types"),
+        ("", "1 63.546\n2 1.0", "Ag Cu", "make its types Cu ., not the row's Ag Cu"),
+        ("1 Cu\n2 Ag", "1 1.0\n2 1.0", "Ag Cu", "make its types Cu Ag"),
+        ("1 Cu\n2 Ag", "1 107.868\n2 63.546", "", "labels and its masses are of different elements"),
+    ],
+)
+def test_types_that_are_unnamed_or_named_two_ways_are_refused(read, labels, masses, elements, reason):
+    write_data((1, 2), labels, masses)
+    with pytest.raises(InputError, match=reason):
+        read("gb.data", elements=elements)
+
+
+@pytest.mark.parametrize("gas", ["He", "Ar"])
+def test_a_noble_gas_is_referred_to_its_free_atom(read, gas):
+    cell = twin() * (2, 2, 1)
+    cell.symbols[int(cell.positions[:, 2].argmin())] = gas
+    found = read(atoms=cell).specimen
+    ((pure,),) = found.ends
+    assert list(unpacked(pure.cell).symbols) == [gas] and unpacked(pure.cell).cell.lengths().min() >= 15
+    assert f"{gas} as a free atom" in found.found
+
+
+def test_a_cif_needs_no_data_line(read):
+    twin().write("gb.cif")
+    Path("gb.cif").write_text(Path("gb.cif").read_text().partition("\n")[2])
+    assert read("gb.cif").parent.item == "Cu_fcc"
+
+
+@pytest.mark.parametrize("name", ["POSCAR", "gb.cif", "gb.xyz", "gb.cell", "gb.xsf", "gb.lmp"])
+@pytest.mark.filterwarnings("ignore")
+def test_a_structure_reads_as_a_windows_editor_saves_it(tmp_path, name):
+    path = tmp_path / name
+    twin().write(path, **({"format": "lammps-data", "masses": True} if name == "gb.lmp" else {}))
+    clean, text = structure_file.read_structure(path), path.read_text()
+    for encoding in ("utf-8-sig", "utf-16"):
+        path.write_text(text, encoding=encoding, newline="\r\n")
+        assert structure_file.read_structure(path) == clean
+
+
+def test_a_frame_is_chosen_by_its_name_as_typed(read):
+    names = ["1.10", "1.1", "007", "T"]
+    frames = [changed(twin() * (n, 1, 1), info={"job_name": name}) for n, name in enumerate(names, 1)]
+    ase.io.write("cell.xyz", frames)
+    assert [read(frame=name).specimen.n_atoms for name in names] == [18, 36, 54, 72]
 
 
 def test_a_box_that_is_not_periodic_along_one_vector_is_a_slab(read):

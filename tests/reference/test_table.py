@@ -160,6 +160,11 @@ def test_a_family_stands_for_its_symmetric_member_and_says_which(save, sigma, ax
     assert spelt_out.note is None
 
 
+def test_an_energy_may_be_in_electronvolts_per_square_angstrom(save):
+    (boundary,) = read(save({"dft_gb_energy (eV/Å²)": 0.05}))
+    assert boundary.dft_gb_energy == pytest.approx(0.801, abs=1e-3)
+
+
 def test_a_row_of_units_counts_as_the_header(save):
     row = {"rotation_angle": 38.9, "dft_gb_energy": 687, "dft_wsep_jm2": 2246, "dft_excess_volume": 0.016}
     units = dict.fromkeys(CLEAN) | {"element": "Units:", "sigma": "–", "gb_plane": "(hkl)"}

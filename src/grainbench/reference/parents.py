@@ -47,9 +47,11 @@ def other_crystal(atoms: Atoms, space_group: int) -> OtherCrystal:
 
 
 def pure_crystal(symbol: str, known: Sequence[Parent]) -> AnyCrystal | None:
-    """The element's usual state: a crystal, or a molecule for a gas. None if it is too complex to build."""
+    """The element's usual state: a crystal, or a gas's molecule or atom. None if it is too complex."""
     state: dict[str, Any] = reference_states[atomic_numbers[symbol]] or {}
     own = [parent for parent in known if parent.element == symbol]
+    if Element(symbol).is_noble_gas:
+        return other_crystal(Atoms(symbol, cell=[_MOLECULE_BOX] * 3, pbc=True), 1)
     if state.get("symmetry") in get_args(Prototype) and len(own) != 1:
         return find_parent(symbol, state["symmetry"], known)
     if own:
@@ -62,6 +64,12 @@ def pure_crystal(symbol: str, known: Sequence[Parent]) -> AnyCrystal | None:
     except (ValueError, RuntimeError, KeyError):
         return None
     return other_crystal(atoms, ideal_crystal(atoms, 0.01).space_group)
+
+
+def pure_in_words(pure: AnyCrystal) -> str:
+    if isinstance(pure, OtherCrystal) and pure.prototype == "sg1" and pure.n_atoms <= 2:
+        return f"{pure.element} as a free {'atom' if pure.n_atoms == 1 else 'molecule'}"
+    return f"{pure.prototype} {pure.element}"
 
 
 def find_parent(element: str, family: str, known: Iterable[Parent]) -> Parent:

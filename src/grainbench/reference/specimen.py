@@ -23,7 +23,13 @@ from grainbench.geometry.space_groups import ideal_crystal
 from grainbench.geometry.specimens import net_composition, surface_slab, wanted_plane
 from grainbench.reference.grain_crystal import GrainCrystal, crystal_of_bulk, crystal_of_grains, unlabelled
 from grainbench.reference.notation import spaced
-from grainbench.reference.parents import by_abundance, element_symbols, other_crystal, pure_crystal
+from grainbench.reference.parents import (
+    by_abundance,
+    element_symbols,
+    other_crystal,
+    pure_crystal,
+    pure_in_words,
+)
 
 MAX_ATOMS = 200_000
 _OVERLAP, _OVERLAP_IN_BONDS = 0.6, 0.3  # Å, and bonds: the larger counts
@@ -225,7 +231,7 @@ def _in_words(found: TwoGrains, crystal: GrainCrystal, specimen: Specimen, is_or
         counted = "some or all of their energy" if found.vacuum else "their energy"
         sentences.append(f"{flaws:,} atoms deep in the grains are not perfect, and {counted} counts into γ")
     if specimen.ends:
-        ends = " and ".join(" with ".join(f"{p.prototype} {p.element}" for p in end) for end in specimen.ends)
+        ends = " and ".join(" with ".join(map(pure_in_words, end)) for end in specimen.ends)
         scored = (
             "give the column `rich` to score it" if specimen.end is None else "it is scored at your `rich`"
         )

@@ -6,27 +6,30 @@ import warnings
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import ase.io
-import numpy as np
 from ase import Atoms
-from ase.data import atomic_masses, atomic_numbers
 from ase.io.cif import parse_cif
-from ase.io.formats import UnknownFileTypeError, filetype, ioformats, open_with_compression
+from ase.io.formats import UnknownFileTypeError, filetype, ioformats
 from ase.io.vasp import read_vasp
 
 from grainbench.core.errors import InputError, unknown
+from grainbench.reference.frames import parse_comment, text_of
+from grainbench.reference.lammps_types import numbers_of_types, read_data_file
 
 MAX_BYTES = 30_000_000
 MAY_BE_OPEN = "may_be_open"  # in `info`: the format does not say whether its box is periodic
-_MASS_TOLERANCE = 0.003
 _LAMMPS = ("lammps-data", "lammps-dump-text", "lammps-dump-binary")
 # Names that ASE takes for another format, or for none.
 _NAMED = {"lammps-data": r"^data\.|\.(data|lmp|lammps)(\.[a-z]z2?)?$", "vasp": r"(pos|cont)car|\.vasp"}
 _ALIASES = {"poscar": "vasp", "contcar": "vasp", "lammps": "lammps-data", "dump": "lammps-dump-text"}
-# Otherwise ASE looks for the program CASTEP, to check the file's keywords.
-_ARGUMENTS: dict[str, dict[str, Any]] = {"castep-cell": {"calculator_args": {"keyword_tolerance": 3}}}
+_ARGUMENTS: dict[str, dict[str, Any]] = {
+    # Otherwise ASE looks for the program CASTEP, to check the file's keywords.
+    "castep-cell": {"calculator_args": {"keyword_tolerance": 3}},
+    "extxyz": {"properties_parser": parse_comment},
+}
 
 
 def read_structure(path: Path, file_format: str = "", frame: str = "", elements: Sequence[str] = ()) -> Atoms:
@@ -43,7 +46,7 @@ def read_structure(path: Path, file_format: str = "", frame: str = "", elements:
     atoms = _chosen(frames, frame.strip()).copy()
     atoms.info = {MAY_BE_OPEN: kind == "lammps-data"}
     if kind in _LAMMPS and "type" in atoms.arrays:
-        atoms.numbers = _of_types(atoms, elements)
+        atoms.numbers = numbers_of_types(atoms, elements)
     elif elements and set(atoms.symbols) - set(elements):
         raise InputError(
             f"it holds {' '.join(sorted(set(atoms.symbols)))}, not the row's {' '.join(elements)}"
@@ -73,24 +76,34 @@ def format_by_name(path: Path) -> str:
 def _frames(path: Path, kind: str, elements: tuple[str, ...], stamp: object) -> list[Atoms]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            if kind == "cif":
-                return _cif_frames(path)
-            if kind == "vasp":
-                return [_poscar(path, elements)]
-            return list(
-                ase.io.read(path, ":", kind, do_not_split_by_at_sign=True, **_ARGUMENTS.get(kind, {}))
-            )
+            return _read(path, kind, elements)
     except InputError:
         raise
     except Exception as error:  # ASE raises many kinds for a damaged file
-        cause = " ".join(str(error).split()) or type(error).__name__
+        cause = " ".join(str(error).split()) or "a line is missing, or is not as that format has it"
         raise InputError(f"ASE cannot read it as a whole {kind} file ({cause:.120})") from None
 
 
-def _poscar(path: Path, elements: Sequence[str]) -> Atoms:
+def _read(path: Path, kind: str, elements: Sequence[str]) -> list[Atoms]:
+    if kind != "cif" and (ioformats[kind].isbinary or not ioformats[kind].acceptsfd):
+        return list(ase.io.read(path, ":", kind, do_not_split_by_at_sign=True))
+    text = re.sub(r"\r\n?", "\n", text_of(path))
+    if kind == "cif":
+        return _cif_frames(text)
+    if kind == "vasp":
+        return [_poscar(text, elements)]
+    if kind == "lammps-data":
+        return [read_data_file(text)]
+    # Some of ASE's readers ask for their file's name.
+    with NamedTemporaryFile("w+", encoding="utf-8") as copy:
+        copy.write(text)
+        copy.seek(0)
+        return list(ase.io.read(copy.file, ":", kind, **_ARGUMENTS.get(kind, {})))
+
+
+def _poscar(text: str, elements: Sequence[str]) -> Atoms:
     """VASP 4 has counts and no symbols, which ASE would then guess from the words of the title."""
-    with open_with_compression(str(path), "rb") as stream:
-        lines = stream.read().decode("latin-1").splitlines()
+    lines = text.removesuffix("\n").split("\n")
     counts = re.match(r"(\s*\d+)*", lines[5])
     if counts and counts[0]:
         if len(counts[0].split()) != len(elements):
@@ -101,9 +114,11 @@ def _poscar(path: Path, elements: Sequence[str]) -> Atoms:
     return read_vasp(io.StringIO("\n".join(lines) + "\n"))
 
 
-def _cif_frames(path: Path) -> list[Atoms]:
-    with open_with_compression(str(path), "rb") as stream:
-        blocks = [block for block in parse_cif(stream) if block.has_structure()]
+def _cif_frames(text: str) -> list[Atoms]:
+    # Some programs leave out the line that opens a block, or write a title above it.
+    opening = re.search(r"(?im)^[ \t]*data_", text)
+    text = text[opening.start() :] if opening else f"data_\n{text}"
+    blocks = [block for block in parse_cif(io.StringIO(text)) if block.has_structure()]
     if any(share not in (1, "?", ".") for block in blocks for share in block.get("_atom_site_occupancy", ())):
         raise InputError("some of its sites are partly occupied; give a cell of whole atoms")
     # Applying the one operation of P1 would take ASE a time that is quadratic in the atoms.
@@ -134,26 +149,3 @@ def _chosen(frames: list[Atoms], frame: str) -> Atoms:
     raise InputError(
         f"frame is {frame!r:.40}, not last, a number from 1 to {len(frames)}, or one frame's job_name"
     )
-
-
-def _of_types(atoms: Atoms, elements: Sequence[str]) -> np.ndarray:
-    """ASE takes a bare type for an atomic number, and any mass for that of the nearest element."""
-    types = atoms.arrays["type"]
-    if "masses" in atoms.arrays:
-        is_named = np.allclose(atoms.get_masses(), atomic_masses[atoms.numbers], _MASS_TOLERANCE)
-    else:
-        is_named = (atoms.numbers != types).any()
-    if not elements and not is_named:
-        raise InputError("its atoms have numbered types; name them in order in the column `elements`")
-    if not elements:
-        return atoms.numbers
-    if types.max() > len(elements):
-        raise InputError(f"it has atoms of type {types.max()}, and `elements` names {len(elements)}")
-    numbers = np.array([atomic_numbers[symbol] for symbol in elements])[types - 1]
-    if is_named and (numbers != atoms.numbers).any():
-        own = dict(sorted(zip(types.tolist(), atoms.symbols, strict=True)))
-        raise InputError(
-            f"its own names or masses make its types {' '.join(own.values())}, not the row's "
-            f"{' '.join(elements)}; correct one of the two"
-        )
-    return numbers

@@ -1,0 +1,65 @@
+"""Which element each atom type of a LAMMPS file is: by its label, its mass, or the row's `elements`."""
+
+import io
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from ase import Atoms
+from ase.data import atomic_masses, atomic_numbers, chemical_symbols
+from ase.io.lammpsdata import read_lammps_data
+
+from grainbench.core.errors import InputError
+
+_MASS_TOLERANCE = 0.003
+_LABELS = re.compile(r"^\s*Atom\s+Type\s+Labels.*\n((?:\s*(?:\d+[ \t]+\S+|#).*\n)+)", re.M)
+
+
+def read_data_file(text: str) -> Atoms:
+    """Labels become their types' numbers first, since ASE sorts the atoms by id and leaves their labels."""
+    section = _LABELS.search(text)
+    if not section:
+        return read_lammps_data(io.StringIO(text))
+    types = {label: number for number, label in re.findall(r"^\s*(\d+)\s+([^\s#]+)", section[1], re.M)}
+    title, _, rest = (text[: section.start()] + text[section.end() :]).partition("\n")
+    rest = re.sub(r"#.*|[^\s#]+", lambda word: types.get(word[0], word[0]), rest)
+    atoms = read_lammps_data(io.StringIO(f"{title}\n{rest}"))
+    if types.keys() <= set(chemical_symbols[1:]):
+        of_type = {int(number): atomic_numbers[label] for label, number in types.items()}
+        labelled = np.array([of_type[number] for number in atoms.arrays["type"]])
+        if "masses" in atoms.arrays and (_has_real_mass(atoms) & (atoms.numbers != labelled)).any():
+            raise InputError("its type labels and its masses are of different elements; correct one of them")
+        atoms.numbers = labelled
+        atoms.set_masses("defaults")
+    return atoms
+
+
+def numbers_of_types(atoms: Atoms, elements: Sequence[str]) -> np.ndarray:
+    """ASE takes a bare type for an atomic number, and any mass for that of the nearest element."""
+    types = atoms.arrays["type"]
+    if "masses" in atoms.arrays:
+        named = _has_real_mass(atoms)
+        # Among made-up masses, one may be an element's by chance. A mass of 1 is the usual placeholder.
+        named &= (named | np.isclose(atoms.get_masses(), 1)).all()
+    else:
+        named = np.full(len(atoms), (atoms.numbers != types).any()) & (atoms.numbers > 0)
+    if not elements and not named.all():
+        raise InputError("its atoms have numbered types; name them in order in the column `elements`")
+    if not elements:
+        return atoms.numbers
+    if types.max() > len(elements):
+        raise InputError(f"it has atoms of type {types.max()}, and `elements` names {len(elements)}")
+    numbers = np.array([atomic_numbers[symbol] for symbol in elements])[types - 1]
+    if (named & (numbers != atoms.numbers)).any():
+        own = dict(sorted(zip(types.tolist(), np.where(named, atoms.symbols, "?"), strict=True)))
+        raise InputError(
+            f"its own names or masses make its types {' '.join(own.values())}, not the row's "
+            f"{' '.join(elements)}; correct one of the two"
+        )
+    return numbers
+
+
+def _has_real_mass(atoms: Atoms) -> np.ndarray:
+    """ASE's element number 0, which is none, has the mass 1."""
+    is_near = np.isclose(atoms.get_masses(), atomic_masses[atoms.numbers], _MASS_TOLERANCE)
+    return np.asarray(is_near & (atoms.numbers > 0))
