@@ -160,8 +160,9 @@ def test_a_family_stands_for_its_symmetric_member_and_says_which(save, sigma, ax
     assert spelt_out.note is None
 
 
-def test_an_energy_may_be_in_electronvolts_per_square_angstrom(save):
-    (boundary,) = read(save({"dft_gb_energy (eV/Å²)": 0.05}))
+@pytest.mark.parametrize(("unit", "value"), [(" (eV/Å²)", 0.05), (" [meV/A^2]", 50), ("_meV_per_Ang2", 50)])
+def test_an_energy_may_be_in_electronvolts_per_square_angstrom(save, unit, value):
+    (boundary,) = read(save({f"dft_gb_energy{unit}": value}))
     assert boundary.dft_gb_energy == pytest.approx(0.801, abs=1e-3)
 
 

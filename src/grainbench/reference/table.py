@@ -33,7 +33,7 @@ _UNITS = {
 }
 _UNIT = re.compile(
     r"(?:[\s_,/]+in)?(?:\s*[(\[].*[)\]]"
-    r"|[\s_,/]*(?:m?j|erg|m?ev)(?:[\W_]|per)*(?:c?m|nm|å|a)[\W_]*2"
+    r"|[\s_,/]*(?:m?j|erg|m?ev)(?:[\W_]|per)*(?:c?m|nm|å|a|ang|angstrom)[\W_]*2"
     r"|[\s_,/]+(?:å|a|ang|angstrom|nm|pm|deg|degrees?|rad))$"
 )
 _SYNONYMS = {
@@ -121,7 +121,7 @@ def _numbers(sheet: Sheet) -> pd.DataFrame:
     numbers = sheet.numbers(list(_UNITS))
     for column in _UNITS.keys() & sheet.headers.keys():
         factor = _UNITS[column].get(_unit(sheet, column), 1.0)
-        if _UNITS[column] is FACTORS["J/m²"] and factor < 1:
+        if _UNITS[column] is FACTORS["J/m²"] and factor == FACTORS["J/m²"]["mjm2"]:
             _check_millijoules(sheet, column, numbers[column])
         numbers[column] *= factor
     for column in ("dft_gb_energy", "dft_wsep_jm2"):

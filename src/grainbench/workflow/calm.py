@@ -13,6 +13,7 @@ from snakemake.logging import get_event, logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from grainbench.campaign.execute import FINISHED
+from grainbench.core.text import as_text
 
 # What Snakemake adds about a failed job, which gets a line of its own at the end.
 _ECHOES = (
@@ -90,7 +91,7 @@ def _last_words(log: str) -> str:
     """A job that was killed has none."""
     with suppress(OSError), open(log, "rb") as stream:  # noqa: PTH123
         stream.seek(max(os.fstat(stream.fileno()).st_size - _TAIL_BYTES, 0))
-        last = stream.read().decode(errors="replace").strip().rpartition("\n")[2]
+        last = as_text(stream.read().strip().rpartition(b"\n")[2])
         return "" if last.startswith((FINISHED, "started")) else f"{last:.300}"
     return ""
 
