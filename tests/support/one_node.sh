@@ -40,7 +40,9 @@ SlurmdParameters=config_overrides
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
-MpiDefault=none
+MpiDefault=pmi2
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
 MailProg=/bin/true
 MinJobAge=1800
 KillWait=2
@@ -50,6 +52,7 @@ NodeName=localhost CPUs=4 RealMemory=64000 Gres=gpu:fake-80gb:2
 PartitionName=cpu Nodes=localhost Default=YES
 PartitionName=small Nodes=localhost
 PartitionName=gpu Nodes=localhost
+PartitionName=urgent Nodes=localhost PriorityTier=2
 CONF
 # Any character device serves as a GPU for scheduling.
 printf 'Name=gpu Type=fake-80gb File=%s\n' /dev/null /dev/zero >/etc/slurm/gres.conf

@@ -11,7 +11,9 @@ from support.slurm import QUICK_POLLS, TWIN, assert_equals_a_local_run, jobs, ne
 pytestmark = needs_slurm
 
 
-def test_both_tracks_equal_the_local_run_and_only_model_jobs_ask_for_a_gpu(campaign, in_slurm, tmp_path):
+def test_both_tracks_equal_the_local_run_and_only_model_jobs_ask_for_a_gpu(
+    campaign, in_slurm, tmp_path, eam_file
+):
     site = {
         "account": "metals",
         "gpu_partition": "gpu",
@@ -20,8 +22,13 @@ def test_both_tracks_equal_the_local_run_and_only_model_jobs_ask_for_a_gpu(campa
         "max_jobs": 3,
     }
     site["setup"] = 'echo "${SLURM_JOB_ID}" >>setup.txt'
+    # LAMMPS starts MPI, and this cluster's srun offers PMI to every job.
+    pair = {"pair_style": "eam", "pair_coeff": f"1 1 {eam_file('Cu_u3.eam')}"}
     config = {
-        "potentials": ["chgnet-0.3.0", "emt"],
+        "potentials": [
+            "chgnet-0.3.0",
+            {"name": "mpi", "adapter": "lammps", "elements": ["Cu"], "kwargs": pair},
+        ],
         "select": {"ids": [TWIN]},
         "tracks": ["energy", "separation"],
         "method": {"grid": 2},

@@ -24,6 +24,7 @@ from grainbench.workflow.calm import CalmLog
 from grainbench.workflow.files import Files
 from grainbench.workflow.lock import driver_lock
 from grainbench.workflow.progress import ProgressDisplay
+from grainbench.workflow.slurm import notice_ended_jobs
 
 # Tells a Slurm job, which reads the Snakefile again, to use its driver's plan and not an edited config.
 _PLAN_VARIABLE = "GRAINBENCH_PLAN"
@@ -76,6 +77,7 @@ class Campaign:
         self._lock = driver_lock()
         self.started = True
         self.plan.freeze()
+        notice_ended_jobs()
         os.environ[_PLAN_VARIABLE] = str(self.plan.path.absolute())
         unfinished = (
             potential for potential, jobs in self._jobs if not all(job.shard.exists() for job in jobs)
