@@ -61,8 +61,10 @@ def test_every_adapter_loads_and_its_derivatives_match_its_energies(adapter, cam
         "sevennet": lambda: "sevennet-0",
     }[adapter]()
     found = findings(entry, campaign.path)
-    assert list(found) == ["environment", "weights, head, device", "elements", "forces", "stress"], found
-    assert all(finding.passed for finding in found.values()), found
+    checks = ["forces", "stress", "cell size", "orientation"]
+    assert list(found) == ["environment", "weights, head, device", "elements", *checks], found
+    assert all(finding.passed and not finding.is_warning for finding in found.values()), found
+    assert found["cell size"].detail == "the energy per atom is the same"
 
 
 def test_check_names_each_cause(campaign, mace_file):
@@ -81,8 +83,8 @@ def test_check_names_each_cause(campaign, mace_file):
                 },
                 {"name": "needy", "adapter": "ase", "factory": "needy:make"},
                 {"name": "lost", "adapter": "mace", "path": "lost.model"},
-                campaign.scripted("forces", fault="double_forces"),
-                campaign.scripted("stress", fault="stress_sign"),
+                campaign.scripted("forces", fault="double_forces", above=1),
+                campaign.scripted("stress", fault="stress_sign", above=1),
                 {"name": "greedy", "adapter": "ase", "factory": "ase.calculators.emt:EMT"},
             ],
             "select": {"elements": ["Cu", "W"]},

@@ -10,12 +10,12 @@ from ase.calculators.emt import EMT
 
 
 class Scripted(EMT):
-    """`fault` strikes cells whose atom count is in `at` (by default, all but the bulk crystal).
+    """`fault` strikes cells whose atom count is in `at` (by default, all but the crystal and its checks).
 
     With `flag`, it strikes only while that file exists. With `above`, it strikes only larger cells.
     """
 
-    def __init__(self, fault=None, at=None, flag=None, scale=1.0, offset=0.0, weights=None, above=1):
+    def __init__(self, fault=None, at=None, flag=None, scale=1.0, offset=0.0, weights=None, above=8):
         super().__init__()
         self.fault, self.at, self.flag, self.offset = fault, at, flag, offset
         self.scale = float(Path(weights).read_text()) if weights else scale
@@ -52,3 +52,40 @@ class Scripted(EMT):
         if fault == "stress_sign":
             results["stress"] = -results["stress"]
         self.results = results
+
+
+class Flawed(EMT):
+    """EMT that breaks what the method assumes of a model.
+
+    `per_cell` is in eV, times the atom count to the `power`. `tilt` adds a pair term that pulls along x only.
+    """
+
+    def __init__(self, scale=1.0, per_cell=0.0, power=0, forces=1.0, stress=1.0, tilt=0.0, only=None):
+        super().__init__()
+        self.scale, self.per_cell, self.power, self.tilt = scale, per_cell, power, tilt
+        self.factors, self.only = {"forces": forces, "stress": stress}, only
+
+    def calculate(self, atoms=None, properties=("energy",), system_changes=()):
+        super().calculate(atoms, ["energy", "forces", "stress"], ["numbers", "positions", "cell"])
+        results = {name: self.results[name] * self.scale for name in ("energy", "forces", "stress")}
+        results["energy"] += self.per_cell * len(atoms) ** self.power
+        for name, part in self._along_x(atoms).items() if self.tilt else ():
+            results[name] = results[name] + self.tilt * part
+        if self.only is None or self.only in atoms.symbols:
+            results |= {name: factor * results[name] for name, factor in self.factors.items()}
+        self.results = results
+
+    @staticmethod
+    def _along_x(atoms):
+        """The sum over pairs of x⁴ (1 − r²/9)³, within 3 Å."""
+        from matscipy.neighbours import neighbour_list
+
+        i, vectors = neighbour_list("iD", atoms, 3.0)
+        x, fade = vectors[:, 0], 1 - (vectors**2).sum(axis=1) / 9
+        gradients = -(2 / 3 * x**4 * fade**2)[:, None] * vectors
+        gradients[:, 0] += 4 * x**3 * fade**3
+        forces = np.zeros((len(atoms), 3))
+        np.add.at(forces, i, 2 * gradients)
+        virial = vectors.T @ gradients
+        stress = ((virial + virial.T) / 2).ravel()[[0, 4, 8, 5, 2, 1]] / atoms.get_volume()
+        return {"energy": (x**4 * fade**3).sum(), "forces": forces, "stress": stress}

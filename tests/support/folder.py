@@ -92,6 +92,10 @@ class Folder:
             "kwargs": behaviour,
         }
 
+    def flawed(self, name, **flaws):
+        """A config entry for `calculators.Flawed`."""
+        return self.scripted(name, **flaws) | {"factory": "calculators:Flawed"}
+
     def take_calls(self):
         """The formula of each call that a scripted calculator has had since this was last asked."""
         log = self.path / "calls.txt"

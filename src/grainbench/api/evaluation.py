@@ -26,6 +26,8 @@ from grainbench.runtime.evidence import FairEngine
 from grainbench.runtime.model import Model
 from grainbench.tracks.build import BUILD, Built, check_size
 from grainbench.tracks.bulk import BULK, lattice_doubts
+from grainbench.tracks.checked_study import CheckedStudy
+from grainbench.tracks.checks import CHECKS, check_doubts
 from grainbench.tracks.crystal.doubts import crystal_doubts
 from grainbench.tracks.crystal.references import references_of
 from grainbench.tracks.energy.doubts import negative_doubts, specimen_doubts
@@ -111,6 +113,7 @@ class Evaluation:
         """About this γ and its crystal. Each has `element`, `kind` and `message`."""
         parent, result = self.boundary.parent, self._study.result
         return [
+            *check_doubts(parent, result(CHECKS.of(parent))),
             *lattice_doubts(parent, result(BULK.task(parent))),
             *negative_doubts([(self.boundary, self.gamma)]),
             *specimen_doubts(self.boundary, result),
@@ -172,7 +175,7 @@ def evaluate(
 def study_of(calculator: BaseCalculator, method: Mapping[str, Any] | None) -> Study:
     if isinstance(calculator, type) or not hasattr(calculator, "get_stress"):
         raise InputError(f"{calculator!r:.60} is no ASE calculator; give one such as EMT()")
-    return Study(
+    return CheckedStudy(
         FairEngine(LocalEngine(Model(calculator))), MemoryLedger(), _checked(Method, "method", method)
     )
 

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
-from ase.data import atomic_numbers
-
 from grainbench.core.boundary import Parent
 from grainbench.core.engine import Engine
 from grainbench.core.potential import Potential
 from grainbench.core.results import Failure
-from grainbench.core.study import MemoryLedger, Study
+from grainbench.core.study import MemoryLedger
 from grainbench.core.track import CrystalCheck, Scope
 from grainbench.potentials.check import Finding, check_potential
-from grainbench.runtime.evidence import trial_bond
 from grainbench.tracks.bulk import BULK, lattice_doubts
+from grainbench.tracks.checked_study import CheckedStudy
+from grainbench.tracks.checks import stand_in
 
 
 def findings_of(potential: Potential, scope: Scope, checks: Sequence[CrystalCheck]) -> Iterator[Finding]:
     def of_crystals(engine: Engine) -> Iterator[Finding]:
-        study = Study(engine, MemoryLedger(), scope.method)
+        study = CheckedStudy(engine, MemoryLedger(), scope.method)
         crystals = dict.fromkeys(boundary.parent for boundary in scope.boundaries)
         for parent in (parent for parent in crystals if not potential.lacks(parent.elements)):
             if isinstance(lattice := study.result(BULK.task(parent)), Failure):
@@ -32,10 +31,9 @@ def findings_of(potential: Potential, scope: Scope, checks: Sequence[CrystalChec
 
 
 def _stand_ins(scope: Scope) -> Iterator[Parent]:
-    """A crystal to try the model on, for each element that has none of its own in the campaign."""
+    """For each element that has none of its own in the campaign."""
     elements = {element for boundary in scope.boundaries for element in boundary.elements}
-    for element in sorted(elements - {parent.element for parent in scope.parents}):
-        yield Parent(element, "fcc", trial_bond(atomic_numbers[element]) * 2**0.5, None, from_dft=False)
+    return map(stand_in, sorted(elements - {parent.element for parent in scope.parents}))
 
 
 def _warning(topic: str, detail: str) -> Finding:

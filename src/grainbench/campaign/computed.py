@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from grainbench.campaign.jobs import Job, jobs_by_potential
 from grainbench.campaign.plan import Plan, store_of
+from grainbench.core.doubts import Doubt
 from grainbench.core.entrant import Entrant
 from grainbench.core.files import DamagedFileError
 from grainbench.core.potential import Potential
@@ -17,8 +18,11 @@ from grainbench.core.results import Excluded, Json, Result
 from grainbench.core.stage import AnyTask, Stage
 from grainbench.core.study import Study
 from grainbench.potentials.process import ModelProcess
+from grainbench.potentials.properties import Properties
 from grainbench.store.ledger import Pending, ReadingLedger
 from grainbench.store.shards import read_shard, shard_table, write_shard
+from grainbench.tracks.checked_study import CheckedStudy
+from grainbench.tracks.checks import ChecksTask, check_doubts
 
 
 class Computed(Entrant):
@@ -43,6 +47,10 @@ class Computed(Entrant):
         if job.shard.exists():
             return []
         return [task for task in job.tasks() if stored_outcome(self._study, task) is None]
+
+    def check_doubts(self) -> Iterator[Doubt]:
+        for checks in self.plan.checks:
+            yield from check_doubts(checks.subject.crystal, stored_outcome(self._study, checks))
 
     @cached_property
     def _study(self) -> Study:
@@ -71,9 +79,17 @@ def computed_entrants(plan: Plan) -> Iterator[Computed]:
     return (Computed(plan, potential, jobs) for potential, jobs in jobs_by_potential(plan))
 
 
+class _StoredStudy(CheckedStudy):
+    def properties(self, checks: ChecksTask) -> Properties:
+        try:
+            return super().properties(checks)
+        except Pending:  # results that were stored with no checks are read as they are
+            return Properties()
+
+
 def stored_study(plan: Plan, potential: Potential) -> Study:
     """A study that computes nothing: what the journals lack raises `Pending`."""
-    return Study(ModelProcess(potential), ReadingLedger(store_of(potential)), plan.method)
+    return _StoredStudy(ModelProcess(potential), ReadingLedger(store_of(potential)), plan.method)
 
 
 def stored_outcome(study: Study, task: AnyTask) -> Result | None:

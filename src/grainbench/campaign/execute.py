@@ -10,10 +10,10 @@ from grainbench.campaign.together import AnswersAhead
 from grainbench.core.engine import BatchEngine
 from grainbench.core.results import Failure, Result
 from grainbench.core.stage import AnyTask, with_needs
-from grainbench.core.study import Study
 from grainbench.runtime.evidence import FairEngine
 from grainbench.store.ledger import Pending, WritingLedger, is_flake
 from grainbench.store.shards import shard_table, write_shard
+from grainbench.tracks.checked_study import CheckedStudy, checks_for
 
 RETRIES = 2
 FINISHED = "finished"  # starts a log's line for each task; the progress display counts them
@@ -22,9 +22,9 @@ FINISHED = "finished"  # starts a log's line for each task; the progress display
 def run_job(plan: Plan, job: Job, siblings: Iterable[Job], engine: BatchEngine, attempt: int) -> bool:
     """False if a flake should be tried again in a fresh job, which may get more memory or another node."""
     upstream = with_needs(task for other in job.upstream(siblings) for task in other.tasks())
-    ledger = WritingLedger(store_of(job.potential), set(upstream))
+    ledger = WritingLedger(store_of(job.potential), {*upstream, *map(checks_for, upstream)})
     ahead = AnswersAhead(engine)
-    study, tasks = Study(FairEngine(ahead), ledger, plan.method), job.tasks()
+    study, tasks = CheckedStudy(FairEngine(ahead), ledger, plan.method), job.tasks()
     outcomes: dict[AnyTask, Result] = {}
 
     def settle(some: Iterable[AnyTask]) -> None:
@@ -36,6 +36,9 @@ def run_job(plan: Plan, job: Job, siblings: Iterable[Job], engine: BatchEngine, 
 
     # A batch may be what an earlier attempt died of.
     if attempt == 1 and job.stage.uses_model:
+        for checks in dict.fromkeys(map(checks_for, tasks)):
+            with suppress(Pending):
+                study.result(checks)
         settle(ahead.answered(tasks, ledger, plan.method))
     # So may an item that was in flight, which therefore goes last.
     for ledger.tolerated_interruptions in itertools.count():

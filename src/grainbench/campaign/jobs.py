@@ -16,6 +16,7 @@ from grainbench.core.hashing import digest
 from grainbench.core.potential import Potential
 from grainbench.core.stage import AnyTask, Bundle, Stage
 from grainbench.store.shards import schema_of
+from grainbench.tracks.checks import CHECKS
 
 # A group runs from its first element to the next group's. They are fixed, so that a wider selection
 # leaves the other groups' shards alone; and few, since each job pays for a model's start.
@@ -79,10 +80,9 @@ def jobs_by_potential(
     by_elements: dict[tuple[str, ...], list[Job]] = {}
 
     def own(job: Job, potential: Potential) -> Job:
-        # These two decide which stored results will do, and are in no key.
-        unique = digest(
-            FORMAT_VERSION, potential.fingerprint, plan.method.max_steps, plan.method.optimiser, job.hash
-        )
+        # These decide which stored results will do, and are in no key.
+        deciding = plan.method.max_steps, plan.method.optimiser, CHECKS.version
+        unique = digest(FORMAT_VERSION, potential.fingerprint, *deciding, job.hash)
         return replace(job, potential=potential, hash=plan.replacements.get(unique, unique))
 
     campaign = []

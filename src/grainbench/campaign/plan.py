@@ -19,6 +19,8 @@ from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask, with_needs
 from grainbench.core.track import Scope, Track
 from grainbench.tracks.catalogue import BUILT_IN, find_track
+from grainbench.tracks.checked_study import checks_for
+from grainbench.tracks.checks import CHECKS, ChecksTask, stand_in
 
 PLAN_FORMAT = 2
 LATEST_PLAN = STORE / "latest.json"
@@ -55,6 +57,12 @@ class Plan:
     def tasks(self) -> list[AnyTask]:
         """For a potential that has every element; without those that only a track's `bundles` hold."""
         return with_needs(task for track in self.tracks for task in track.tasks())
+
+    @cached_property
+    def checks(self) -> list[ChecksTask]:
+        """Of the model, on each crystal that any task relies on."""
+        bundled = (stand_in(bundle.elements[0]) for track in self.tracks for bundle in track.bundles())
+        return list(dict.fromkeys([*map(checks_for, self.tasks), *map(CHECKS.of, bundled)]))
 
     @property
     def parents(self) -> list[AnyCrystal]:

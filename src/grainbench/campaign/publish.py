@@ -101,7 +101,7 @@ def _write_shared_tables(plan: Plan, drafts: list[Drafts], folder: Path, progres
     for entrant in computed_entrants(plan):
         lattices.append(bulk_rows(entrant, parents))
         of_tracks = [Doubt(*doubt) for found in by_track for doubt in found[entrant.label]]
-        doubts[entrant.label] = bulk_doubts(entrant, parents) + of_tracks
+        doubts[entrant.label] = [*entrant.check_doubts(), *bulk_doubts(entrant, parents), *of_tracks]
     write_table(pd.concat(lattices), folder / BULK_TABLE.name)
     rows = [(name, *doubt) for name, found in doubts.items() for doubt in found]
     write_table(pd.DataFrame(rows, columns=["potential", *Doubt._fields], dtype=str), folder / WARNINGS.name)

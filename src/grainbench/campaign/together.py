@@ -18,6 +18,7 @@ from grainbench.core.results import Failure, R, Relaxed, encode
 from grainbench.core.stage import AnyTask, Task
 from grainbench.core.study import Study
 from grainbench.store.ledger import Pending, ReadingLedger, WritingLedger, is_flake
+from grainbench.tracks.checked_study import CheckedStudy
 
 _MOST_HANDED_OVER = 256  # enough to keep a batch full, without a large corpus in memory
 
@@ -92,7 +93,7 @@ class AnswersAhead:
         """
         # A scan would build all its cells before it showed that it relaxes none.
         relaxing = (task for task in tasks if task.stage.cost(task, method).steps)
-        requests = _requests(relaxing, Study(_Asker(), _Prying(ledger.folder), method))
+        requests = _requests(relaxing, CheckedStudy(_Asker(), _Prying(ledger.folder), method))
         first = list(itertools.islice(requests, 2))
         if len(first) < 2 or not self.engine.relaxes_together():
             return

@@ -10,6 +10,8 @@ from ase import Atoms
 
 from grainbench.core.results import PLAIN, PRECONDITIONED, Failure, Json, Relaxed, Result
 
+SAME_ENERGY = 2e-5  # eV per atom; above a float32 model's rounding, and under 0.001 J/m² in a boundary
+
 
 @dataclass(frozen=True)
 class Relaxation:

@@ -75,6 +75,8 @@ class Bench(Protocol):
 
     engine: Engine
     method: Method
+    is_extensive: bool  # if not, `engine` corrects its energies, but for the bulk crystal's
+    is_invariant: bool  # if not, a stage that `uses_symmetry` must do without
 
     def result(self, task: Task[Any, R]) -> R | Failure | Excluded: ...
 
@@ -97,6 +99,7 @@ class Stage(ABC, Generic[S, R]):
     version: ClassVar[int] = 1
     result: type[R]
     uses_model: ClassVar[bool] = True
+    uses_symmetry: ClassVar[bool] = False  # to take one point or atom for its images
     pictured: ClassVar[tuple[str, ...]] = ()  # the kinds of task that have a `picture`
 
     def task(self, subject: S, kind: str = "") -> Task[S, R]:

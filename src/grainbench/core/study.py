@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from grainbench.core.engine import Engine
 from grainbench.core.method import Method
 from grainbench.core.results import Excluded, Failed, Failure, R, sound
-from grainbench.core.stage import AnyTask, Task
+from grainbench.core.stage import AnyTask, Bench, Task
 
 
 class Ledger(Protocol):
@@ -31,7 +31,9 @@ class MemoryLedger:
 
 
 class Study:
-    """The `Bench` on which stages compute."""
+    """The `Bench` on which stages compute. It takes the model on trust."""
+
+    is_extensive = is_invariant = True
 
     def __init__(self, engine: Engine, ledger: Ledger, method: Method) -> None:
         self.engine, self.ledger, self.method = engine, ledger, method
@@ -52,9 +54,12 @@ class Study:
                 if isinstance(outcome, Failure):
                     where = "" if needed.item == task.item else f"{needed.kind} {needed.item}: "
                     return Failure(error=outcome.error, message=where + outcome.message)
-            return task.stage.compute(task, self)
+            return task.stage.compute(task, self.bench_for(task))
         except Failed as failed:
             return failed.failure
+
+    def bench_for(self, task: AnyTask) -> Bench:
+        return self
 
     def need(self, task: Task[Any, R]) -> R:
         outcome = self.result(task)

@@ -1,5 +1,7 @@
 """Cells whose first two vectors span a plane of interest."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from ase import Atoms
 from ase.geometry import minkowski_reduce
@@ -73,3 +75,11 @@ def side_view(atoms: Atoms) -> tuple[np.ndarray, float]:
     across = np.cross([0, 0, 1], along) / np.linalg.norm(along)
     period = float(abs(other @ across))
     return atoms.positions @ across % period, period
+
+
+def supercells(primitive: Atoms) -> Iterator[Atoms]:
+    """The cell itself, and then ever larger ones, each with one more copy along its shortest edge."""
+    repeats = np.ones(3, dtype=int)
+    while True:
+        yield primitive * repeats
+        repeats[(repeats * primitive.cell.lengths()).round(6).argmin()] += 1

@@ -1,26 +1,18 @@
-"""Does a potential work here? Its environment, weights, head, device and elements, and its derivatives."""
+"""Does a potential work here? Its environment, weights, head, device and elements, and its checks."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from ase import Atoms
-from ase.stress import voigt_6_to_full_3x3_stress
-
 from grainbench.core.boundary import Parent
 from grainbench.core.engine import Engine
 from grainbench.core.errors import InputError
 from grainbench.core.potential import Potential
-from grainbench.core.results import Failed, Failure, sound
+from grainbench.core.results import Failed, Failure
 from grainbench.geometry.crystals import Crystal
 from grainbench.potentials import environments
 from grainbench.potentials.process import ModelProcess
-
-_STEP = 0.01  # Å: large enough for float32 energies, small enough for third derivatives
-_STRAIN = 0.002
-_SHARES = (1, 0.1, 0.01, 0.001, 0.0001)  # of both steps
-_RELATIVE = 0.03
+from grainbench.potentials.properties import INEXACT, measure_properties
 
 
 @dataclass(frozen=True)
@@ -62,7 +54,7 @@ def check_potential(
         finding = _check_elements(model, crystals, loaded.elements)
         yield finding
         if finding.passed:
-            yield from _check_derivatives(model, _rattled(crystals[0]))
+            yield from _check_properties(model, crystals)
             yield from further(model)
 
 
@@ -78,55 +70,30 @@ def _check_elements(model: ModelProcess, crystals: list[Crystal], stated: list[s
     return Finding("elements", True, " ".join(dict.fromkeys(crystal.element for crystal in crystals)))
 
 
-def _rattled(crystal: Crystal) -> Atoms:
-    """Strained and rattled well away from equilibrium, where any scale or sign would give zero."""
-    atoms = crystal.atoms() * (2, 2, 1 if crystal.c else 2)
-    atoms.rattle(0.04 * crystal.bond_length, seed=1)
-    strain = voigt_6_to_full_3x3_stress([-0.03, -0.02, -0.04, 0.01, -0.02, 0.03])
-    atoms.set_cell(atoms.cell.array @ (np.eye(3) + strain), scale_atoms=True)
-    return atoms
-
-
-def _check_derivatives(model: ModelProcess, atoms: Atoms) -> Iterator[Finding]:
-    """A table that ends above zero makes the energy jump as a pair crosses the cutoff.
-
-    A difference across a jump is no derivative. A shorter step misses the jump, and mends no wrong force.
-    """
-    findings: dict[str, Finding] = {}
-    for share in _SHARES:
-        for finding in _differences(model, atoms, share):
-            if not findings.setdefault(finding.topic, finding).passed and finding.passed:
-                findings[finding.topic] = finding
-        if all(finding.passed for finding in findings.values()):
-            break
-    yield from findings.values()
-
-
-def _differences(model: ModelProcess, atoms: Atoms, share: float) -> Iterator[Finding]:
-    probes = []
-    for sign in (share, -share):
-        for move in np.eye(6).reshape(6, 2, 3):
-            probes.append(atoms.copy())
-            probes[-1].positions[:2] += sign * _STEP * move
-        for component in np.eye(6):
-            strain = voigt_6_to_full_3x3_stress(component * [1, 1, 1, 0.5, 0.5, 0.5])
-            probes.append(atoms.copy())
-            probes[-1].set_cell(atoms.cell.array @ (np.eye(3) + sign * _STRAIN * strain), scale_atoms=True)
+def _check_properties(model: ModelProcess, crystals: list[Crystal]) -> Iterator[Finding]:
+    """Each finding is of the crystal that does worst."""
     try:
-        claimed, answer = sound(model.derivatives(atoms)), sound(model.energies(probes))
+        measured = [(crystal.element, measure_properties(model, crystal.atoms())) for crystal in crystals]
     except Failed as failed:
         yield Finding("forces, stress", False, str(failed))
         return
-    forward, backward = np.reshape(answer.energies, (2, 2, 6))
-    slopes = (forward - backward) / (2 * share)
-    yield _compared("forces", np.ravel(claimed.forces)[:6], -slopes[0] / _STEP, "eV/Å")
-    yield _compared("stress", np.array(claimed.stress), slopes[1] / _STRAIN / atoms.get_volume(), "eV/Å³")
+    for topic in ("forces", "stress"):
+        error, element = max((found.derivative_errors[topic], element) for element, found in measured)
+        verdict = "match" if error <= INEXACT else "do not match"
+        detail = f"finite differences {verdict}: off by {100 * error:.1f} % in {element}"
+        yield Finding(topic, error <= INEXACT, detail)
 
-
-def _compared(topic: str, claimed: np.ndarray, numerical: np.ndarray, unit: str) -> Finding:
-    difference, scale = np.abs(claimed - numerical).max(), np.abs(numerical).max()
-    passed = bool(difference < _RELATIVE * scale)  # not ≤: rounding can leave both at zero
-    verdict = "match" if passed else "do not match"
-    return Finding(
-        topic, passed, f"finite differences {verdict}: off by {difference:.2g} in {scale:.2g} {unit}"
+    element, found = max(measured, key=lambda one: one[1].energy_by_size)
+    detail = (
+        f"the energy per atom of {element} changes by {1e3 * found.energy_by_size:.2f} meV with the size of "
+        "the cell, so each cell is referred to a perfect crystal of its own size"
     )
+    yield Finding("cell size", True, "the energy per atom is the same" if found.is_extensive else detail)
+
+    element, found = max(measured, key=lambda one: (not one[1].is_invariant, one[1].energy_by_orientation))
+    detail = (
+        f"turning or inverting {element} changes the energy by {1e3 * found.energy_by_orientation:.2f} meV "
+        f"per atom and the forces by {found.force_by_orientation:.3f} eV/Å, so no symmetry is used"
+    )
+    same = "a turned or inverted cell gives the same"
+    yield Finding("orientation", True, same if found.is_invariant else detail, not found.is_invariant)

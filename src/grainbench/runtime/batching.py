@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 from ase import Atoms
 
+from grainbench.core.engine import SAME_ENERGY
 from grainbench.runtime.model import Answer, Model, voigt
 
-T = TypeVar("T")
+T = TypeVar("T", float, Answer)
+Elements = frozenset[int]
 _ATOMS_PER_GPU_BATCH = 4096
 
 
@@ -25,6 +27,7 @@ class BatchedModel(Model):
         on_gpu, chosen = self.device.startswith("cuda"), os.environ.get("GRAINBENCH_ATOMS_PER_BATCH")
         default = _ATOMS_PER_GPU_BATCH if on_gpu else self.atoms_per_cpu_batch
         self.atoms_per_batch = int(chosen) if chosen else default
+        self._tried_together: set[frozenset[Elements]] = set()
         self.relaxes_together = (on_gpu or bool(chosen)) and self.atoms_per_batch > 1
 
     def batch_energies(self, structures: Sequence[Atoms]) -> list[float]:
@@ -49,12 +52,38 @@ class BatchedModel(Model):
         while waiting := structures[len(found) :]:
             batch = waiting[: self.batch_size(waiting)]
             try:
-                found += evaluate(batch)
+                answers = evaluate(batch)
+                if self._is_as_alone(batch, answers, evaluate):
+                    found += answers
+                else:
+                    print("This model gives a cell another energy in a batch, so it is not batched.")
+                    self.atoms_per_batch = 1
             except (RuntimeError, MemoryError) as error:
                 if len(batch) == 1 or not _is_out_of_memory(error):
                     raise
                 self.atoms_per_batch = sum(map(len, batch)) // 2
         return found
+
+    def _is_as_alone(
+        self, batch: Sequence[Atoms], answers: list[T], evaluate: Callable[[Sequence[Atoms]], list[T]]
+    ) -> bool:
+        """Whether each cell has the energy that it has alone. A pair of compositions is tried only once."""
+        if len(batch) == 1:
+            return True
+        places = {frozenset(atoms.numbers.tolist()): place for place, atoms in enumerate(batch)}
+        untried = {frozenset((one, other)) for one in places for other in places} - self._tried_together
+        for place in {places[elements] for pair in untried for elements in pair}:
+            atoms = batch[place]
+            together, alone = _energy(answers[place]), _energy(evaluate([atoms])[0])
+            # A collapsed cell's energy is large, and so is its rounding.
+            if not np.isclose(together, alone, 1e-6, SAME_ENERGY * len(atoms), equal_nan=True):
+                return False
+        self._tried_together |= untried
+        return True
+
+
+def _energy(answer: float | Answer) -> float:
+    return answer.energy if isinstance(answer, Answer) else answer
 
 
 def totals(structures: Sequence[Atoms], atom_energies: Any) -> Any:

@@ -17,6 +17,7 @@ from grainbench.core.method import Method
 from grainbench.core.results import Failure, Relaxed, Result, decode
 from grainbench.core.stage import Bench, Cost, Task
 from grainbench.geometry.crystals import Crystal, starting_cell
+from grainbench.tracks.cell_size import PerfectCrystals
 from grainbench.tracks.relaxation import Relaxing
 
 if TYPE_CHECKING:
@@ -61,6 +62,8 @@ class Bulk(Relaxing[AnyCrystal, Lattice]):
 
     def measure(self, task: BulkTask, relaxed: Relaxed, bench: Bench) -> Lattice:
         atoms, e0 = decode(relaxed.structure), relaxed.energy / relaxed.n_atoms
+        if not bench.is_extensive:
+            e0 = PerfectCrystals(bench.engine, atoms).energy_per_atom
         if isinstance(task.subject, Parent):
             crystal = Crystal.of(task.subject).with_cell_of(atoms)
             return Lattice(**vars(relaxed), a0=crystal.a, c0=crystal.c, e0=e0, v0=crystal.volume_per_atom)

@@ -47,6 +47,7 @@ class Scan(Stage[Boundary, Scanned]):
     name = "scan"
     version = 1
     result = Scanned
+    uses_symmetry = True
     pictured = ("scan",)
 
     def needs(self, task: ScanTask) -> Sequence[AnyTask]:
@@ -73,12 +74,9 @@ class Scan(Stage[Boundary, Scanned]):
 
     def compute(self, task: ScanTask, bench: Bench) -> Scanned | Failure:
         boundary, method = task.subject, bench.method
-        excess = excess_of(boundary, bench)
+        excess, use_symmetry = excess_of(boundary, bench), method.scan_symmetry and bench.is_invariant
         return bench.once(
-            task,
-            lambda: scan(
-                bench.engine, bicrystal_of(boundary, bench), excess, method.grid, method.scan_symmetry
-            ),
+            task, lambda: scan(bench.engine, bicrystal_of(boundary, bench), excess, method.grid, use_symmetry)
         )
 
     def picture(self, outcome: Scanned | Failure) -> Json | None:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, isclose, sqrt
 
 import numpy as np
@@ -103,6 +103,7 @@ class FindSites(Stage[Host, Sites]):
     version = 1
     result = Sites
     uses_model = False
+    uses_symmetry = True
 
     def needs(self, task: SitesTask) -> Sequence[AnyTask]:
         return [BUILD.task(task.subject.boundary), task.subject.relaxed]
@@ -119,7 +120,8 @@ class FindSites(Stage[Host, Sites]):
 
         def find() -> Sites:
             started_at = bicrystal_of(host.boundary, bench).planes[1]
-            return sites_of(host, decode(relaxed.structure), relaxed.energy, started_at)
+            asked = replace(host, symmetry=host.symmetry and bench.is_invariant)
+            return sites_of(asked, decode(relaxed.structure), relaxed.energy, started_at)
 
         def is_of_that_cell(sites: Sites) -> bool:
             """The optimiser is in no key, and another may have ended elsewhere."""

@@ -1,0 +1,114 @@
+"""Measure what the method assumes of a model, on a few small cells of one crystal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from ase import Atoms
+from ase.stress import voigt_6_to_full_3x3_stress
+
+from grainbench.core.engine import SAME_ENERGY, Engine
+from grainbench.core.results import Result, sound
+from grainbench.geometry.cells import supercells
+
+INEXACT, WRONG = 0.03, 0.5  # a derivative's error, as a share of the largest finite difference
+_SAME_FORCE = 1e-3  # eV/Å
+_ATOMS = 8
+_STEP = 0.01  # Å: large enough for float32 energies, small enough for third derivatives
+_STRAIN = 0.002
+# Of both steps. A table that ends above zero makes the energy jump as a pair crosses the cutoff, and a
+# shorter step misses the jump. A longer one rises above a soft crystal's rounding. Neither mends a force.
+_SHARES = (1, 0.1, 0.01, 0.001, 0.0001, 3, 10)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Properties(Result):
+    """The defaults are those of a model with no fault."""
+
+    energy_by_size: float = 0.0  # eV per atom: the range over the primitive cell and its supercells
+    energy_by_orientation: float = 0.0  # eV per atom: the change when a cell is turned or inverted
+    force_by_orientation: float = 0.0  # eV/Å
+    force_error: float = 0.0  # against finite differences of the energy, as a share
+    stress_error: float = 0.0
+
+    @property
+    def is_extensive(self) -> bool:
+        return self.energy_by_size <= SAME_ENERGY
+
+    @property
+    def is_invariant(self) -> bool:
+        return self.energy_by_orientation <= SAME_ENERGY and self.force_by_orientation <= _SAME_FORCE
+
+    @property
+    def derivative_errors(self) -> dict[str, float]:
+        return {"forces": self.force_error, "stress": self.stress_error}
+
+
+def measure_properties(engine: Engine, primitive: Atoms) -> Properties:
+    """Raises `Failed` if the model fails on any of the cells."""
+    cells: list[Atoms] = []
+    for cell in supercells(primitive):
+        cells.append(cell)
+        if len(cells) > 1 and len(cell) >= _ATOMS:
+            break
+    per_atom = np.divide(sound(engine.energies(cells)).energies, [len(cell) for cell in cells])
+    atoms = _rattled(next(cell for cell in cells if len(cell) >= _ATOMS))
+    claimed = sound(engine.derivatives(atoms))
+    turned = [(sound(engine.derivatives(image)), turn) for image, turn in _images(atoms)]
+    force_error, stress_error = _derivative_errors(engine, atoms, claimed.forces, claimed.stress)
+    return Properties(
+        energy_by_size=float(np.ptp(per_atom)),
+        energy_by_orientation=max(abs(answer.energy - claimed.energy) for answer, _ in turned) / len(atoms),
+        force_by_orientation=max(
+            float(np.abs(answer.forces - claimed.forces @ turn).max()) for answer, turn in turned
+        ),
+        force_error=force_error,
+        stress_error=stress_error,
+    )
+
+
+def _rattled(cell: Atoms) -> Atoms:
+    """Strained and rattled well away from equilibrium, where any scale or sign would give zero."""
+    atoms = cell.copy()
+    atoms.rattle(0.045 * (atoms.get_volume() / len(atoms)) ** (1 / 3), seed=1)
+    strain = voigt_6_to_full_3x3_stress([-0.03, -0.02, -0.04, 0.01, -0.02, 0.03])
+    atoms.set_cell(atoms.cell.array @ (np.eye(3) + strain), scale_atoms=True)
+    return atoms
+
+
+def _images(atoms: Atoms) -> Iterator[tuple[Atoms, np.ndarray]]:
+    """The cell turned, and the cell inverted, each with the matrix that does so to a row vector."""
+    turned, inverted = atoms.copy(), atoms.copy()
+    turned.rotate(73, (1, 2, 4), rotate_cell=True)
+    yield turned, np.linalg.solve(atoms.cell.array, turned.cell.array)
+    inverted.set_scaled_positions(1 - atoms.get_scaled_positions())
+    yield inverted, -np.eye(3)
+
+
+def _derivative_errors(
+    engine: Engine, atoms: Atoms, forces: list[list[float]], stress: list[float]
+) -> tuple[float, float]:
+    claimed, errors = np.array([np.ravel(forces)[:6], stress]), np.full(2, np.inf)
+    for share in _SHARES:
+        numerical = _finite_differences(engine, atoms, share)
+        difference, scale = np.abs(claimed - numerical).max(axis=1), np.abs(numerical).max(axis=1)
+        # Rounding can leave the energy level, which confirms nothing.
+        errors = np.minimum(errors, np.divide(difference, scale, out=np.ones(2), where=scale > 0))
+        if errors.max() < INEXACT:
+            break
+    return float(errors[0]), float(errors[1])
+
+
+def _finite_differences(engine: Engine, atoms: Atoms, share: float) -> np.ndarray:
+    """A row with the forces on the first two atoms, and a row with the stress."""
+    probes = []
+    for sign in (share, -share):
+        for move in np.eye(6).reshape(6, 2, 3):
+            probes.append(atoms.copy())
+            probes[-1].positions[:2] += sign * _STEP * move
+        for component in np.eye(6):
+            strain = voigt_6_to_full_3x3_stress(component * [1, 1, 1, 0.5, 0.5, 0.5])
+            probes.append(atoms.copy())
+            probes[-1].set_cell(atoms.cell.array @ (np.eye(3) + sign * _STRAIN * strain), scale_atoms=True)
+    forward, backward = np.reshape(sound(engine.energies(probes)).energies, (2, 2, 6))
+    return np.array((forward - backward) / (2 * share) / [[-_STEP], [_STRAIN * atoms.get_volume()]])

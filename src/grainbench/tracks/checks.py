@@ -1,0 +1,95 @@
+"""The model's checks: measured once for each crystal, before any result relies on them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ase.data import atomic_numbers
+
+from grainbench.core.boundary import AnyCrystal, Parent
+from grainbench.core.doubts import Doubt
+from grainbench.core.method import Method
+from grainbench.core.results import Failed, Failure, Result
+from grainbench.core.stage import Bench, Cost, Stage, Task
+from grainbench.geometry.crystals import starting_cell
+from grainbench.potentials.properties import INEXACT, Properties, measure_properties
+from grainbench.runtime.evidence import trial_bond
+from grainbench.tracks.bulk import BULK
+
+
+@dataclass(frozen=True)
+class CheckedCrystal:
+    crystal: AnyCrystal
+    part = "all"
+
+    @property
+    def item(self) -> str:
+        return self.crystal.item
+
+    @property
+    def elements(self) -> tuple[str, ...]:
+        return self.crystal.elements
+
+
+ChecksTask = Task[CheckedCrystal, Properties]
+
+
+class Checks(Stage[CheckedCrystal, Properties]):
+    """A job of their own would load the model once more, so the first task to need them makes them."""
+
+    name = "checks"
+    version = 1
+    result = Properties
+
+    def of(self, crystal: AnyCrystal) -> ChecksTask:
+        return self.task(CheckedCrystal(crystal))
+
+    def identity(self, task: ChecksTask, method: Method) -> tuple[object, ...]:
+        return self.name, *BULK.identity(BULK.task(task.subject.crystal), method)
+
+    def cost(self, task: ChecksTask, method: Method) -> Cost:
+        return Cost(8, steps=3, points=28)
+
+    def compute(self, task: ChecksTask, bench: Bench) -> Properties | Failure:
+        def measure() -> Properties | Failure:
+            try:
+                return measure_properties(bench.engine, starting_cell(task.subject.crystal))
+            except Failed as failed:
+                return Failure(error=failed.failure.error, message=f"in the model's checks: {failed}")
+
+        return bench.once(task, measure)
+
+
+CHECKS = Checks()
+
+
+def stand_in(element: str) -> Parent:
+    """A crystal to try a model on, for an element that comes with none."""
+    return Parent(element, "fcc", trial_bond(atomic_numbers[element]) * 2**0.5, None, from_dft=False)
+
+
+def derivative_fault(crystal: AnyCrystal, found: Properties, above: float) -> str:
+    """Empty if the forces and the stress are both within that share of the energy's derivatives."""
+    errors = [
+        f"the {name} by {100 * error:.0f} %"
+        for name, error in found.derivative_errors.items()
+        if error > above
+    ]
+    where = f"in rattled {crystal.prototype} {crystal.element}"
+    return f"{where}, finite differences of the energy differ from {' and from '.join(errors)}" * bool(errors)
+
+
+def check_doubts(crystal: AnyCrystal, found: Result | None) -> Iterator[Doubt]:
+    """A model that is not extensive gets no warning, since its results are corrected in full."""
+    if not isinstance(found, Properties):
+        return
+    if fault := derivative_fault(crystal, found, INEXACT):
+        message = f"Its relaxations do not end at a minimum of its energy: {fault}."
+        yield Doubt(crystal.element, "not_conservative", message)
+    if not found.is_invariant:
+        yield Doubt(
+            crystal.element,
+            "not_invariant",
+            f"Turning or inverting a cell of {crystal.prototype} {crystal.element} changes its energy by "
+            f"{1e3 * found.energy_by_orientation:.2f} meV per atom and its forces by "
+            f"{found.force_by_orientation:.3f} eV/Å. So its results depend on how a boundary is oriented.",
+        )
