@@ -37,7 +37,7 @@ def run(config, folder):
 
 def values(folder):
     table = pd.read_parquet(folder / "results/values.parquet")
-    keys = ["potential", "quantity", "variant", "item"]
+    keys = ["potential", "quantity", "protocol", "basis", "item"]
     return table.set_index(keys)["value"]
 
 

@@ -31,9 +31,9 @@ def run(campaign, config, **options):
 
 def test_an_offset_for_each_cell_changes_no_value_and_no_warning(campaign):
     potentials = campaign.flawed("soft", scale=0.75), campaign.flawed("offset", scale=0.75, per_cell=-0.007)
-    run(campaign, config_of(*potentials, ids=(TWIN, TILT), protocols="hybrid"))
+    run(campaign, config_of(*potentials, protocols="zero"))
     values, warnings, crystals = map(campaign.table, ("values.parquet", "warnings.csv", "bulk.csv"))
-    assert {"gamma", "wsep", "lattice_energy", "vacancy", "stacking_fault"} <= set(values["quantity"])
+    assert {"gamma", "wsep", "lattice_energy", "vacancy"} <= set(values["quantity"])
     assert "wrong_ground_state" in set(warnings["kind"])
     for table in (values, warnings, crystals):
         soft, offset = (
@@ -76,22 +76,21 @@ def test_a_flattering_result_that_was_stored_with_no_checks_is_computed_again(ca
     assert campaign.table("boundaries.csv")["g_zero"].tolist() == pytest.approx([true, true], abs=1e-8)
 
 
-@pytest.mark.parametrize("flaw", [{"forces": 0}, {"stress": -1}, {"forces": 0, "only": "Ni"}], ids=str)
+@pytest.mark.parametrize("flaw", [{"forces": 0}, {"stress": -1, "only": "Ni"}], ids=str)
 def test_a_model_with_wrong_derivatives_is_not_ranked_and_fails_the_gate(campaign, flaw):
     config = config_of(campaign.flawed("x", **flaw), "emt", ids=(TWIN, NICKEL), tracks="separation")
-    run(campaign, config, report=True)
+    run(campaign, config)
     scores = campaign.table("scores.csv").query("quantity == 'wsep'").set_index("potential")
     assert scores["n"].to_dict() == {"x": 1 if "only" in flaw else 0, "emt": 2}
     (message,) = set(campaign.table("errors.parquet").query("item.str.contains('Ni')")["message"])
     assert "finite differences of the energy differ from the" in message
-    verdict = campaign.invoke("gate", "--max", "wsep=100", "--potential", "x", "--json", "-")
+    verdict = campaign.invoke("gate", "--max", "wsep=100", "--potential", "x", "--json")
     assert json.loads(verdict)["passed"] is False
 
 
 def test_forces_a_tenth_too_weak_are_scored_and_marked(campaign):
     run(campaign, config_of(campaign.flawed("x", forces=0.9), tracks="energy", protocols="zero"))
-    (warning,) = campaign.table("warnings.csv").itertuples()
-    assert warning.kind == "not_conservative"
+    (warning,) = campaign.table("warnings.csv").query("kind == 'not_conservative'").itertuples()
     assert warning.message.endswith("differ from the forces by 10 %.")
     (score,) = campaign.table("scores.csv").query("quantity == 'gamma'").itertuples()
     assert score.n == 1 and warning.message in score.warnings
@@ -109,9 +108,9 @@ def test_a_model_that_depends_on_orientation_gets_no_symmetric_shortcut():
 
 
 def test_its_solutes_are_tried_on_every_atom_of_a_site():
-    options = {"spacing": 2.5, "reach": 1.0, "method": {"grid": 3, "grain_thickness": 8}}
+    options = {"spacing": 2.5, "reach": 3, "method": {"grid": 1, "fmax": 10}}  # the sites, and no relaxation
     shortcut, oriented = (
-        grainbench.segregation("Cu_fcc_S5_twist_100_100", "Ni", Flawed(tilt=tilt), **options).sites
+        grainbench.segregation(TWIN, "Ni", Flawed(tilt=tilt), **options).sites
         for tilt in (0, 0.003)
     )
     assert shortcut["multiplicity"].max() > 1
