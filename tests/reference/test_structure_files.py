@@ -224,6 +224,22 @@ def test_a_structure_reads_as_a_windows_editor_saves_it(tmp_path, name):
         assert structure_file.read_structure(path) == clean
 
 
+@pytest.mark.parametrize("space", ["  ", "\t", "\N{NO-BREAK SPACE}"])
+def test_a_data_file_keeps_its_tilt_whatever_its_spaces(campaign, space):
+    cell, path = write_data((1, 2)), campaign.path / "gb.data"
+    path.write_text(path.read_text().replace(" ", space), encoding="utf-8")
+    assert abs(cell.cell[1, 0]) > 1
+    assert structure_file.read_structure(path, elements=("Cu", "Ag")).cell[:] == pytest.approx(cell.cell[:])
+
+
+@pytest.mark.parametrize("name", ["dump.100", "gb.dump", "gb.lammpstrj"])
+def test_a_dump_with_windows_line_ends_is_known_by_its_name(tmp_path, name):
+    path, cell = tmp_path / name, sigma5(B2)
+    write_dump(path, cell)
+    path.write_text(path.read_text(), newline="\r\n")
+    assert list(structure_file.read_structure(path, elements=("Co", "Al")).symbols) == list(cell.symbols)
+
+
 def test_a_frame_is_chosen_by_its_name_as_typed(read):
     names = ["1.10", "1.1", "007", "T"]
     frames = [changed(twin() * (n, 1, 1), info={"job_name": name}) for n, name in enumerate(names, 1)]

@@ -1,6 +1,7 @@
 import pytest
 
 from grainbench.core.config import read_keys
+from grainbench.core.errors import InputError
 from grainbench.core.text import as_text
 
 TEXT = "γ (J/m²),volume (Å)\r\n0.9,0.2\r\n"
@@ -26,3 +27,11 @@ def test_an_empty_or_binary_file_gives_text_and_no_remark(caplog):
 def test_a_config_reads_as_any_editor_saves_it(tmp_path, encoding):
     (tmp_path / "config.yaml").write_text("# in Å\r\nboundaries: [é.csv]\r\n", encoding=encoding)
     assert read_keys(tmp_path / "config.yaml") == {"boundaries": ["é.csv"]}
+
+
+@pytest.mark.parametrize("line", ["\xa0\xa0fmax: 0.1", "  fmax:\xa00.1", "  -\xa0emt"])
+def test_a_no_break_space_that_yaml_would_misread_is_named(tmp_path, line):
+    config = tmp_path / "config.yaml"
+    config.write_text(f"# note:\xa015\xa0Å\nreference: my\xa0set\nmethod:\n{line}\n", encoding="utf-8")
+    with pytest.raises(InputError, match="line 4: it has a no-break space"):
+        read_keys(config)

@@ -149,8 +149,13 @@ def read_keys(path: Path) -> dict[str, Any]:
         raise InputError(f"the config file {path} does not exist")
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise InputError(f"{path.name} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config")
+    text = as_text(path.read_bytes())
+    # Web pages give these for spaces, and YAML takes them for letters.
+    if pasted := re.search(r"^(?: *|[^#\n]*?(?::|^ *-) *)\N{NO-BREAK SPACE}", text, re.M):
+        line = text.count("\n", 0, pasted.end()) + 1
+        raise InputError(f"{path.name}, line {line}: it has a no-break space; type a plain one instead")
     try:
-        content = _load_yaml(as_text(path.read_bytes()))
+        content = _load_yaml(text)
     except RecursionError:
         raise InputError(f"{path.name}: {_TOO_DEEP}") from None
     except (YAMLError, ValueError) as error:  # the latter for a date that does not exist

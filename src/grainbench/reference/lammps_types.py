@@ -17,6 +17,8 @@ _LABELS = re.compile(r"^\s*Atom\s+Type\s+Labels.*\n((?:\s*(?:\d+[ \t]+\S+|#).*\n
 
 def read_data_file(text: str) -> Atoms:
     """Labels become their types' numbers first, since ASE sorts the atoms by id and leaves their labels."""
+    # LAMMPS takes any spaces within a keyword such as `xy xz yz`, where ASE would pass over the line.
+    text = re.sub(r"[^\S\n]+", " ", text)
     section = _LABELS.search(text)
     if not section:
         return read_lammps_data(io.StringIO(text))

@@ -23,7 +23,12 @@ MAX_BYTES = 30_000_000
 MAY_BE_OPEN = "may_be_open"  # in `info`: the format does not say whether its box is periodic
 _LAMMPS = ("lammps-data", "lammps-dump-text", "lammps-dump-binary")
 # Names that ASE takes for another format, or for none.
-_NAMED = {"lammps-data": r"^data\.|\.(data|lmp|lammps)(\.[a-z]z2?)?$", "vasp": r"(pos|cont)car|\.vasp"}
+_NAMED = {
+    "lammps-data": r"^data\.|\.(data|lmp|lammps)(\.[a-z]z2?)?$",
+    "vasp": r"(pos|cont)car|\.vasp",
+    # ASE knows a dump only by the exact bytes of its first line.
+    "lammps-dump-text": r"^dump\.|\.(dump|lammpstrj)\b",
+}
 _ALIASES = {"poscar": "vasp", "contcar": "vasp", "lammps": "lammps-data", "dump": "lammps-dump-text"}
 _ARGUMENTS: dict[str, dict[str, Any]] = {
     # Otherwise ASE looks for the program CASTEP, to check the file's keywords.
@@ -87,7 +92,7 @@ def _frames(path: Path, kind: str, elements: tuple[str, ...], stamp: object) -> 
 def _read(path: Path, kind: str, elements: Sequence[str]) -> list[Atoms]:
     if kind != "cif" and (ioformats[kind].isbinary or not ioformats[kind].acceptsfd):
         return list(ase.io.read(path, ":", kind, do_not_split_by_at_sign=True))
-    text = re.sub(r"\r\n?", "\n", text_of(path))
+    text = re.sub(r"\r\n?", "\n", text_of(path)).replace("\N{NO-BREAK SPACE}", " ")
     if kind == "cif":
         return _cif_frames(text)
     if kind == "vasp":
