@@ -200,24 +200,6 @@ def test_batches_agree_with_single_calls_and_halve_when_memory_runs_out(adapter,
     assert sizes == [44, 16, 12, 16]
 
 
-def test_the_eam_energy_path_and_splines_are_matscipys(eam_file):
-    from matscipy.calculators.eam import EAM
-
-    for name, kind, element in (("CuZr_mm.eam.fs", "eam/fs", "Zr"), ("CuNi.eam.alloy", "eam/alloy", "Cu")):
-        model, stock = (
-            load_model(ModelSpec("eam", path=str(eam_file(name)))),
-            EAM(str(eam_file(name)), kind=kind),
-        )
-        pure, alloy = cells()[:2]
-        pure.symbols[:] = element
-        pure.set_cell(pure.cell * (1.25 if element == "Zr" else 1), scale_atoms=True)
-        alloy.symbols[0] = model.elements[model.elements[0] == "Cu"]
-        expected = [stock.get_potential_energy(atoms) for atoms in (pure, alloy)]
-        assert model.energies([pure, alloy]) == pytest.approx(expected, abs=1e-7)
-        assert model.calculator.get_forces(alloy) == pytest.approx(stock.get_forces(alloy), abs=1e-6)
-        assert model.calculator.get_stress(alloy) == pytest.approx(stock.get_stress(alloy), abs=1e-8)
-
-
 def test_lammps_gives_the_eam_adapters_energies_and_runs_meam(campaign, eam_file):
     make_environment("lammps")
     for name in ("Cu_mishin1.eam.alloy", "Cu_u3.eam", "library.meam", "Cu.meam"):

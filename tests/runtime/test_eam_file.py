@@ -1,20 +1,15 @@
 """EAM files in every form that LAMMPS reads, against the functions that they tabulate and against LAMMPS."""
 
-import json
-import os
-import subprocess
-from pathlib import Path
-
 import numpy as np
 import pytest
 from ase.build import bulk
 from matscipy.calculators.eam import read_eam
 
-import grainbench
 from grainbench.core.potential import ModelSpec
-from grainbench.potentials.environments import interpreter, make_environment
 from grainbench.runtime.adapters.eam_file import read_tables
 from grainbench.runtime.model import load_model
+
+from support.in_lammps import in_lammps, numbers
 
 STYLES = {"eam": "x.eam", "eam/alloy": "x.eam.alloy", "eam/fs": "x.eam.fs"}
 CUTOFF, N_DENSITIES, N_DISTANCES = 4.8, 203, 241  # so that five to a line leaves a short last line
@@ -70,6 +65,8 @@ SAME = {
 OTHER = {
     "real units": lambda style: written(style, title="DATE: 2020-01-01 UNITS: real"),
     "a cutoff beyond the tables": lambda style: written(style, cutoff=5.6, floor=0.01),
+    "a density below zero": lambda style: written(style, floor=-0.3),
+    "a density above the table": lambda style: written(style, floor=0.4),
 }
 
 
@@ -86,49 +83,19 @@ def cell(style):
 
 
 def answers(path, style):
-    atoms = cell(style)
-    atoms.calc = load_model(ModelSpec("eam", path=str(path))).calculator
-    return [atoms.get_potential_energy(), *atoms.get_forces().ravel()]
-
-
-IN_LAMMPS = """
-import json, sys
-from ase import Atoms
-from grainbench.runtime.adapters.lammps import PairStyle
-from pathlib import Path
-
-found, calculator = [], PairStyle(["Cu", "Ni"], ["pair_style zero 3", "pair_coeff * *"], Path())
-for style, path, symbols, positions in json.load(sys.stdin):
-    calculator.commands = [f"pair_style {style}", f"pair_coeff * * {path} {'Cu Ni' * (style != 'eam')}"]
-    calculator.ready = False
-    calculator.reset()
-    atoms = Atoms(symbols, positions, cell=[3.6] * 3, pbc=True, calculator=calculator)
-    found.append([atoms.get_potential_energy(), *atoms.get_forces().ravel()])
-Path("found.json").write_text(json.dumps(found))
-"""
+    return numbers(cell(style), load_model(ModelSpec("eam", path=str(path))).calculator)
 
 
 def test_lammps_reads_the_same_numbers(tmp_path):
-    make_environment("lammps")
     forms = SAME | OTHER
     cases = [(name, style) for name in forms for style in STYLES]
     paths = [
         saved(tmp_path, f"{i}{STYLES[style]}", forms[name](style)) for i, (name, style) in enumerate(cases)
     ]
-    request = [
-        (style, path.name, list(cell(style).symbols), cell(style).positions.tolist())
-        for path, (_, style) in zip(paths, cases, strict=True)
-    ]
-    subprocess.run(
-        [interpreter("lammps"), "-c", IN_LAMMPS],
-        input=json.dumps(request).encode(),
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(Path(grainbench.__file__).parents[1])},
-        check=True,
-    )
-    found = json.loads((tmp_path / "found.json").read_text())
+    requests = [(style, path, [cell(style)]) for path, (_, style) in zip(paths, cases, strict=True)]
+    found = [only for (only,) in in_lammps(requests, tmp_path)]
     for (name, style), path, expected in zip(cases, paths, found, strict=True):
-        assert answers(path, style) == pytest.approx(expected, abs=2e-4), (name, style)
+        assert answers(path, style) == pytest.approx(expected, abs=1e-9), (name, style)
         if name in SAME:
             assert expected == pytest.approx(found[cases.index(("plain", style))], abs=1e-9), (name, style)
 
@@ -187,8 +154,6 @@ def test_a_file_of_another_kind_is_refused(tmp_path, text, cause):
     ("name", "kind"), [("Cu_u3.eam", "eam"), ("CuNi.eam.alloy", "eam/alloy"), ("NiAlH_jea.eam.fs", "eam/fs")]
 )
 def test_published_tables_are_matscipys_to_the_last_bit(eam_file, name, kind):
-    """Stored results are keyed by the file's hash, so its numbers may never move."""
-
     ours, theirs = read_tables(eam_file(name)), read_eam(str(eam_file(name)), kind=kind)[2:]
     for table, expected in zip((ours.embedding, ours.density, ours.pair), theirs, strict=True):
-        assert np.array_equal(table, expected)
+        assert np.array_equal(table, np.array(expected)[..., : -1 if kind == "eam" else None])

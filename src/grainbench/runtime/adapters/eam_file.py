@@ -10,8 +10,6 @@ from pathlib import Path
 import numpy as np
 from ase.data import chemical_symbols
 
-# Files stand in for a pole with INF, NAN or a huge number. Real tables stay well below this.
-POLE = 1e15
 _HARTREE_BOHR = 27.2 * 0.529  # eV·Å, rounded as the funcfl format has it
 _KCAL_PER_MOL = 1 / 23.060549  # eV, as in LAMMPS
 _FOREIGN_UNITS = ("lj", "si", "cgs", "electron", "micro", "nano")
@@ -28,14 +26,10 @@ class Tables:
     density_step: float
     distance_step: float
     cutoff: float
+    highest_density: float  # of the file's embedding table
     embedding: np.ndarray
     density: np.ndarray  # for eam/fs, by the atom that gives the density and then the one that feels it
     pair: np.ndarray  # r·φ(r)
-
-    @property
-    def ends_before_cutoff(self) -> bool:
-        """By more than the one step that many tables do."""
-        return bool(self.cutoff > (self.pair.shape[-1] + 0.5) * self.distance_step)
 
 
 class _OtherStyleError(ValueError):
@@ -43,8 +37,7 @@ class _OtherStyleError(ValueError):
 
 
 def read_tables(path: Path) -> Tables:
-    text = path.read_bytes().decode(errors="replace").translate(_PLAIN)
-    text = text if "\n" in text else text.replace("\r", "\n")  # beside \n, LAMMPS takes \r for a space
+    text = path.read_text(encoding="utf-8", errors="replace").translate(_PLAIN)
     # A file does not state its kind. Its name says which to try first, and whose complaint is shown.
     named = {".eam": "eam", ".fs": "eam/fs"}.get(path.suffix.lower(), "eam/alloy")
     complaints = []
@@ -123,13 +116,17 @@ class _Grids:
     distance_step: float
     cutoff: float
 
+    @property
+    def highest_density(self) -> float:
+        return (self.n_densities - 1) * self.density_step
+
 
 def _grids(source: _Lines) -> tuple[_Grids, list[str]]:
     """The grids, and any further words on their line."""
     words = source.words(5, "the line of grids")
     grids = _Grids(int(words[0]), _number(words[1]), int(words[2]), *map(_number, words[3:5]))
     lengths = (grids.density_step, grids.distance_step, grids.cutoff)
-    if min(grids.n_densities, grids.n_distances) < 2 or not all(0 < length < np.inf for length in lengths):
+    if min(grids.n_densities, grids.n_distances) < 3 or not all(0 < length < np.inf for length in lengths):
         raise ValueError(f"its line of grids, {' '.join(words[:5])!r}, describes no table")
     return grids, words[5:]
 
@@ -144,8 +141,10 @@ def _funcfl(source: _Lines) -> Tables:
     if not 0 < number < len(chemical_symbols):
         raise ValueError(f"its atomic number, {number}, names no element")
     pair = charge**2 * _HARTREE_BOHR
-    steps = (grids.density_step, grids.distance_step, grids.cutoff)
-    return Tables([chemical_symbols[number]], *steps, embedding[None], density[None], pair[None, None])
+    steps = (grids.density_step, grids.distance_step, grids.cutoff, grids.highest_density)
+    # LAMMPS moves a funcfl file's tables to a grid of its own, with the same step and one point fewer.
+    tables = (embedding[None, :-1], density[None, :-1], pair[None, None, :-1])
+    return Tables([chemical_symbols[number]], *steps, *tables)
 
 
 def _setfl(source: _Lines, kind: str) -> Tables:
@@ -156,7 +155,7 @@ def _setfl(source: _Lines, kind: str) -> Tables:
         raise ValueError(f"its line of symbols, {line!r:.60}, is not a count and as many symbols")
     grids, further = _grids(source)
     # eam/he adds the table's highest density, which moves its lowest below zero.
-    span = (grids.n_densities - 1) * grids.density_step
+    span = grids.highest_density
     if further and _is_number(further[0]) and 0 < _number(further[0]) < span - grids.density_step / 2:
         raise _OtherStyleError(f"it is in the eam/he form, {_USE_LAMMPS}")
 
@@ -174,7 +173,7 @@ def _setfl(source: _Lines, kind: str) -> Tables:
     }
     source.finish(grids.n_distances)
     pair = [[pairs[max(i, j), min(i, j)] for j in range(len(labels))] for i in range(len(labels))]
-    steps = (grids.density_step, grids.distance_step, grids.cutoff)
+    steps = (grids.density_step, grids.distance_step, grids.cutoff, grids.highest_density)
     symbols = [label.capitalize() for label in labels]
     return Tables(symbols, *steps, np.array(embedding), np.array(density), np.array(pair))
 
