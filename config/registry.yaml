@@ -2,6 +2,7 @@
 #
 # `kernel` is the version of our own code for a family, 1 unless stated. Raise it with any change to an
 # adapter that moves a number: it is in the fingerprint, so the family's results are computed again.
+# `unchanged_by_kernels` spares a dtype, or an entry, the versions that moved none of its numbers.
 families:
   emt: {package: ase, neural: false, kwargs: [asap_cutoff]}
   eam: {kernel: 2, neural: false}
@@ -20,6 +21,8 @@ families:
                   final_mlp]
   mace:
     package: mace-torch
+    kernel: 2
+    unchanged_by_kernels: {float64: [2]}
     environment: mace
     neural: true
     dtype: float64

@@ -30,6 +30,11 @@ def test_only_a_chgnet_whose_bond_update_may_have_a_bias_has_the_second_kernel(t
     assert resolved(tmp_path, name="chgnet-0.3.0").fingerprint == shipped.fingerprint
 
 
+def test_only_a_float32_mace_has_the_second_kernel(tmp_path):
+    dtypes = [{}, {"dtype": "float64"}, {"dtype": "float32"}]
+    assert [resolved(tmp_path, name="mace-mp-0-medium", **dtype).kernel for dtype in dtypes] == [1, 1, 2]
+
+
 def test_no_packages_version_is_in_the_fingerprint_of_an_eam(tmp_path, eam_file):
     potential = resolved(tmp_path, name="x", adapter="eam", path=eam_file("Cu_u3.eam"))
     assert (potential.versions, potential.kernel) == ({}, registry().families["eam"].kernel)

@@ -16,6 +16,7 @@ class Family(BaseModel):
 
     package: str | None = None  # that computes the numbers; None where our own code does it all
     kernel: int = 1  # the version of our own code for it
+    unchanged_by_kernels: dict[str | None, list[int]] = {}  # by dtype, the versions that moved no number
     environment: str | None = None
     python: str | None = None  # the Python that the pins are for, where 3.11 will not do
     neural: bool

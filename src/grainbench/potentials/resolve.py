@@ -93,7 +93,8 @@ def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
     hashes = {str(file): file_hash(file) for file in files + sources}
     function = entry.factory.split(":")[1] if entry.factory else None
     settings = (spec.checkpoint, function, spec.kwargs, spec.head, spec.dtype, spec.elements)
-    kernel = max(set(range(1, family.kernel + 1)) - set(shipped.unchanged_by_kernels if shipped else ()))
+    same = family.unchanged_by_kernels.get(spec.dtype, []) + (shipped.unchanged_by_kernels if shipped else [])
+    kernel = max(set(range(1, family.kernel + 1)).difference(same))
     parts = (settings, list(hashes.values()), versions, kernel)
     return Potential(
         name=entry.name,
