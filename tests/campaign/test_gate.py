@@ -8,12 +8,18 @@ import pytest
 from numpy import nan
 from typer.testing import CliRunner
 
+from grainbench.campaign.jobs import jobs_by_potential
+from grainbench.campaign.publish import write_results
 from grainbench.cli import app
 from grainbench.core.errors import InputError
 from grainbench.core.paths import ROOT
+from grainbench.core.results import Failure
+from grainbench.store.shards import shard_table, write_shard
+from grainbench.tracks.separation.stages import CLEAVAGE, Side
 
 from support.folder import Folder
 from support.scored import COPPERS, keep_only_the_tables, write_scores
+from support.synthetic import made_up
 
 GOOD = [0.04, -0.06, 0.05, 0.03, -0.07, 0.05]  # an MAE of 0.05
 ERRORS = {
@@ -133,3 +139,23 @@ def test_a_released_folder_is_gated_once_it_is_scored_again(campaign):
     campaign.invoke("score")
     assert gate(campaign, "--max gamma=1")[0] == 0
     assert gate(campaign, "--max gamma=0.001")[0] == 3
+
+
+@pytest.mark.parametrize(
+    ("outcome", "cause"),
+    [(Failure(error="diverged", message="the energy is NaN"), "diverged"), (Side(energy=1e9), "outlier")],
+)
+def test_a_failed_rigid_cleave_fails_the_gate(campaign, outcome, cause):
+    config = config_of(campaign, ["good"]) | {"tracks": "separation"}
+    plan = write_scores(campaign, config, ERRORS)
+    assert gate(campaign, "--max wsep=1")[0] == 0
+
+    ((_, jobs),) = jobs_by_potential(plan)
+    (job,) = (job for job in jobs if job.stage is CLEAVAGE)
+    failed = next(task for task in job.tasks() if task.kind == "rigid")
+    outcomes = [(task, outcome if task == failed else made_up(task, 0)) for task in job.tasks()]
+    write_shard(shard_table(CLEAVAGE, outcomes), job.shard)
+    write_results(plan)
+    status, printed = gate(campaign, "--max wsep=1")
+    assert status == 3 and f"1 item failed (1 {cause}), such as {failed.item}_cleaved" in printed
+    assert gate(campaign, "--max wsep=1 --allow failed")[0] == 0

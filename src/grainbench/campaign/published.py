@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +11,8 @@ from pydantic import TypeAdapter
 
 from grainbench.campaign.folders import results_in
 from grainbench.campaign.plan import LATEST_PLAN, Plan
-from grainbench.campaign.result_files import SCORES, SUMMARY, VALUES, WARNINGS
-from grainbench.core.errors import InputError, unknown
+from grainbench.campaign.result_files import ERRORS, SCORES, SUMMARY, VALUES, WARNINGS
+from grainbench.core.errors import NONE, InputError, unknown
 from grainbench.core.files import SCORE_AGAIN, read_stamped, reading
 from grainbench.core.grid import Grid, Values
 from grainbench.core.hashing import digest
@@ -87,7 +88,13 @@ class Published:
     def failures(self) -> pd.DataFrame:
         """A row per potential and item that failed, under any quantity or protocol."""
         columns = ["potential", "track", "item", "state"]
-        parts = [part.loc[part["state"].isin(FAILED), columns] for part in read_in_chunks(self._file(VALUES))]
+        # What no score is taken on, such as a rigid cleave or a solute's weaker site, is only in the errors.
+        errors = (
+            part.assign(state=part["error_class"].mask(part["error_class"] == NONE, part["exclusion"]))
+            for part in read_in_chunks(self._file(ERRORS))
+        )
+        tables = chain(read_in_chunks(self._file(VALUES)), errors)
+        parts = [part.loc[part["state"].isin(FAILED), columns] for part in tables]
         return pd.concat([pd.DataFrame(columns=columns), *parts]).drop_duplicates(columns[:-1])
 
     def chosen_potentials(self, names: Iterable[str], last: bool = False) -> list[str]:

@@ -131,7 +131,7 @@ def pair_values(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def pair_problems(rows: pd.DataFrame, unpaired: pd.DataFrame, potential: Potential) -> pd.DataFrame:
-    lacks = _lacking(unpaired, potential)
+    rows, lacks = rows.rename(columns={"_item": "item"}), _lacking(unpaired, potential)
     failed = rows[rows["_message"] != ""]
     unscored = rows[rows["wsep_jm2"].notna() & rows["dft_wsep_jm2"].isna()]
     rigid = rows[rows["_rigid_problem"].notna()]
@@ -153,9 +153,9 @@ def pair_problems(rows: pd.DataFrame, unpaired: pd.DataFrame, potential: Potenti
             message=rigid["_rigid_problem"],
         ),
     ]
-    columns = ["job_name", "structure_id", "protocol", "error", "exclusion", "message"]
+    columns = ["item", "structure_id", "protocol", "error", "exclusion", "message"]
     problems = pd.concat([part[columns].astype(str) for part in parts], ignore_index=True)
-    return problems.rename(columns={"job_name": "item", "error": "error_class"})
+    return problems.rename(columns={"error": "error_class"})
 
 
 def energy_limit_warnings(
