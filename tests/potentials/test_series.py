@@ -13,6 +13,7 @@ from scipy.stats import ttest_rel
 
 from grainbench.campaign.plan import store_of
 from grainbench.core.errors import InputError
+from grainbench.potentials.order import in_order
 
 from support.scored import COPPERS, copper_files, write_scores
 
@@ -47,7 +48,7 @@ def test_each_file_is_a_potential_in_natural_order(campaign, eam_file, entry, fi
         ([series("a/*.eam", "x" * 78 + "-{stem}")], "for a/e1.eam, the name .* is not safe"),
         ([series("a/*.eam"), series("b/*.eam")], "two series are named 'run7-\\*'"),
         ([series("a/*.eam"), series("b/e2.eam", "run7-e1")], "two potentials are named"),
-        ([series("a/e*")], "'run7-e3': .* is truncated"),
+        ([series("a/*.part")], "'run7-e3': .* is truncated"),
     ],
 )
 def test_a_bad_series_is_refused(campaign, eam_file, entries, message):
@@ -55,6 +56,57 @@ def test_a_bad_series_is_refused(campaign, eam_file, entries, message):
     Path("a/e3.part").write_text(Path("a/e1.eam").read_text()[:900])
     with pytest.raises(InputError, match=message):
         campaign.plan({"potentials": entries})
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "step-500 step-9k step-10K step-999k step-1M step-1.25M step-1.5M step-10m",
+        "s2500 s9k s12000",
+        "step5e4 step2.5e5 step1e+06",
+        "s1e2 s1e10 s2e1",
+        "epoch0.25 epoch0.5 epoch0.75 epoch1 epoch1.5",
+        "v1.9 v1.11 v2.0",
+        "round1.9 round1.10 round1.11",
+        "step_500 step_12_500 step_900_000 step_1_000_000",
+        "e_1_100 e_2_50 e_10_5",
+        "epoch=2-step=900 epoch=10-step=100",
+        "step-2 step-10 final",
+        "model_best model_9 model_10 model_last",
+        "9mlp 10mlp 11",
+    ],
+)
+def test_checkpoints_are_in_the_order_of_their_numbers(names):
+    expected = [f"fit/{name}.model" for name in names.split()]
+    assert in_order(reversed(expected)) == in_order(sorted(expected)) == expected
+
+
+def test_a_half_written_checkpoint_is_named_and_the_others_are_scored(campaign, eam_file, open_report):
+    copper_files(campaign, eam_file, "c/step-9k.eam", "c/step-1M.eam")
+    whole = Path("c/step-1M.eam").read_text()
+    Path("c/step-1M.eam").write_text(whole[:900])
+    Path("c/step-1k.eam").touch()
+    config = {"potentials": [series("c/*.eam")], "select": {"ids": COPPERS[0]}, "protocols": "zero"}
+    campaign.run_jobs(config | {"tracks": "energy"}, report=True)
+
+    scores = campaign.table("scores.csv").query("quantity == 'gamma'").set_index("potential")
+    assert scores["n"].to_dict() == {"run7-step-1k": 0, "run7-step-9k": 1, "run7-step-1M": 0}
+    unreadable = campaign.table("warnings.csv").query("kind == 'unreadable'")
+    assert unreadable["potential"].tolist() == ["run7-step-1k", "run7-step-1M"]
+    assert campaign.table("errors.parquet").empty
+    terminal, page = Path("results/store/leaderboard.json").read_text(), open_report(campaign)
+    for text in (scores["warnings"].str.cat(), terminal, page.inner_text("body")):
+        assert re.search(r"run7-step-1M: it is not scored, since .*step-1M.eam is truncated", text)
+        assert re.search(r"run7-step-1k: it is not scored, since .*step-1k.eam is empty", text)
+
+    def gate():
+        answer = json.loads(campaign.invoke("gate", "--last", "--max", "gamma=1", "--json"))
+        return answer["passed"], {check["potential"] for check in answer["checks"]}
+
+    assert gate() == (False, {"run7-step-1M"})
+    Path("c/step-1M.eam").write_text(whole)
+    campaign.run_jobs(config | {"tracks": "energy"})
+    assert gate() == (True, {"run7-step-1M"})
 
 
 def test_a_fourth_mace_checkpoint_computes_only_itself(campaign, mace_file):

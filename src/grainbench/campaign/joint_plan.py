@@ -15,7 +15,7 @@ from grainbench.core.method import Method
 from grainbench.core.potential import Potential
 from grainbench.core.results import Json
 from grainbench.core.track import Scope, Track
-from grainbench.potentials.series import natural
+from grainbench.potentials.order import in_order
 from grainbench.reference.gbdb import reference_boundaries
 from grainbench.reference.sources import REFERENCE
 from grainbench.tracks.catalogue import source_of
@@ -101,10 +101,10 @@ def _potentials(parts: Sequence[Part]) -> tuple[Potential, ...]:
         trained_on = tuple(sorted({*first.trained_on, *new.trained_on}))
         known[new.name.lower()] = owner, replace(first, trained_on=trained_on, **labels)
     # Each folder may hold some of a series' checkpoints.
-    groups: dict[str, list[Potential]] = {}
+    groups: dict[str, dict[str, Potential]] = {}
     for _, potential in known.values():
-        groups.setdefault(potential.series or potential.name, []).append(potential)
-    return tuple(one for group in groups.values() for one in sorted(group, key=lambda one: natural(one.name)))
+        groups.setdefault(potential.series or potential.name, {})[potential.name] = potential
+    return tuple(group[name] for group in groups.values() for name in in_order(group))
 
 
 def _identity(potential: Potential, other: Potential) -> Json:

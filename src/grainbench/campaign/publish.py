@@ -102,6 +102,8 @@ def _write_shared_tables(plan: Plan, drafts: list[Drafts], folder: Path, progres
         lattices.append(bulk_rows(entrant, parents))
         of_tracks = [Doubt(*doubt) for found in by_track for doubt in found[entrant.label]]
         doubts[entrant.label] = [*entrant.check_doubts(), *bulk_doubts(entrant, parents), *of_tracks]
+        if why := entrant.potential.unreadable:
+            doubts[entrant.label] = [Doubt("", "unreadable", f"it is not scored, since {why}")]
     write_table(pd.concat(lattices), folder / BULK_TABLE.name)
     rows = [(name, *doubt) for name, found in doubts.items() for doubt in found]
     write_table(pd.DataFrame(rows, columns=["potential", *Doubt._fields], dtype=str), folder / WARNINGS.name)

@@ -36,6 +36,8 @@ def tabulate(plan: Plan, track: Track, folder: Path) -> None:
         for entrant in computed_entrants(plan):
             rows = track.rows(entrant)
             found = (track.problems(entrant, rows), _trained_problems(track, entrant.potential))
+            if entrant.potential.unreadable:  # a warning names it, and its elements are unknown
+                found = ([], [])
             problems = pd.concat(pd.DataFrame(part, columns=Problem._fields).astype(str) for part in found)
             add_problems(
                 problems.assign(track=track.name, potential=entrant.label)[["track", "potential", *problems]]

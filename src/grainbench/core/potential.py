@@ -39,6 +39,7 @@ class Potential:
     series: str | None = None  # that of which it is a checkpoint
     trained_on: tuple[str, ...] = ()  # ids of boundaries
     kernel: int = 1  # the last version of our own code for it that moved its numbers
+    unreadable: str | None = None  # why a checkpoint cannot be read; such a potential has no elements
 
     def lacks(self, elements: Iterable[str]) -> str:
         """Those that it does not declare, with spaces between."""

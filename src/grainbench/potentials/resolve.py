@@ -41,12 +41,42 @@ def resolve_potentials(entries: Sequence[PotentialEntry], directory: Path) -> tu
             members = list(checkpoints(entry, directory)) if series else [entry]
         if series in series_of(potentials.values()):
             raise InputError(f"two series are named {series!r}; give each a name of its own")
-        for member in members:
-            if member.name.lower() in potentials:
-                raise InputError(f"two potentials are named {member.name!r}; give each a name of its own")
-            with _blaming(member):
-                potentials[member.name.lower()] = replace(_resolve(member, directory), series=series)
+        for potential in _resolve_each(members, directory):
+            if potential.name.lower() in potentials:
+                raise InputError(f"two potentials are named {potential.name!r}; give each a name of its own")
+            potentials[potential.name.lower()] = replace(potential, series=series)
     return tuple(potentials.values())
+
+
+def _resolve_each(members: Sequence[PotentialEntry], directory: Path) -> list[Potential]:
+    """A series' members differ only in their files, so a fault that spares one of them is a file's."""
+    found: list[Potential | InputError] = []
+    for member in members:
+        try:
+            found.append(_resolve(member, directory))
+        except InputError as error:
+            found.append(error)
+    sound = next((one for one in found if isinstance(one, Potential)), None)
+    if sound is None:
+        with _blaming(members[0]):
+            raise InputError(str(found[0]))
+    return [
+        one if isinstance(one, Potential) else _unreadable(member, directory, sound, str(one))
+        for member, one in zip(members, found, strict=True)
+    ]
+
+
+def _unreadable(entry: PotentialEntry, directory: Path, sibling: Potential, why: str) -> Potential:
+    """A half-written checkpoint keeps its place in the series, so no earlier one is taken for the last."""
+    return replace(
+        sibling,
+        name=entry.name,
+        fingerprint=f"{sibling.spec.adapter}-{digest('unreadable', entry.name)}",
+        spec=replace(sibling.spec, path=os.path.normpath(directory / str(entry.path))),
+        elements=(),
+        files={},
+        unreadable=why,
+    )
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grainbench.core.config import STEM, PotentialEntry, safe_name
 from grainbench.core.errors import InputError
+from grainbench.potentials.order import in_order
 
 _WILDCARD = re.compile(r"[*?]|\[.+?\]")
 
@@ -26,7 +27,7 @@ def checkpoints(entry: PotentialEntry, directory: Path) -> Iterator[PotentialEnt
     found = glob.glob(str(entry.path), root_dir=directory, recursive=True)  # noqa: PTH207
     if not found:
         raise InputError(f"path: {directory / entry.path} does not exist, and no file matches it")
-    for path in map(Path, sorted(found, key=natural)):
+    for path in map(Path, in_order(found)):
         name = _template(entry).replace(STEM, re.sub(r"[^A-Za-z0-9._+-]", "_", _stem(path, entry.path)))
         try:
             yield entry.model_copy(update={"name": safe_name(name), "path": path})
@@ -44,9 +45,3 @@ def _stem(path: Path, pattern: Path) -> str:
     _, dot, ending = _WILDCARD.split(pattern.name)[-1].partition(".")
     name = path.name.removesuffix(dot + ending) if dot else re.sub(r"\.[A-Za-z]\w*$", "", path.name)
     return "-".join([*path.parts[first:-1], name])
-
-
-def natural(path: str) -> tuple[list[str | int], str]:
-    """Epoch 2 comes before epoch 10."""
-    pieces = re.split(r"([0-9]+)", path.lower())
-    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], path
