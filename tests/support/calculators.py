@@ -17,7 +17,9 @@ class Scripted(EMT):
 
     def __init__(self, fault=None, at=None, flag=None, scale=1.0, offset=0.0, weights=None, above=8):
         super().__init__()
-        self.fault, self.at, self.flag, self.offset = fault, at, flag, offset
+        self.fault, self.at, self.offset = fault, at, offset
+        # By its bare name in `kwargs`, the file would be a part of the model.
+        self.flag = flag and flag.removeprefix("while:")
         self.scale = float(Path(weights).read_text()) if weights else scale
         self.above = above
         self.noise = np.random.default_rng(0)

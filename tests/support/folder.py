@@ -89,7 +89,7 @@ class Folder:
             "adapter": "ase",
             "factory": "calculators:Scripted",
             "elements": ["Cu", "Ni", "Al"],
-            "kwargs": behaviour,
+            "kwargs": behaviour | ({"flag": f"while:{behaviour['flag']}"} if "flag" in behaviour else {}),
         }
 
     def flawed(self, name, **flaws):

@@ -38,6 +38,11 @@ def noted_code(notes: Path) -> dict[str, str]:
     return _noted(Journal(notes))
 
 
+def changed_files(potential: Potential) -> set[str]:
+    """The names of the user's own files that the model ran, and that have changed since."""
+    return {Path(name.removeprefix(FILE)).name for name in _changes(potential, lambda python, name: None)}
+
+
 def with_current_code(potentials: Iterable[Potential]) -> tuple[Potential, ...]:
     """A fingerprint stays as it is until such code changes, and comes back if the change is undone."""
     package_digest = cache(lambda python, name: ask(python, "contents", [name])[name])

@@ -19,6 +19,7 @@ from grainbench.core.errors import DIVERGED, ENV_FLAKE
 from grainbench.core.paths import PACKAGE
 from grainbench.core.potential import Potential
 from grainbench.core.results import Excluded, Failure, Json, R, Relaxed, encode, from_json
+from grainbench.potentials.named_files import outputs_of
 from grainbench.runtime.faults import Raised
 
 # Makes this one package importable, without the rest of the site-packages that it lies in.
@@ -120,7 +121,7 @@ class ModelProcess:
             hint = "; run `grainbench prepare`" if potential.environment else ""
             return Failure(error=ENV_FLAKE, message=f"the interpreter did not start: {error}{hint}")
         request = {"spec": asdict(potential.spec), "files": potential.files, "versions": potential.versions}
-        loaded = self._exchange(Loaded, request)
+        loaded = self._exchange(Loaded, request | {"outputs": str(outputs_of(potential.spec).notes)})
         if isinstance(loaded, Raised):
             return Failure(error=ENV_FLAKE, message=f"while loading, {loaded.message}")
         if self.observer and isinstance(loaded, Loaded):

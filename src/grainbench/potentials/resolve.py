@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ase.data import chemical_symbols
 
@@ -22,15 +21,13 @@ from grainbench.core.potential import ModelSpec, Potential, series_of
 from grainbench.potentials import environments, mace_file
 from grainbench.potentials.interpreters import ask
 from grainbench.potentials.lammps_labels import check_labels
+from grainbench.potentials.named_files import named_files
 from grainbench.potentials.registry import Entry, Family, registry
 from grainbench.potentials.series import checkpoints, series_name
 from grainbench.runtime.adapters import ace
 
 # Polonium to radium are in no training set, though some models answer for them.
 SUPPORTABLE = chemical_symbols[1:84] + chemical_symbols[89:]
-_WEIGHTS_ENDING = re.compile(
-    r"\.(pt2?|pth|ckpt|model|safetensors|pb|pkl|npz|tar|zip|xml|ya?ml|y?ace|mtp|m?eam|alloy|fs|adp)$", re.I
-)
 
 
 def resolve_potentials(entries: Sequence[PotentialEntry], directory: Path) -> tuple[Potential, ...]:
@@ -97,8 +94,6 @@ def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
         existing_file(directory, path, "path")
     files = _files(directory, path, "path") if path else []
     files += [file for given in entry.files for file in _files(directory, given, "files")]
-    named = (_named_in_commands if adapter == "lammps" else _named_weights)(entry.kwargs, directory)
-    files += sorted({file.resolve() for file in named} - {file.resolve() for file in files})
 
     stated = _describe_file(adapter, path) if path and path.is_file() else {}
     if shipped:
@@ -118,6 +113,7 @@ def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
     if adapter == "lammps":  # their order is that of the atom types
         spec = replace(spec, elements=list(entry.elements or ()))
         check_labels(spec.kwargs, entry.elements or (), directory)
+    files += sorted(named_files(spec, bool(entry.files)) - {file.resolve() for file in files})
 
     python, environment, versions, sources = _software(entry, family, directory)
     hashes = {str(file): file_hash(file) for file in files + sources}
@@ -227,24 +223,6 @@ def _files(directory: Path, given: Path, what: str) -> list[Path]:
     inside = (directory / given).rglob("*")
     files = sorted(path for path in inside if path.is_file() and "__pycache__" not in path.parts)
     return files or [existing_file(directory, given, what)]
-
-
-def _named_in_commands(kwargs: dict[str, Any], directory: Path) -> list[Path]:
-    """A file that LAMMPS reads belongs in the fingerprint, even if `files` forgot it."""
-    lines = [line for value in kwargs.values() for line in (value if isinstance(value, list) else [value])]
-    words = ("".join(word) for line in lines for word in re.findall(r"\"(.*?)\"|'(.*?)'|(\S+)", str(line)))
-    library = os.environ.get("LAMMPS_POTENTIALS", ".")
-    places = ((directory / word, directory / library / Path(word).name) for word in words if len(word) < 250)
-    return [found for both in places if (found := next(filter(Path.is_file, both), None))]
-
-
-def _named_weights(given: Any, directory: Path) -> list[Path]:
-    """Known by their endings, since an argument may as well name a log that the model writes."""
-    if isinstance(given, dict | list):
-        parts = given.values() if isinstance(given, dict) else given
-        return [file for part in parts for file in _named_weights(part, directory)]
-    named = isinstance(given, str) and len(given) < 250 and _WEIGHTS_ENDING.search(given)
-    return [directory / given] if named and (directory / given).is_file() else []
 
 
 def _describe_file(adapter: str, path: Path) -> dict[str, list[str]]:

@@ -16,7 +16,6 @@ from pathlib import Path
 
 from grainbench.core.engine import Ended, Loaded, Relaxation
 from grainbench.core.errors import ENV_FLAKE
-from grainbench.core.hashing import sha256_of
 from grainbench.core.potential import ModelSpec
 from grainbench.core.results import Failure, Json, Result, decode, to_json
 from grainbench.runtime.engine import LocalEngine
@@ -24,6 +23,7 @@ from grainbench.runtime.faults import Raised, as_failure
 from grainbench.runtime.imports import ImportWatch
 from grainbench.runtime.inspection import package_version
 from grainbench.runtime.model import load_model
+from grainbench.runtime.outputs import Outputs, OutputWatch
 
 
 def serve(requests_fd: int, answers_fd: int) -> None:
@@ -64,10 +64,10 @@ def _load(request: Json) -> LocalEngine:
             raise ImportError(
                 f"{package} is {found or 'missing'}, but was {version} when the run was planned"
             )
-    model = load_model(ModelSpec(**request["spec"]))
-    for path, sha256 in request["files"].items():
-        if sha256_of(Path(path)) != sha256:
-            raise OSError(f"{path} has changed since the run was planned")
+    spec = ModelSpec(**request["spec"])
+    watch = OutputWatch(Outputs(Path(request["outputs"])), spec)
+    model = load_model(spec)
+    watch.check_after_loading(request["files"])
     return LocalEngine(model)
 
 

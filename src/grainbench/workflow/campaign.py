@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from snakemake.resources import Resources
 
+from grainbench.campaign.changes import announce_changes
 from grainbench.campaign.execute import RETRIES
 from grainbench.campaign.jobs import Job, jobs_by_potential
 from grainbench.campaign.plan import Plan
@@ -40,6 +41,8 @@ class Campaign:
         self.is_driver = workflow.is_main_process
         with plain_errors():
             self.plan = _plan(workflow) if self.is_driver else Plan.thaw(Path(os.environ[_PLAN_VARIABLE]))
+        if self.is_driver:
+            announce_changes(self.plan)
         self._default_resources = Resources.from_mapping(workflow.resource_settings.default_resources or {})
         self.started = False
         self._progress: ProgressDisplay | None = None

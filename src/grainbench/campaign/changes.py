@@ -1,0 +1,76 @@
+"""Why a potential's results from this folder's last run will not do for the next."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from grainbench.campaign.loaded_code import changed_files
+from grainbench.campaign.plan import LATEST_PLAN, Plan, store_of
+from grainbench.core.errors import InputError
+from grainbench.core.potential import Potential
+
+_SETTINGS = {
+    "adapter": "adapter",
+    "checkpoint": "model",
+    "factory": "factory",
+    "kwargs": "kwargs",
+    "head": "head",
+    "dtype": "dtype",
+    "elements": "elements",
+}
+_LISTED = 4
+
+
+def announce_changes(plan: Plan) -> None:
+    for sentence in changes_since_last_run(plan):
+        print(sentence, file=sys.stderr, flush=True)
+
+
+def changes_since_last_run(plan: Plan) -> list[str]:
+    """A sentence for each reason, with the potentials that share it. Ask before the plan is frozen."""
+    try:
+        last = {potential.name: potential for potential in Plan.thaw(LATEST_PLAN).potentials}
+    except (InputError, OSError):  # there is none, or this run will replace it
+        return []
+    names: dict[tuple[str, bool], list[str]] = {}
+    for new in plan.potentials:
+        old = last.get(new.name, new)
+        if old.fingerprint != new.fingerprint and not (old.unreadable or new.unreadable):
+            reason = (
+                ", and ".join(_reasons(old, new)) or "the packages or code that the model runs have changed"
+            )
+            names.setdefault((reason, any(store_of(new).glob("journals/*"))), []).append(new.name)
+    return [
+        f"{_listed(group)} will {'go back to earlier results' if is_known else 'be computed again'}, "
+        f"because {reason}."
+        for (reason, is_known), group in names.items()
+    ]
+
+
+def _reasons(old: Potential, new: Potential) -> Iterator[str]:
+    for field, key in _SETTINGS.items():
+        if getattr(old.spec, field) != getattr(new.spec, field):
+            yield f"`{key}` has changed in the config"
+    if old.spec.adapter == new.spec.adapter and old.kernel != new.kernel:
+        yield f"grainbench's own code for {new.spec.adapter} potentials gives other numbers than it did"
+    for package, version in new.versions.items():
+        if old.versions.get(package, version) != version:
+            yield f"the package {package} has gone from {old.versions[package]} to {version}"
+    # A file counts by its contents, wherever it is.
+    added, lost = (
+        {Path(path).name for path, sha256 in one.files.items() if sha256 not in other.files.values()}
+        for one, other in ((new, old), (old, new))
+    )
+    for files, singular, plural in (
+        (added & lost | changed_files(old), "has changed", "have changed"),
+        (added - lost, "has become a part of the model", "have become a part of the model"),
+        (lost - added, "has ceased to be a part of the model", "have ceased to be a part of the model"),
+    ):
+        if files:
+            yield f"{_listed(sorted(files))} {plural if len(files) > 1 else singular}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    if len(names) > _LISTED:
+        names = [*names[: _LISTED - 1], f"{len(names) - _LISTED + 1} more"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
