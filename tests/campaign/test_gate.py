@@ -63,7 +63,7 @@ def gate(folder, words):
         ("good --max gamma=0.1 --max wsep=0.3 --max bulk_modulus=50", 0, "bulk_modulus MAE is"),
         ("poor --max gamma=0.1", 3, "FAILED  poor: gamma MAE is 0.25 J/m², 0.15 over the limit of 0.1"),
         ("good --max gamma=0.04999", 3, "1e-05 over"),
-        ("good --max gamma=0.1 --max wsep=0.01", 3, "FAILED  good: wsep RMSE"),
+        ("good --max gamma=0.1 --max wsep=0.01", 3, "FAILED  good: wsep MAE"),
         ("good --potential poor --max gamma=0.1", 3, "The gate fails, on 1 check."),
         ("good --no-worse-than gamma=poor", 0, "is better than poor's: -0.2000 J/m²"),
         ("noisy --no-worse-than gamma=good", 0, "is within noise of good's: +0.005 J/m²"),

@@ -13,6 +13,7 @@ from support.folder import Folder
 from support.page import (
     assert_rounded,
     assert_shows,
+    by_potential,
     choices,
     choose,
     leaderboard,
@@ -69,7 +70,7 @@ def test_a_fleet_of_59_fits_and_every_toggle_shows_the_csv_files(fleet, open_rep
     rows = fleet.table("boundaries.csv").query("potential == 'model-7'")
     gammas = rows[["g_zero", "g_shift", "g_hybrid", "g_dft_start", "g_best"]].dropna()
     errors = gammas.sub(rows["dft_gb_energy"], axis=0).dropna().abs()
-    found = shown(page, "by-protocol").set_index("label").loc["model-7"]
+    found = by_potential(page, "by-protocol").loc["model-7"]
     assert numbers(found) == pytest.approx([len(errors), *errors.mean()], abs=6e-4)
 
     choose(page, quantity="wsep")
@@ -141,7 +142,7 @@ def test_two_checkpoints_of_one_element_from_the_first_screen_to_a_boundary(two_
     assert f"{errors[better].mean():.3f}" in page.text_content("[data-element=Cu]")
     page.click("[data-element=Cu]")
     diagnosis = two_coppers.table("diagnosis.csv").query("element == 'Cu'").set_index("potential")
-    found = shown(page, "element-diagnosis").set_index("label").loc[diagnosis.index]
+    found = by_potential(page, "element-diagnosis").loc[diagnosis.index]
     for column in ("scale", "residual_mae_jm2", "spearman", "a0_error_percent"):
         assert_rounded(found[column], diagnosis[column])
     page.click("#element-gamma-items >> text=Σ5 (1 0 0) twist")
@@ -194,6 +195,7 @@ def test_a_corpus_alone_with_markup_for_labels(campaign, open_report):
     assert choices(page, "partition") == ["__all__", MARKUP]
     choose(page, partition=MARKUP)
     assert leaderboard(page).loc["mine", "error"] == pytest.approx(np.sqrt(0.14 / 3), abs=0.002)
+    assert page.inner_text("#scores h3").startswith("RMSE of work of separation")
     page.click("[data-element=Cu]")
     places = (
         "toggles",
@@ -207,6 +209,26 @@ def test_a_corpus_alone_with_markup_for_labels(campaign, open_report):
     assert all(MARKUP in page.text_content(f"#{place}") for place in places)
     bars = page.evaluate("document.querySelector('#element-wsep-solute .js-plotly-plot').data[0].x")
     assert bars == pytest.approx([0.3, 0.2], abs=0.002)
+
+
+def test_each_partitions_score_is_called_what_it_is(campaign, open_report):
+    table = pd.read_csv(ROOT / "examples/corpus/table.csv").drop(columns="dft_energy_eV")
+    table["dft_wsep_jm2"] += [0, 0.1, 0, 0.2, 0, 0.3]
+    table.assign(gb="one", partition=["single"] * 2 + ["double"] * 4).to_csv("table.csv", index=False)
+    corpus = {"table": "table.csv", "structures": str(ROOT / "examples/corpus/structures.extxyz")}
+    campaign.run_jobs({"potentials": ["emt"], "tracks": "separation", "corpora": [corpus]})
+    printed, page, rmse = campaign.invoke("score"), open_report(campaign), np.sqrt(0.13 / 2)
+    called = {
+        "single": ("MAE", 0.1),
+        "double": ("RMSE", rmse),
+        "__all__": ("mean RMSE", (0.1 + 2 * rmse) / 3),
+    }
+    for partition, (name, error) in called.items():
+        choose(page, partition=partition)
+        assert page.inner_text("#trust .lead").startswith(f"emt: {name} ")
+        assert leaderboard(page).loc["emt", "error"] == pytest.approx(error, abs=0.002)
+        assert re.search(rf"emt +{partition.strip('_')} +Cu +{name} ", printed)
+    assert "Work of separation, mean RMSE in" in campaign.invoke("table")
 
 
 def test_failing_on_hard_cells_flatters_nowhere(campaign, open_report):

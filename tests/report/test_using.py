@@ -150,7 +150,7 @@ def test_own_rows_and_headings_stay_in_sight_on_any_screen(mixed, open_report):
 
 def test_each_column_sorts_naturally_with_empty_values_last_and_unlike_coverage_apart(visit):
     page = visit()
-    verdicts = ["▲ better", "is A", "= tied", "▼ worse", "too few"]
+    verdicts = ["▲ better", "is A", "same as A", "= tied", "▼ worse", "too few"]
     figures = {
         name: lambda rows, name=name: rows[name] for name in ("error", "bias", "pearson", "difference")
     }
@@ -170,7 +170,7 @@ def test_each_column_sorts_naturally_with_empty_values_last_and_unlike_coverage_
     assert leaderboard(page).index[-1] == "zhou"
     sort_by(page, "scale", "diagnosis")
     sort_by(page, "scale", "diagnosis")
-    assert shown(page, "diagnosis")[["label", "scale"]].iloc[-1].tolist() == ["picky", "1.20"]
+    assert shown(page, "diagnosis")[["label", "scale"]].iloc[-1].tolist() == ["picky †", "1.20"]
 
 
 def test_a_view_that_a_potential_does_not_cover_shows_one_that_does(visit):
@@ -191,12 +191,12 @@ def test_a_view_that_a_potential_does_not_cover_shows_one_that_does(visit):
 def test_a_shipped_potentials_file_has_its_identity(visit):
     page = visit("#a=zhou&b=eam-Cu_zhou+(shipped)")
     rows = shown(page, "potentials")
-    own, twin = (rows[rows["label"].str.startswith(name)].iloc[0] for name in ("zhou", "eam-Cu_zhou"))
-    assert own[["theory", "citation"]].tolist() == twin[["theory", "citation"]].tolist()
+    own, duplicate = (rows[rows["label"].str.startswith(name)].iloc[0] for name in ("zhou", "eam-Cu_zhou"))
+    assert own[["theory", "citation"]].tolist() == duplicate[["theory", "citation"]].tolist()
     assert own["theory"] == "empirical" and own["citation"].startswith("Zhou")
     assert leaderboard(page)["label"].str.contains("‡")[["zhou", "eam-Cu_zhou (shipped)"]].all()
     assert "relaxed with the plain optimiser. This run's is preconditioned" in page.inner_text("#verdict")
-    assert "mishin is the same potential as eam-Cu_mishin1 (shipped)" in page.inner_text("#twins")
+    assert "mishin is the same potential as eam-Cu_mishin1 (shipped)" in page.inner_text("#duplicates")
 
 
 def test_real_failures_come_first_and_each_leads_to_its_cause(mixed, visit):
@@ -231,21 +231,21 @@ def test_failures_past_the_pages_room_are_counted(mixed, monkeypatch):
 
 def test_figures_are_rounded_once_and_terms_are_explained_in_place(mixed, visit):
     page = visit()
-    assert shown(page, "diagnosis").set_index("label").loc["mishin", "scale"] == "0.90"
+    assert shown(page, "diagnosis").set_index("label").loc["mishin ‡", "scale"] == "0.90"
     pair = "quantity == 'gamma' and protocol == 'hybrid' and family == 'cubic' and basis == 'paired'"
     stored = mixed.table("comparisons.csv").query(
         f"{pair} and potential_a == 'mishin' and potential_b == 'near'"
     )
-    texts = re.findall(r"\d+\.\d+", page.inner_text("#verdict .headline"))
+    texts = re.findall(r"\d+\.\d+", page.inner_text("#verdict .headline"))[:3]
     assert_rounded(texts, -stored[["difference", "difference_high", "difference_low"]].iloc[0])
     assert all(re.fullmatch(r"0\.000[1-9]\d\d", text) for text in texts)
     assert "paired: Boundaries where both" in page.inner_text("#terms")
     choose(page, quantity="excess_volume")
-    assert "on 9 of 10 boundaries" in page.inner_text("#trust")
+    assert "on 9 of 9 boundaries with a DFT value" in page.inner_text("#trust")
     assert re.match(r"1 boundary left out\. Cu fcc Σ.*: .*DFT", page.inner_text("#left-out"))
     choose(page, quantity="wsep")
-    assert "each bucket holds one pair, so it equals the mean absolute error" in page.inner_text("#terms")
-    assert all("bucket: the pairs of one host" in page.inner_text(part) for part in ("#terms", "#where"))
+    assert "MAE: the mean absolute error" in page.inner_text("#terms")
+    assert "bucket: the pairs of one host" in page.inner_text("#where")
     settings = shown(page, "method").set_index("name")
     assert settings.loc[["fmax", "gamma_window"], "value"].tolist() == ["0.01 eV/Å", "-1 to 10 J/m²"]
     assert settings["meaning"].ne("").all()

@@ -38,6 +38,11 @@ def shown(page, table):
     return pd.DataFrame(page.eval_on_selector_all(f"#{table} tbody tr", script))
 
 
+def by_potential(page, table):
+    rows = shown(page, table)
+    return rows.set_index(rows.pop("label").str.rstrip(" †‡!"))
+
+
 def numbers(texts):
     return [np.nan if text == "–" else float(text.replace("−", "-")) for text in texts]
 

@@ -67,7 +67,9 @@ class Published:
         return bool(Plan.thaw(latest).digest != self.summary["plan"])  # it may be of an earlier format
 
     def views(self, quantity: str) -> list[View]:
-        return [view for view in self.headlines if view.quantity.key == quantity]
+        """Each names its score as what it is, which takes the long table unless it is an MAE."""
+        views = (view for view in self.headlines if view.quantity.key == quantity)
+        return [view if view.quantity.score == "MAE" else self._values.named(view) for view in views]
 
     def scores(self, view: View, names: Sequence[str]) -> pd.DataFrame:
         """The rows of `scores.csv`, by potential."""

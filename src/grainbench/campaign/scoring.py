@@ -88,7 +88,7 @@ def _without(rows: pd.DataFrame, items: list[str]) -> pd.DataFrame:
 
 
 def _headlines(track: Track, values: Values, trained: Values) -> Iterator[pd.DataFrame]:
-    for view in track.headlines():
+    for view in map(values.named, track.headlines()):
         quantity, apart = view.quantity, score(trained.grid(view), view.quantity)
         yield score(values.grid(view), quantity).assign(
             potential=values.entrants,

@@ -21,7 +21,8 @@ from grainbench.core.values import (
 )
 
 _VARIANT = ["quantity", "protocol", "basis"]
-_OF_ITEM = ["element", "sample", "subset", "reference"]
+_BUCKET = ["element", "sample", "subset"]
+_OF_ITEM = [*_BUCKET, "reference"]
 
 
 def long_table(values: pd.DataFrame, potential: str, track: str) -> pd.DataFrame:
@@ -50,6 +51,10 @@ class Grid:
     def errors(self) -> np.ndarray:
         """Value less reference, and NaN for all that is not scored."""
         return np.where(self.has_state(SCORED), self.values - self.items["reference"].to_numpy(float), np.nan)
+
+    @cached_property
+    def has_reference(self) -> np.ndarray:
+        return ~np.isnan(self.items["reference"].to_numpy(float))
 
     def of_items(self, chosen: np.ndarray) -> "Grid":
         return Grid(self.items.iloc[chosen], self.values[:, chosen], self.states[:, chosen])
@@ -88,6 +93,24 @@ class Values:
         if view.subsets is None:
             return grid
         return grid.of_items(np.flatnonzero(grid.items["subset"].isin(view.subsets)))
+
+    def named(self, view: View) -> View:
+        """The view with its score called what it is. The mean RMSE of buckets of one item is an MAE."""
+        if view.quantity.score == "MAE":
+            return view
+        grid = self.grid(view)
+        n_buckets = len(grid.items.loc[grid.has_reference, _BUCKET].drop_duplicates())
+        if n_buckets == grid.has_reference.sum():
+            return replace(view, quantity=replace(view.quantity, score="MAE"))
+        return replace(view, quantity=replace(view.quantity, score="mean RMSE" if n_buckets > 1 else "RMSE"))
+
+    def protocols(self, quantity: str) -> list[str]:
+        return list(dict.fromkeys(protocol for key, protocol, _ in self._grids if key == quantity))
+
+    def elements(self, quantity: str) -> dict[str, str]:
+        """The element of each of a quantity's items."""
+        grids = (grid for (key, *_), grid in self._grids.items() if key == quantity)
+        return {item: element for grid in grids for item, element in grid.items["element"].items()}
 
     def _of_variant(self, variant: tuple[str, ...]) -> Grid:
         if variant in self._grids:

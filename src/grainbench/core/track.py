@@ -173,8 +173,15 @@ class Track(ABC):
             for view in self.headlines()
         ]
 
+    def shown_settings(self) -> Json:
+        """For the report: what it ran with, under the config's keys."""
+        return self.facts()
+
     def labels(self) -> pd.DataFrame | None:
-        """By item, any of `name`, `detail`, `gb_id` and the columns of its quantities' `groupings`."""
+        """By item, any of `name`, `detail`, `gb_id` and the columns of its quantities' `groupings`.
+
+        `problem_item` is what its `problems` call an item, if that is something else.
+        """
         return None
 
     def findings(self, entrants: Sequence[Entrant], values: Values) -> Findings:

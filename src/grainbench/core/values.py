@@ -38,13 +38,15 @@ class Quantity:
     unit: str
     floor: float = 0.0  # how well the references are known
     # An RMSE is taken in each bucket, the items of one sample and subset, and averaged over the items.
-    score: Literal["MAE", "RMSE"] = "MAE"
+    # `Values.named` says what that comes to in one view.
+    score: Literal["MAE", "RMSE", "mean RMSE"] = "MAE"
     # The headings of other columns of `stats.scores.score` to show beside it.
     beside: Mapping[str, str] = field(default_factory=lambda: {"bias": "bias", "pearson": "r"}, hash=False)
     noun: tuple[str, str] = ("item", "items")
     # The columns of `Track.labels` to break its errors down by, each with its title.
     groupings: Mapping[str, str] = field(default_factory=dict, hash=False)
     exported_as: tuple[str, str] | None = None  # the columns of value and reference in an export's index
+    resolution: float = 0.0  # two relaxations of one model can differ by this much, so a smaller gap is a tie
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,7 @@ def parity(choice: Choice) -> Figure:
     notes = [
         capitalised(_shared_description(drawn[0].view)),
         "In brackets: 95\u00a0% intervals" * bool(scores["error_low"].count()),
+        _coverage_note(scores),
     ]
     _legend(figure, panels[0], ". ".join(filter(None, notes)))
     return figure
@@ -122,9 +123,10 @@ def by_element(choice: Choice) -> Figure:
         _draw_errors(axes, own, elements, quantity, pd.concat(tables, ignore_index=True), joined=False)
         crowded = len(elements) > 30 or max(map(len, elements)) > 4
         axes.tick_params("x", labelbottom=True, labelsize=6 if crowded else 8, labelrotation=90 * crowded)
-        axes.set_ylabel(f"{quantity.score} ({quantity.unit})" * (place % columns == 0))
+        axes.set_ylabel(f"{one.view.quantity.score} ({quantity.unit})" * (place % columns == 0))
         axes.set_title(_title(choice, one, scores, "\n" if narrow else ", ", 48))
-    _legend(figure, panels[0], _described(quantity, _shared_description(drawn[0].view)))
+    notes = [_described(quantity, _shared_description(drawn[0].view)), _coverage_note(scores)]
+    _legend(figure, panels[0], ". ".join(filter(None, notes)))
     return figure
 
 
@@ -250,9 +252,12 @@ def _title(choice: Choice, panel: _Panel, scores: pd.DataFrame, joint: str, widt
     counts = f"n = {row['n']}" + f", {row['n_failed']} failed" * bool(row["n_failed"])
     counts += " held out" * bool(row["n_trained_on"] and not row["n_failed"])
     figures = f"{quantity.score} {number(row['error'], decimals)}{spread} {quantity.unit}"
-    return (
-        f"{textwrap.fill(choice.labels[panel.name] + panel.view.on_source, width)} ({counts}){joint}{figures}"
-    )
+    label = choice.labels[panel.name] + panel.view.on_source + "\u00a0†" * bool(row["differs"])
+    return f"{textwrap.fill(label, width)} ({counts}){joint}{figures}"
+
+
+def _coverage_note(scores: pd.DataFrame) -> str:
+    return "†\u00a0Scored on fewer or other items" * bool(scores["differs"].any())
 
 
 def _described(quantity: Quantity, description: str) -> str:

@@ -68,12 +68,14 @@ def score_table(choice: Choice) -> ScoreTable:
 
 
 def _caption(choice: Choice) -> str:
-    bucketed = any(choice.views(key)[0].quantity.score == "RMSE" for key in choice.quantities)
+    bucketed = any(
+        view.quantity.score == "mean RMSE" for key in choice.quantities for view in choice.views(key)
+    )
     sentences = (
         choice.partial_note,
         f"Errors against DFT, from grainbench {choice.results.summary['grainbench_version']}.",
         "Each is over n items, without those that failed. The bias is the mean of potential minus DFT.",
-        "An RMSE is taken within each boundary, and averaged over the items." * bucketed,
+        "A mean RMSE is taken within each boundary, and averaged over the items." * bucketed,
         "Intervals are by the jackknife over the elements, or within a single element over its boundaries or "
         f"other items, of which they need {MIN_BOUNDARIES}.",
     )

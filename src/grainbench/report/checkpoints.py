@@ -38,7 +38,7 @@ def curves_of(evidence: Evidence) -> list[Curve]:
         for view in (view for track in evidence.plan.tracks for view in track.headlines()):
             grid = values.grid(view).of_entrants([*map(values.entrants.index, names)])
             if score(grid, view.quantity)[["n", "n_failed"]].any(axis=None):
-                curves.append(Curve(series, names, view, grid))
+                curves.append(Curve(series, names, values.named(view), grid))
     return curves
 
 
@@ -65,10 +65,11 @@ def curves_lines(curves: Sequence[Curve]) -> Iterator[Line]:
 
 def curve_payload(curve: Curve) -> Json:
     scores = score(curve.grid, curve.view.quantity)
-    shown = scores[["n", "n_attempted", "n_failed", "error", "error_low", "error_high"]]
+    shown = scores[["n", "n_with_reference", "n_failed", "error", "error_low", "error_high"]]
     return {
         "series": curve.series,
         "quantity": curve.view.quantity.key,
+        "score": curve.view.quantity.score,
         "description": curve.view.description,
         "scores": as_columns(shown.assign(name=curve.names, differs=off_the_common_items(scores)), 6),
         "verdict": curve.verdict,

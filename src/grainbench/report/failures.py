@@ -1,11 +1,17 @@
 """What was not scored, by potential and cause, with as many of the items as the page has room for."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
+import pandas as pd
+
+from grainbench.campaign.plan import Plan
 from grainbench.campaign.result_files import ERRORS
 from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
+from grainbench.core.grid import Values
 from grainbench.core.results import Json
 from grainbench.core.tables import read_in_chunks
+from grainbench.core.track import Track
 
 MAX_EXAMPLES = 20_000  # in all
 _MOST_OF_A_CAUSE = 1_000
@@ -32,3 +38,32 @@ def read_failures() -> list[Json]:
         dict(zip(_KEYS, keys, strict=True)) | {"n": n, "examples": examples[keys]}
         for keys, n in counts.items()
     ]
+
+
+def with_places(failures: Sequence[Json], plan: Plan, values: Values) -> list[Json]:
+    """Each example goes on with its name, its boundary's number and its element, where it has them."""
+    tracks = {track.name: track for track in plan.tracks}
+    places = {name: _places(tracks[name], plan, values) for name in {row["track"] for row in failures}}
+
+    def placed(row: Json) -> Json:
+        known = places[row["track"]]
+        return row | {
+            "examples": [[*one, *known.get(one[0], (one[0], None, None))] for one in row["examples"]]
+        }
+
+    return [*map(placed, failures)]
+
+
+def _places(track: Track, plan: Plan, values: Values) -> dict[str, tuple[str, int | None, str]]:
+    """Of all its items, whether or not the page shows their quantity."""
+    numbers = {boundary.gb_id: number for number, boundary in enumerate(plan.boundaries)}
+    elements = {
+        item: one for quantity in track.quantities for item, one in values.elements(quantity.key).items()
+    }
+    items = pd.Series([*elements], [*elements], dtype=object)
+    labels = pd.DataFrame(dict.fromkeys(("problem_item", "name", "gb_id"), items))
+    labels = labels.assign(**pd.DataFrame(track.labels()).filter(labels.columns).reindex(items.index))
+    return {b.gb_id: (b.name, numbers[b.gb_id], b.element) for b in plan.boundaries} | {
+        listed: (name if isinstance(name, str) else item, numbers.get(gb_id), elements[item])
+        for item, listed, name, gb_id in labels.itertuples()
+    }

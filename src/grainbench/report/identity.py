@@ -15,15 +15,15 @@ _LISTED_FILES = 20
 
 
 def identities(entrants: Sequence[Entrant], optimiser: str | None) -> list[Json]:
-    """`optimiser` is the campaign's. `twin` is the number of the shipped entrant that is the same."""
+    """`optimiser` is the campaign's. `duplicate` is the number of the shipped entrant that is the same."""
     known = [baseline.potential for baseline in all_baselines()]
     shipped = {entrant.potential.name: number for number, entrant in enumerate(entrants) if entrant.shipped}
     rows = []
     for entrant in entrants:
         potential = entrant.potential
-        twin = None if entrant.shipped else _twin(potential, known)
-        if twin:
-            theory, citation = potential.theory or twin.theory, potential.citation or twin.citation
+        duplicate = None if entrant.shipped else _duplicate(potential, known)
+        if duplicate:
+            theory, citation = potential.theory or duplicate.theory, potential.citation or duplicate.citation
             potential = replace(potential, theory=theory, citation=citation)
         # Results from before there was a choice name no optimiser.
         chosen = entrant.shipped["method"].get("optimiser", PLAIN) if entrant.shipped else optimiser
@@ -33,7 +33,7 @@ def identities(entrants: Sequence[Entrant], optimiser: str | None) -> list[Json]
             | {
                 "label": entrant.label,
                 "shipped": bool(entrant.shipped),
-                "twin": shipped.get(twin.name) if twin else None,
+                "duplicate": shipped.get(duplicate.name) if duplicate else None,
                 "optimiser": chosen or PRECONDITIONED,
                 "command": entrant.shipped and entrant.shipped["command"],
                 "settings": {key: spec[key] for key in _SETTINGS if spec[key]},
@@ -43,7 +43,7 @@ def identities(entrants: Sequence[Entrant], optimiser: str | None) -> list[Json]
     return rows
 
 
-def _twin(potential: Potential, known: Iterable[Potential]) -> Potential | None:
+def _duplicate(potential: Potential, known: Iterable[Potential]) -> Potential | None:
     """A fingerprint changes with a package's version, and the files are still the same potential."""
     files = sorted(potential.files.values())
     for other in (other for other in known if other.spec.adapter == potential.spec.adapter):

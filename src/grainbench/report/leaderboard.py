@@ -49,7 +49,7 @@ def _trained_lines(evidence: Evidence) -> Iterator[str]:
             if n := row["n_trained_on"]:
                 yield (
                     f"{name}, {quantity.symbol}{view.on_source}: the scores above leave out the {n} "
-                    f"{quantity.noun[int(n != 1)]} that it was trained on. There its {quantity.score} is "
+                    f"{quantity.noun[int(n != 1)]} that it was trained on. There its {row['score']} is "
                     f"{row['error_trained_on']:.3f} {quantity.unit}."
                 )
 
@@ -92,12 +92,20 @@ def _table(
     quantity = next(iter(board.sections.values())).quantity
     beside = {column: heading for column, heading in quantity.beside.items() if column not in board.omitted}
     shown = {name: chosen(standings(view).scores) for name, view in board.sections.items()}
-    any_failed, any_differs = (
-        any(rows[flag].any() for rows in shown.values()) for flag in ("n_failed", "differs")
-    )
+    any_failed = any(rows["n_failed"].any() for rows in shown.values())
+    # One section's buckets may hold a single item each, and another's several.
+    called = {name: standings(view).view.quantity.score for name, view in board.sections.items()}
+    in_use = {called[name] for name, rows in shown.items() if rows["n"].any()} or {*called.values()}
+    is_mixed = len(in_use) > 1
+    score = "error" if is_mixed else in_use.pop()
 
     warned = [bool(evidence.warnings[entrant.label]) for entrant in evidence.entrants]
     any_warned = any(warned[number] for rows in shown.values() for number in rows.index)
+
+    def also(view: View, row: Any) -> str:
+        """A further score has a mark of its own, where its row's does not cover it."""
+        found = standings(view).scores.loc[row.Index]
+        return _number(found["error"]) + " *" * bool(found["differs"] and not row.differs)
 
     def cells(section: str, row: Any) -> list[str]:
         symbols = row.elements.split()
@@ -105,25 +113,30 @@ def _table(
             evidence.entrants[row.Index].potential.name + " *" * row.differs + " !" * warned[row.Index],
             *[_named(section)] * bool(board.section_heading),
             " ".join(symbols) if len(symbols) <= _LISTED_ELEMENTS else f"{len(symbols)} elements",
-            f"{row.n}/{row.n_attempted}",
+            *[called[section]] * is_mixed,
+            f"{row.n}/{row.n_with_reference}",
             *[str(row.n_failed)] * any_failed,
             _number(row.error)
             + ("" if pd.isna(row.error_low) else f" ({row.error_low:.3f}–{row.error_high:.3f})"),
             *(_number(getattr(row, column), "+" * (column == "bias")) for column in beside),
-            *(_number(standings(views[section]).scores["error"][row.Index]) for views in board.also.values()),
+            *(also(views[section], row) for views in board.also.values()),
         ]
 
+    sections = [[cells(name, row) for row in rows.itertuples()] for name, rows in shown.items()]
+    any_differs = any(" *" in cell for rows in sections for row in rows for cell in row)
+    any_unreferenced = any((rows["n_with_reference"] < rows["n_attempted"]).any() for rows in shown.values())
+    nouns = "items" if board.also else quantity.noun[1]
     return TextTable(
         title,
-        labels=["potential", *filter(None, [board.section_heading]), "elements"],
+        labels=["potential", *filter(None, [board.section_heading]), "elements", *["score"] * is_mixed],
         figures=[
-            *("scored", *["failed"] * any_failed, f"{quantity.symbol} {quantity.score} (95 %)"),
+            *("scored", *["failed"] * any_failed, f"{quantity.symbol} {score} (95 %)"),
             *(*beside.values(), *board.also),
         ],
-        sections=[[cells(name, row) for row in rows.itertuples()] for name, rows in shown.items()],
+        sections=sections,
         caption="\n".join(
-            [f"* scored on fewer or other {quantity.noun[1]}: its {quantity.score} does not rank it"]
-            * any_differs
+            [f"* scored on fewer or other {nouns}: its {score} does not rank it"] * any_differs
+            + [f"scored: of the {quantity.noun[1]} that have a DFT value"] * any_unreferenced
             + ["! has a warning, below or in the report"] * any_warned
         ),
     )

@@ -2,17 +2,21 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+import pandas as pd
 from ase.data import chemical_symbols
 
+from grainbench.campaign.plan import Plan
 from grainbench.core.boundary import MAGNETIC
 from grainbench.core.results import Json
 from grainbench.core.tables import PAGE_DECIMALS, as_columns
 from grainbench.core.track import Findings, Track
 from grainbench.core.values import FAILED, STATES
 from grainbench.report.checkpoints import Curve, curve_payload
+from grainbench.report.direction import direction_of_view
 from grainbench.report.evidence import Evidence
+from grainbench.report.failures import with_places
 from grainbench.report.gallery import gallery_of
 from grainbench.report.identity import identities
 from grainbench.report.leaderboard import StandingsOf
@@ -21,7 +25,7 @@ from grainbench.report.standings import Standings
 from grainbench.stats.precision import rounded_comparisons, with_digits
 from grainbench.stats.uncertainty import MIN_BOUNDARIES
 
-_FACTS = ("grainbench_version", "method_version", "partial", "remaining_tasks", "method", "warnings")
+_FACTS = ("grainbench_version", "method_version", "partial", "remaining_tasks", "warnings")
 
 
 def payload_of(
@@ -35,6 +39,7 @@ def payload_of(
     items = {found.quantity.key: found for track in plan.tracks for found in items_of(evidence, track)}
     return {
         "campaign": {key: evidence.summary[key] for key in _FACTS},
+        "settings": _settings(plan),
         "minBoundaries": MIN_BOUNDARIES,
         "symbols": chemical_symbols[1:104],
         "magnetic": MAGNETIC,
@@ -46,30 +51,42 @@ def payload_of(
             for identity in identities(evidence.entrants, plan.method.optimiser)
         ],
         "boundaries": [
-            b.row() | {"name": b.name, "origin": b.origin, "remarks": b.remarks} for b in plan.boundaries
+            b.row() | {"name": b.name, "origin": b.origin, "remarks": b.remarks, "seen": direction_of_view(b)}
+            for b in plan.boundaries
         ],
         "tracks": {
             track.name: {"opening": _opening(track, standings), "page": findings[track.name].page}
             for track in plan.tracks
             if track.views()
         },
-        "quantities": {
-            key: asdict(found.quantity) | {"track": found.track.name, "items": items_payload(found)}
-            for key, found in items.items()
-        },
+        "quantities": {key: _quantity(found) for key, found in items.items()},
         "views": [
             _view(evidence, standings(view), items[view.quantity.key])
             for track in plan.tracks
             for view in track.views()
         ],
         "curves": [*map(curve_payload, curves)],
-        "failures": failures,
+        "failures": with_places(failures, plan, evidence.values),
         "pictures": gallery_of(evidence, items.values()),
     }
 
 
 def as_json(data: Json) -> str:
     return json.dumps(data, separators=(",", ":"), allow_nan=False)
+
+
+def _settings(plan: Plan) -> Json:
+    """A key within another is named with a dot, as `search.calls`."""
+    given = plan.method.model_dump() | {
+        k: v for track in plan.tracks for k, v in track.shown_settings().items()
+    }
+    return dict(pd.json_normalize(given).to_dict("records")[0])
+
+
+def _quantity(items: Items) -> Json:
+    """What its score is called depends on the view."""
+    fields = {name: value for name, value in asdict(items.quantity).items() if name != "score"}
+    return fields | {"track": items.track.name, "items": items_payload(items)}
 
 
 def _opening(track: Track, standings: StandingsOf) -> Json:
@@ -93,11 +110,12 @@ def _view(evidence: Evidence, standings: Standings, items: Items) -> Json:
         "quantity": view.quantity.key,
         "keys": view.keys,
         "description": view.description,
+        "score": view.quantity.score,
         "series": series_key(view),
+        "narrows": series_key(replace(view, common=False)) if view.common else None,
         "subsets": view.subsets,
         "scores": as_columns(with_digits(scores).drop(columns="coverage_id").assign(tier=tier)),
         # As text, which the page reads when the view is chosen: these are half of a fleet's data.
         "comparisons": as_json(as_columns(rounded_comparisons(standings.comparisons), 2 * PAGE_DECIMALS)),
-        "oneItemBuckets": not grid.items.duplicated(["element", "sample", "subset"]).any(),
         "breakdowns": breakdowns(items, view, grid),
     }

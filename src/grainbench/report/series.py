@@ -108,7 +108,7 @@ def _pooled(
     """For each entrant, its groups from the worst down, to one past the limit."""
     grouped = groups.groupby(list(groups))
     group, names = grouped.ngroup().to_numpy(int), grouped.size().index.to_frame(index=False)
-    power = 2 if quantity.score == "RMSE" else 1
+    power = 1 if quantity.score == "MAE" else 2
     for entrant, row in enumerate(errors):
         known = ~np.isnan(row)
         n, total, sizes = (

@@ -7,9 +7,10 @@ import pandas as pd
 
 from grainbench.core.errors import UNSUPPORTED_ELEMENT
 from grainbench.core.grid import Grid
-from grainbench.core.values import View
+from grainbench.core.values import SCORED, View
 from grainbench.report.evidence import Evidence
 from grainbench.stats.scores import compare, score
+from grainbench.stats.series import off_the_common_items
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,10 @@ class Standings:
 
 
 def standings_of(evidence: Evidence, view: View) -> Standings:
-    grid = evidence.values.grid(view)
+    view, grid = evidence.values.named(view), evidence.values.grid(view)
     shipped = np.array([bool(entrant.shipped) for entrant in evidence.entrants])
     scores = score(grid, view.quantity).assign(shipped=shipped)
-    differs = (scores["n"] > 0) & (scores["coverage_id"] != _ranked_coverage(grid, scores))
+    differs = off_the_common_items(scores, _within_reach(grid, scores))
     # The marked rows come in runs of like coverage, the campaign's own first.
     keys = [
         scores["n"] == 0,
@@ -40,13 +41,14 @@ def standings_of(evidence: Evidence, view: View) -> Standings:
     )
 
 
-def _ranked_coverage(grid: Grid, scores: pd.DataFrame) -> str:
-    """The most that anyone scores of what the campaign's widest potential can attempt.
+def _within_reach(grid: Grid, scores: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are scored only on items which the campaign's widest potential can attempt.
 
-    So one that fails on hard items is marked, even when its only rivals are shipped.
+    So one that fails on hard items is marked, even when its only rivals are shipped. An item on which
+    nobody has a score, such as one with no DFT value, makes no potential wider.
     """
-    supported = ~grid.has_state(UNSUPPORTED_ELEMENT)
+    scored = grid.has_state(SCORED)
+    supported = ~grid.has_state(UNSUPPORTED_ELEMENT) & scored.any(axis=0)
     own = np.flatnonzero(~scores["shipped"])
     widest = supported[own[supported[own].sum(axis=1).argmax()]]
-    within = scores[(~np.isnan(grid.errors) <= widest).all(axis=1)]
-    return str(within.loc[within["n"] == within["n"].max(), "coverage_id"].value_counts().index[0])
+    return scores[(scored <= widest).all(axis=1)]

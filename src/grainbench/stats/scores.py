@@ -18,6 +18,7 @@ def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
     """A row per entrant. `error` is the quantity's own score; `rmse` is pooled over all items."""
     scored = grid.has_state(SCORED)
     unsupported, pending = (grid.has_state(state).sum(axis=1) for state in (UNSUPPORTED_ELEMENT, PENDING))
+    attempted = ~grid.has_state(UNSUPPORTED_ELEMENT, PENDING)
     nesting, reference = _nesting(grid, quantity), grid.items["reference"].to_numpy(float)
     items, elements = grid.items.index.to_numpy(), grid.items["element"].to_numpy()
 
@@ -29,7 +30,8 @@ def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
 
     counts = {
         "n": scored.sum(axis=1),
-        "n_attempted": len(items) - unsupported - pending,
+        "n_attempted": attempted.sum(axis=1),
+        "n_with_reference": (attempted & grid.has_reference).sum(axis=1),  # of those attempted
         "n_failed": grid.has_state(*FAILED).sum(axis=1),
         "n_unsupported": unsupported,
         "n_pending": pending,
@@ -47,14 +49,17 @@ def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
 
 
 def compare(grid: Grid, quantity: Quantity) -> pd.DataFrame:
-    return compare_buckets(grid.errors, *_nesting(grid, quantity))
+    """A gap that the computation cannot resolve is a tie, however steady it is from item to item."""
+    table = compare_buckets(grid.errors, *_nesting(grid, quantity))
+    unresolved = (table["difference"].abs() < quantity.resolution) & (table["verdict"] != "too_few")
+    return table.assign(verdict=table["verdict"].mask(unresolved, "tied"))
 
 
 def _nesting(grid: Grid, quantity: Quantity) -> np.ndarray:
     """Each item's bucket, sample and element, by number."""
     elements = pd.factorize(grid.items["element"])[0]
     samples = _within(elements, grid.items["sample"])
-    buckets = _within(samples, grid.items["subset"]) if quantity.score == "RMSE" else np.arange(len(samples))
+    buckets = np.arange(len(samples)) if quantity.score == "MAE" else _within(samples, grid.items["subset"])
     return np.array([buckets, samples, elements], dtype=int)
 
 

@@ -27,7 +27,9 @@ class Duel(NamedTuple):
         if self.verdict == "too_few":
             return f"a verdict needs a sample of {MIN_BOUNDARIES}, and {shared} cannot give one"
         gap, low, high = gap_as_text(self.difference, self.difference_low, self.difference_high)
-        return f"{gap} {quantity.unit} in {quantity.score} (95 % interval {low} to {high}) on {shared}"
+        words = f"{gap} {quantity.unit} in {quantity.score} (95 % interval {low} to {high}) on {shared}"
+        is_unresolved = self.verdict == "tied" and self.difference_low * self.difference_high > 0
+        return words + ", which is less than a relaxation resolves" * is_unresolved
 
 
 def duel(grid: Grid, quantity: Quantity, entrant: int, rival: int) -> Duel:
@@ -52,7 +54,8 @@ def last_against_best(grid: Grid, quantity: Quantity) -> tuple[int, Duel]:
 def series_verdict(grid: Grid, quantity: Quantity, names: Sequence[str]) -> str:
     best, found = last_against_best(grid, quantity)
     if not found.n:
-        return f"{names[-1]} is scored on no {quantity.noun[0]} that an earlier checkpoint has."
+        sentence = f"{names[-1]} is scored on no {quantity.noun[0]} that an earlier checkpoint has."
+        return sentence + _shortfalls(grid, names, [len(names) - 1], "")
     relation = {
         "better": "is better than",
         "worse": "is worse than",
@@ -62,14 +65,23 @@ def series_verdict(grid: Grid, quantity: Quantity, names: Sequence[str]) -> str:
     sentence = f"{names[-1]} {relation} {names[best]}, the best before it: {found.in_words(quantity)}."
     if found.verdict in ("better", "worse") and abs(found.difference) < quantity.floor:
         sentence += f" The gap is smaller than DFT's own uncertainty, {quantity.floor:g} {quantity.unit}."
-    for place in (len(names) - 1, best):
-        for states, verb in ((FAILED, "failed on"), ([PENDING], "has yet to finish")):
-            if count := grid.has_state(*states)[place].sum():
-                sentence += f" {names[place]} {verb} {count} more."
-    return sentence
+    return sentence + _shortfalls(grid, names, [len(names) - 1, best], " more")
 
 
-def off_the_common_items(scores: pd.DataFrame) -> pd.Series:
-    """The rows that are scored on fewer or other items than the widest, so that their errors do not rank."""
-    widest = scores.loc[scores["n"] == scores["n"].max(), "coverage_id"]
+def _shortfalls(grid: Grid, names: Sequence[str], places: Sequence[int], ending: str) -> str:
+    return "".join(
+        f" {names[place]} {verb} {count}{ending}."
+        for place in places
+        for states, verb in ((FAILED, "failed on"), ([PENDING], "has yet to finish"))
+        if (count := grid.has_state(*states)[place].sum())
+    )
+
+
+def off_the_common_items(scores: pd.DataFrame, among: pd.DataFrame | None = None) -> pd.Series:
+    """The rows that are scored on fewer or other items than the widest, so that their errors do not rank.
+
+    The widest is sought in the rows `among`, if any of them has a score.
+    """
+    rows = among if among is not None and among["n"].any() else scores
+    widest = rows.loc[rows["n"] == rows["n"].max(), "coverage_id"]
     return (scores["n"] > 0) & (scores["coverage_id"] != widest.value_counts(dropna=False).index[0])

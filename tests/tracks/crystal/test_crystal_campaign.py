@@ -45,7 +45,7 @@ def test_a_softened_model_is_explained_in_words_that_lead_to_its_numbers(campaig
     assert twin["surface_part_jm2"] == pytest.approx(-2 * errors["surface_111"])
 
     why = results.why.query("potential == 'soft'").set_index("rule")["sentence"]
-    assert "uniformly too low" in why["uniform"] and re.search("So are .* surface energy", why["uniform"])
+    assert "γ is too low: 0." in why["uniform"] and re.search("So are .* surface energy", why["uniform"])
     page = open_report(campaign)
     assert page.locator("#why > :nth-child(2)").get_attribute("id") == "in-words"
     assert all(sentence in page.inner_text("#in-words") for sentence in results.why["sentence"])

@@ -43,6 +43,22 @@ def test_a_common_factor_is_shared_only_by_what_is_off_the_same_way():
     assert "too low" in text and "So are its bulk modulus (0.50 of DFT's) and surface energy" in text
 
 
+@pytest.mark.parametrize(
+    ("n_high", "rule", "words"),
+    [
+        (1, "one_sided", "too low for 9 of 10 boundaries"),
+        (3, "unexplained", "too low for 7, and too high for 3"),
+    ],
+)
+def test_a_sentence_counts_the_errors_of_each_sign(n_high, rule, words):
+    gammas = {b: gamma + (0.1 if k < n_high else -0.1) for k, (b, gamma) in enumerate(EXACT.items())}
+    assert words in said(gammas=gammas)[rule]
+
+
+def test_a_negative_scale_is_no_common_factor():
+    assert "uniform" not in said(**scaled(-0.2))
+
+
 def test_a_share_names_its_lattices_if_it_leaves_one_out():
     references = {"e_bcc": 0.04, "e_hcp": 0.007}
     text = said(**scaled(0.6), values={"e_bcc": 0.04, "e_hcp": -0.005}, references=references)["uniform"]

@@ -26,11 +26,13 @@ def test_a_table_worked_out_by_hand():
         Al=([1, 2], [2, 2], 4.0),  # too few to split
     )
     columns = ["n", "mae_jm2", "scale", "scale_share", "residual_mae_jm2", "spearman", "a0_error_percent"]
+    # Each of Ni's is corrected by the factor that fits the other two: 6/5, 7/13 and 5/10.
+    left = np.array([3 * 6 / 5 - 1, 2 - 7 / 13, 2 - 2 * 5 / 10])
     expected = {
         "Cu": [3, 1, 0.5, 1, 0, 1, 1],
-        "Ni": [3, 1, 1, 0, 1, -(3**0.5) / 2, -2],
+        "Ni": [3, 1, 1, 0, left.mean(), -(3**0.5) / 2, -2],
         "Al": [2, 0.5, np.nan, np.nan, np.nan, np.nan, 0],
-        "__all__": [6, 1, 0.75, 3.5 / 8.5, 0.5, (1 - 3**0.5 / 2) / 2, 1],
+        "__all__": [6, 1, 0.75, 0, left.mean() / 2, (1 - 3**0.5 / 2) / 2, 1],
     }
     for element, values in expected.items():
         assert found.loc[element, columns].tolist() == pytest.approx(values, nan_ok=True)
@@ -43,6 +45,16 @@ def test_it_agrees_with_least_squares_and_scipy(seed):
     dft = rng.uniform(0, 2, 10)
     model = (0.7 * dft + rng.normal(0, 0.1, 10)).round(1)
     found = diagnosis_of(Cu=(dft, model, 4.0)).loc["Cu"]
-    (scale,), (left,), *_ = np.linalg.lstsq(dft[:, None], model)
-    expected = [scale, 1 - left / ((model - dft) ** 2).sum(), spearmanr(model, dft).statistic]
-    assert found[["scale", "scale_share", "spearman"]].tolist() == pytest.approx(expected)
+    (scale,), *_ = np.linalg.lstsq(dft[:, None], model)
+    factors = [np.linalg.lstsq(np.delete(model, k)[:, None], np.delete(dft, k))[0][0] for k in range(10)]
+    left = factors * model - dft
+    share = 1 - (left**2).sum() / ((model - dft) ** 2).sum()
+    expected = [scale, share, np.abs(left).mean(), spearmanr(model, dft).statistic]
+    assert found[["scale", "scale_share", "residual_mae_jm2", "spearman"]].tolist() == pytest.approx(expected)
+    softer = diagnosis_of(Cu=(dft, 0.1 * model, 4.0)).loc["Cu"]
+    assert softer["residual_mae_jm2"] == pytest.approx(found["residual_mae_jm2"])
+
+
+def test_a_potential_that_gives_no_energy_is_not_mended_by_a_scale():
+    found = diagnosis_of(Cu=([1, 2, 3], [0, 0, 0], 4.0)).loc["Cu"]
+    assert found[["scale_share", "residual_mae_jm2"]].tolist() == [0, 2]

@@ -19,6 +19,7 @@ from grainbench.core.potential import ModelSpec
 from grainbench.runtime.batching import BatchedModel
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model, load_model
+from grainbench.tracks.energy.search.findings import searches_in
 
 from support.folder import Folder
 from support.page import numbers, shown
@@ -142,12 +143,28 @@ def test_a_kill_a_smaller_budget_and_batching_change_nothing(campaign, searched,
 
 def test_the_report_draws_the_search(searched, open_report):
     page, row = open_report(searched), searched.table("boundaries.csv").iloc[0]
-    assert numbers(shown(page, "searches")["g_search"]) == [round(row["g_search"], 3)]
+    assert numbers(shown(page, "searches")["g_search_own"]) == [round(row["g_search_own"], 3)]
+    settings = shown(page, "method").set_index("name")
+    assert (
+        settings.loc["search.calls", "value"] == f"{CALLS} model calls" and settings["meaning"].ne("").all()
+    )
     page.click("#searches button.link")
     page.wait_for_selector("#search-fractions-A .point")
     assert "not levelled off" in page.inner_text("#search-summary-A")
     assert page.locator("#search-A circle").count() > 50
     assert page.locator("#search-progress-A .scatterlayer .js-line").count() == 2
+    # It ends in the structure that the shifts found.
+    assert abs(row["g_search_own"] - row["g_shift"]) < 0.001
+    assert "It did not beat the shifts" in page.inner_text("#search-summary-A")
+    assert "the search beat the shifts on 0 of 1 boundary." in (searched.invoke("score"))
+    low, high = page.eval_on_selector(
+        "#search-progress-A .js-plotly-plot", "plot => plot._fullLayout.yaxis.range"
+    )
+    assert high - low > 0.049
+
+    rows = searched.table("boundaries.csv").assign(g_search_own=0.9, g_zero=-5.0)
+    (found,) = searches_in(rows)
+    assert found["beat_shifts"] and found["gain"] == pytest.approx(row["g_shift"] - 0.9)
 
 
 def test_a_potential_with_nothing_to_search_shares_the_table(campaign, mishin, eam_file):

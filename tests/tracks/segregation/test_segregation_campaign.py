@@ -14,6 +14,7 @@ from grainbench.core.errors import InputError
 from grainbench.reference.sources import ZR
 
 from support.cells import JM2, area, eam, relaxed, relaxed_crystal
+from support.page import shown
 
 ROLES = ("defect", "pure", "bulk_defect", "bulk")
 TWIN = "Cu_fcc_S3_twist_111_111"
@@ -236,6 +237,11 @@ def test_solutes_on_a_boundary_are_stored_exported_and_drawn(campaign, open_repo
     page.evaluate("openBoundary(0)")
     for figure in ("sites-Al-A", "spectrum-A", "coverage-A"):
         page.wait_for_selector(f"#{figure} svg")
+
+    assert "Seen along the shortest cell vector in the boundary plane: ⟨" in page.text_content("#sites-Al-A")
+    settings = shown(page, "method").set_index("name")
+    assert "Al" in settings.loc["solutes", "value"] and settings["meaning"].ne("").all()
+    assert settings.loc["segregation.temperature", "value"].endswith(" K")
 
     page.evaluate("data.tracks.segregation.page.spectra.forEach(one => one.sites.collapsed[0] = true)")
     page.click("#boundary header button")

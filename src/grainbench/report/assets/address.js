@@ -15,6 +15,7 @@ function openingState() {
     element: null,
     boundary: null,
     failure: null,
+    moved: [],
     unknown: [], // what the address names and this report lacks
   };
 }

@@ -12,22 +12,24 @@ function showWhere(view) {
   fill(
     document.getElementById("where"),
     html("h2", {}, "Where does it fail?"),
-    failed.length > 0 && warning(`${labelOf(state.a)} failed on `, listed(failed.map(itemLink), WORST_LISTED), "."),
+    failed.length > 0 && warning(`${labelOf(state.a)} failed on `, listed(failed.map(failureLink), WORST_LISTED), "."),
     series.flat().length ? note("Click a point, an element or a name for its detail. An error is the potential's value less DFT's.")
       : html("p", {}, `There is no error to show, since ${labelOf(state.a)} is scored on none of these ${noun[1]}.`),
     view.breakdowns && note(`The parity plot and the list of the worst draw on a sample of ${count(items.labels.item.length, ...noun)}; scores and bars use all ${items.total.toLocaleString("en")}.`),
     about(describe(view), about(aboutFocus(), sideBySide(
       worst.length > 0 && html("div", {}, html("h3", {}, `A's worst (${unit})`), table("worst", columns, worst)),
-      html("div", {}, periodicTable(byElement), elementLinks(byElement)),
+      html("div", {}, periodicTable(groupScore(view), byElement), elementLinks(byElement)),
       parityFigure("parity", state.quantity, series),
       groupFigures(view, "by")))),
   );
 }
 
 const itemLink = (row) => (row.boundary == null ? row.name + (row.detail && ` (${row.detail})`) : link(row.name, () => openBoundary(row.boundary)));
+const failureLink = (row) => (row.boundary == null ? link(itemLink(row), () => openElement(row.element)) : itemLink(row));
 const itemColumn = (heading) => textColumn("name", heading, itemLink);
 
-const elementsIn = cached(({ quantities, views }) => distinct([
+const elementsIn = cached(({ quantities, views, failures }) => distinct([
+  ...failures.filter(isFailure).flatMap(problemsIn).map((problem) => problem.element).filter(Boolean),
   ...Object.values(quantities).flatMap(({ items }) => items.labels.element),
   ...views.flatMap((view) => view.breakdowns?.element.rows.name ?? []),
 ]));
@@ -47,8 +49,8 @@ function placeOf(z) {
   return [fromLeft < (row ? 2 : 1) ? fromLeft : 17 - (ends[row] - z), row];
 }
 
-function periodicTable(rows) {
-  const { name, unit, score, floor } = quantity(), size = 36;
+function periodicTable(score, rows) {
+  const { name, unit, floor } = quantity(), size = 36;
   const studied = new Set(studiedElements());
   const lightest = floor || Number((largest([0, ...rows.map((row) => row.error)]) / 16).toPrecision(2));
   const steps = [1, 2, 4, 8].map((factor) => factor * lightest);

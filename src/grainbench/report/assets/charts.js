@@ -68,6 +68,9 @@ function plottedFigure(id, title, traces, layout, onClick) {
   return html("figure", { id }, caption(id, title, makeDrawing), box);
 }
 
+/** Makes an axis reach `margin` to each side of `middle`, so that a difference of no weight does not fill the chart. */
+const reaching = (middle, margin) => ({ autorangeoptions: { include: [middle - margin, middle + margin] } });
+
 /** `series` has the points of A, and of B if there is one. */
 function parityFigure(id, measured, series) {
   const { name, unit, floor } = quantity(measured);
@@ -132,7 +135,7 @@ function groupFigure(id, title, axisTitle, floor, series) {
 
 /** A figure for each of the quantity's groupings: over all elements, or in one. */
 function groupFigures(view, prefix, element = ALL) {
-  const { track, groupings, score, symbol, unit, floor } = quantity(view.quantity);
+  const { track, groupings, symbol, unit, floor } = quantity(view.quantity), score = groupScore(view);
   return Object.entries(groupings).map(([grouping, title]) => {
     const series = inFocus().map((potential) => groupsOf(view, grouping, potential, element));
     const measure = series.flat().every((row) => row.n === 1) ? "absolute error" : `${score} of each group`;

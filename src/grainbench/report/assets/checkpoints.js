@@ -16,7 +16,7 @@ function showSeries() {
 }
 
 function curveFigure(curve) {
-  const { name, unit, score, floor } = quantity(curve.quantity), rows = records(curve.scores), { colour } = SIDES[0];
+  const { name, unit, floor } = quantity(curve.quantity), { score } = curve, rows = records(curve.scores), { colour } = SIDES[0];
   const reach = (end) => rows.map((row) => (row[end] == null ? null : Math.abs(row[end] - row.error)));
   const trace = {
     mode: "lines+markers",
@@ -26,7 +26,7 @@ function curveFigure(curve) {
     line: { color: colour, width: 1.2 },
     marker: { size: 8, color: rows.map((row) => (row.differs ? "#fff" : colour)), line: { color: colour, width: 1.5 } },
     hoverinfo: "text",
-    text: rows.map((row) => `${plain(row.name)}<br>${fixed(row.error)} (${span(row.error_low, row.error_high)}) ${plain(unit)}<br>scored ${row.n}/${row.n_attempted}`),
+    text: rows.map((row) => `${plain(row.name)}<br>${fixed(row.error)} (${span(row.error_low, row.error_high)}) ${plain(unit)}<br>scored ${row.n}/${row.n_with_reference}`),
   };
   // Counted from the end, so that the last is always named.
   const ticks = trace.x.filter((at) => (rows.length - 1 - at) % Math.ceil(rows.length / 12) === 0);
@@ -35,9 +35,10 @@ function curveFigure(curve) {
   const figure = plottedFigure(curve.id, [`${score} of ${name}`, curve.description].filter(Boolean).join(": "), [trace], {
     height: 300,
     showlegend: false,
-    xaxis: { tickvals: ticks, ticktext: ticks.map((at) => `${plain(shortened(rows[at].name, 28))}<br>n = ${rows[at].n}`), range: [-0.5, rows.length - 0.5], automargin: true, zeroline: false },
+    xaxis: { tickvals: ticks, ticktext: ticks.map((at) => `${plain(shortened(rows[at].name, 28))}<br>n = ${rows[at].n}${rows[at].n_failed ? `, ${rows[at].n_failed} failed` : ""}`), range: [-0.5, rows.length - 0.5], automargin: true, zeroline: false },
     yaxis: { title: { text: plain(`${score} (${unit})`) }, range: [0, top] },
     shapes: [{ type: "rect", xref: "paper", x0: 0, x1: 1, y0: 0, y1: floor, fillcolor: BAND, line: { width: 0 }, layer: "below" }],
   });
-  return about(`series ${curve.series}`, figure, html("p", { class: "series-verdict" }, curve.verdict));
+  return about(`series ${curve.series}`, figure, html("p", { class: "series-verdict" }, curve.verdict),
+    rows.some((row) => row.n_failed > 0) && note(sectionLink("not-scored", "See the causes of the failures.")));
 }

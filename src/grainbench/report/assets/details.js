@@ -48,9 +48,9 @@ function elementDetail(symbol) {
 /** The element's items from A's worst down, in the view nearest to the toggles that holds any. */
 function elementPart(key, symbol) {
   const { name, unit, noun } = quantity(key), id = `element-${key}`, isOwn = (label) => label.element === symbol;
-  const holding = viewsOf(key).filter((view) => labelsIn(view).some(isOwn) || view.breakdowns?.element.rows.name.includes(symbol));
-  if (!holding.length) return null;
-  const view = viewOf(key, {}, holding), [a, b] = inFocus().map((potential) => itemsOf(view, potential, labelsIn(view).filter(isOwn)));
+  const view = viewOfElement(key, symbol);
+  if (!view) return null;
+  const [a, b] = inFocus().map((potential) => itemsOf(view, potential, labelsIn(view).filter(isOwn)));
   const series = [a, b].filter(Boolean).map((rows) => rows.filter((row) => row.outcome === "scored"));
   const scored = (row, figure) => (row?.outcome === "scored" ? row[figure] : null);
   const unscored = (row, side) => row && row.outcome !== "scored" && `${SIDES[side].letter}: ${row.outcome === "pending" ? "no result" : row.outcome}`;
@@ -90,7 +90,7 @@ const boundaryItems = (view, potential, index) =>
 
 function boundaryPanel(index, potential, letter) {
   const tracks = Object.keys(data.tracks), pictures = data.pictures[potential][index];
-  const titles = Object.assign({}, ...tracks.map((track) => scriptOf(track).cells));
+  const titles = Object.assign({}, ...tracks.map((track) => scriptOf(track).cells)), supercells = tracks.flatMap((track) => scriptOf(track).supercells ?? []);
   const computed = Object.keys(data.quantities).some((key) => boundaryItems(viewOf(key), potential, index).some((row) => row.model != null));
   const plainValues = (track) => quantitiesOf(track).map(({ key, symbol, unit }) => boundaryItems(viewOf(key), potential, index)
     .map((row) => html("p", {}, row.model == null ? `${symbol}: ${outcomeOf(row)}` : `${symbol} ${fixed(row.model)} ${unit}`)));
@@ -99,12 +99,21 @@ function boundaryPanel(index, potential, letter) {
     problemList(potential, (problem) => problem.boundary === index),
     tracks.map((track) => scriptOf(track).boundary?.(index, potential, letter) ?? plainValues(track)),
     !pictures && computed && note("This page had room only for the pictures of this potential's worst boundaries. grainbench export writes any cell of your own runs."),
-    Object.entries(pictures ?? {}).map(([kind, picture]) => picture.normal && cellFigure(`${kind}-${letter}`, titles[kind] ?? kind, picture)),
+    Object.entries(pictures ?? {}).map(([kind, picture]) => picture.normal && cellFigure(`${kind}-${letter}`, titles[kind] ?? kind, picture,
+      directionOfView(supercells.includes(kind) ? null : index, picture.period))),
   );
 }
 
-/** Seen along the shortest in-plane vector, with the boundary's normal to the right. */
-function cellFigure(id, title, { normal, across, period, grain, error }) {
+/** Two lines for a picture. It has Miller indices only if its `period` is that of the boundary's smallest cell. */
+function directionOfView(index, period) {
+  const seen = data.boundaries[index]?.seen, [first, second] = seen && Math.abs(period / seen.period - 1) < 0.1 ? seen.along : [];
+  const along = "Seen along the shortest cell vector in the boundary plane", normal = "The boundary's normal points right.";
+  return second ? [`${along}: ${first} in one grain,`, `and ${second} in the other. ${normal}`] : [`${along}${first ? `: ${first}` : ""}.`, normal];
+}
+
+const textLines = (lines, x, y) => lines.map((line, at) => svg("text", { x, y: y + LINE_HEIGHT * at }, line));
+
+function cellFigure(id, title, { normal, across, period, grain, error }, direction) {
   const width = 560, start = smallest(normal), scale = Math.min(14, (width - 20) / (largest(normal) - start || 1));
   const repeats = Math.ceil(9 / period), height = repeats * period * scale + 16, radius = Math.max(1.5, 0.42 * scale);
   const fills = [{ fill: INK }, { fill: SIDES[0].colour }, { fill: "#fff", stroke: SIDES[1].colour, "stroke-width": 1.5 }];
@@ -114,7 +123,7 @@ function cellFigure(id, title, { normal, across, period, grain, error }) {
     return svg("circle", { cx: x, cy: y, r: radius, ...fills[kind] });
   }));
   const key = `5 Å    ${count(normal.length, "atom")}` + (grain ? "    ● ○ the two grains" : "") + (grain?.includes(0) ? "    ■ merged" : "");
-  const drawing = canvas(width, height + 20, atoms,
+  const drawing = canvas(width, height + 56, atoms, textLines(direction, 10, height + 33),
     svg("rect", { x: 10, y: height + 8, width: 5 * scale, height: 2 }),
     svg("text", { x: 16 + 5 * scale, y: height + 14, style: "white-space: pre" }, key));
   return drawnFigure(id, error === "none" ? title : `${title}: ${error}, at its last step`, drawing);

@@ -9,17 +9,11 @@ const CAUSES = {
   outlier: "converged, to an energy beyond energy_limit_ev",
 };
 
-const isFailure = (row) => Object.hasOwn(CAUSES, row.cause);
-const labelsByItem = cached((track) => new Map(Object.values(data.quantities)
-  .filter((one) => data.tracks[one.track] === track).flatMap(labelsOf).map((label) => [label.item, label])));
-const boundariesById = cached((boundaries) => new Map(boundaries.map(({ gb_id, name, element }, boundary) => [gb_id, { name, element, boundary }])));
+const causesIn = (track) => ({ ...CAUSES, ...scriptOf(track).failures });
+const isFailure = (row) => Object.hasOwn(causesIn(row.track), row.cause);
 
-/** A cause's items, each with its name, boundary and element where the page knows them. */
-const problemsIn = cached((row) => row.examples.map(([item, protocol, message]) => {
-  const label = (data.tracks[row.track] && labelsByItem(data.tracks[row.track]).get(item)) ?? boundariesById(data.boundaries).get(item);
-  const { name = item, boundary, element } = label ?? {};
-  return { track: row.track, cause: row.cause, failed: isFailure(row), item, protocol, message, name, boundary, element };
-}));
+const problemsIn = cached((row) => row.examples.map(([item, protocol, message, name, boundary, element]) =>
+  ({ track: row.track, cause: row.cause, failed: isFailure(row), item, protocol, message, name, boundary, element })));
 
 const problemsOf = (potential) => data.failures.filter((row) => row.potential === labelOf(potential) && row.cause !== UNSUPPORTED).flatMap(problemsIn);
 
@@ -43,7 +37,8 @@ function showFailures() {
     document.getElementById("not-scored"),
     html("h2", {}, "Failures and exclusions"),
     failures.length ? table("failures", columns("failure"), failures) : html("p", {}, "Nothing failed."),
-    failures.length > 0 && note(distinct(failures.map((row) => row.cause)).map((cause) => [html("b", {}, cause), `: ${CAUSES[cause]}. `]), "Each start of a relaxation is an item."),
+    failures.length > 0 && note([...grouped(failures, (row) => row.cause)].map(([cause, [{ track }]]) => [html("b", {}, cause), `: ${causesIn(track)[cause]}. `]),
+      "Each start of a relaxation is an item."),
     exclusions.length > 0 && [html("h3", {}, "Left out by the method"), table("exclusions", columns("exclusion"), exclusions)],
     lacking.length > 0 && html("p", { id: "unsupported", class: "note" }, "Not attempted, for lack of an element: ", listed(lacking, 6), "."),
   );

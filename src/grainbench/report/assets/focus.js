@@ -2,19 +2,19 @@
 
 /** The campaign's own come before shipped ones, and each in the leaderboard's order. */
 const byPreference = (view) => everyScoreOf(view).toSorted((x, y) => x.shipped - y.shipped || x.place - y.place).map((row) => row.potential);
-const areTwins = (first, second) => data.potentials[first].twin === second || data.potentials[second].twin === first;
+const covers = ({ shipped, n, n_attempted, n_pending }) => (shipped ? n : n_attempted + n_pending) > 0;
 
 /** Sets A and B to those `wanted`, where they are `able`, and else to the first that are. It returns who gave way. */
 function setFocus(wanted, able, isRival = () => true) {
   const [a, b] = wanted.map((potential) => able.find((other) => other === potential));
   const first = a ?? able.find((other) => other !== b) ?? b;
   state.a = first ?? wanted[0] ?? 0;
-  state.b = b != null && b !== first ? b : able.find((other) => other !== first && !areTwins(first, other) && isRival(other));
+  const rivals = able.filter((other) => other !== first && isRival(other));
+  state.b = b != null && b !== first ? b : rivals.find((other) => !areDuplicates(first, other)) ?? rivals[0];
   return distinct(wanted).filter((potential) => potential != null && !inFocus().includes(potential));
 }
 
 function focusOnView(view) {
-  const covers = ({ shipped, n, n_attempted, n_pending }) => (shipped ? n : n_attempted + n_pending) > 0;
   const able = byPreference(view).filter((potential) => covers(everyScoreOf(view)[potential]));
   return setFocus([state.picked.a, state.picked.b], able, (rival) => !everyScoreOf(view)[state.a].n || comparison(view, state.a, rival));
 }
@@ -34,6 +34,9 @@ function focusOnItems(concerns, subject) {
 
 const focusInWords = () => inFocus().map((potential, side) => `${SIDES[side].letter} is ${labelOf(potential)}`).join(", and ") + ".";
 const aboutFocus = () => inFocus().map((potential, side) => `${SIDES[side].letter}: ${labelOf(potential)}`).join(", ");
+
+/** Those in focus, held there for the next view. One that gave way here comes back where it can. */
+const heldFocus = () => ({ a: state.picked.a ?? state.a, b: state.picked.b ?? state.b });
 
 function pick(side, potential) {
   const other = side === "a" ? "b" : "a";

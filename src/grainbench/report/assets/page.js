@@ -6,10 +6,11 @@ const NAVIGATION = { ranking: "Ranking", where: "Where", why: "Why", series: "Se
 function show() {
   const view = viewOf(), refocus = keyboardFocus();
   if (view) {
+    state.moved = [...state.moved, ...movedBy(view)];
     Object.assign(state.keys[quantity().track], view.keys);
     const gaveWay = focusOnView(view);
-    redrawn(document.querySelector("main"), [state.quantity, state.keys, state.picked, state.unknown], () => {
-      showToggles(view);
+    redrawn(document.querySelector("main"), [state.quantity, state.keys, state.picked, state.moved, state.unknown], () => {
+      showToggles(view, gaveWay);
       showRanking(view, gaveWay);
       showWhere(view);
       showWhy();
@@ -35,24 +36,35 @@ function keyboardFocus() {
   };
 }
 
-function showView(view) {
-  const { track } = quantity(view.quantity);
-  go({ quantity: view.quantity, keys: { ...state.keys, [track]: { ...state.keys[track], ...view.keys } } });
+/** `asked` is the toggle that the reader pressed. */
+function showView(view, asked, picked = heldFocus()) {
+  const { track } = quantity(view.quantity), moved = movedBy(view).filter(({ name }) => name !== asked);
+  go({ quantity: view.quantity, keys: { ...state.keys, [track]: { ...state.keys[track], ...view.keys } }, picked, moved });
 }
 
-function showToggles(view) {
+const choiceInWords = (value) => (value === ALL ? "all" : value);
+
+/** What the page changed that the reader did not. It stands by the toggles, which are always in sight. */
+function notice(gaveWay) {
+  const moved = state.moved.map(({ name, from, to }) => `This view has no ${name} ${choiceInWords(from)}, so the ${name} is ${choiceInWords(to)}. `);
+  return (moved.length > 0 || gaveWay.length > 0) && html("p", { id: "notice", class: "warning", role: "status" },
+    moved, gaveWay.length > 0 && `${notCovering(gaveWay)} this view. ${focusInWords()}`);
+}
+
+function showToggles(view, gaveWay) {
   const { track } = quantity();
   const quantities = Object.values(data.quantities).map(({ key, symbol, name }) => ({ value: key, text: symbol, title: name }));
-  const choices = (name) => choicesFor(name).map((value) => ({ value, text: value === ALL ? "all" : value, title: explanationOf(track, value) }));
+  const choices = (name) => choicesFor(name).map((value) => ({ value, text: choiceInWords(value), title: explanationOf(track, value) }));
   fill(document.querySelector("#bar summary"), describe(view));
   fill(document.getElementById("toggles"),
     toggle("quantity", quantities, state.quantity, (value) => viewOf(value)),
-    Object.keys(view.keys).map((name) => toggle(name, choices(name), view.keys[name], (value) => viewOf(state.quantity, { [name]: value }))));
+    Object.keys(view.keys).map((name) => toggle(name, choices(name), view.keys[name], (value) => viewOf(state.quantity, { [name]: value }))),
+    notice(gaveWay));
 }
 
 function toggle(name, choices, chosen, viewFor) {
   const buttons = choices.map(({ value, text, title }, at) =>
-    html("button", { id: `${name}-${at}`, type: "button", value, title, "aria-pressed": String(chosen === value), click: () => showView(viewFor(value)) }, text));
+    html("button", { id: `${name}-${at}`, type: "button", value, title, "aria-pressed": String(chosen === value), click: () => showView(viewFor(value), name) }, text));
   return html("fieldset", { name }, html("legend", {}, name), buttons);
 }
 

@@ -1,7 +1,7 @@
 // The leaderboard, and what its terms and marks mean.
 
 // In the order in which they sort.
-const VERDICTS = { better: "▲ better", is_a: "is A", tied: "= tied", worse: "▼ worse", too_few: "too few" };
+const VERDICTS = { better: "▲ better", is_a: "is A", same: "same as A", tied: "= tied", worse: "▼ worse", too_few: "too few" };
 const TERMS = {
   bias: "the mean of potential less DFT",
   pearson: "Pearson's correlation with DFT",
@@ -11,17 +11,18 @@ const TERMS = {
 const CORRELATIONS = ["pearson", "spearman"];
 
 function showRanking(view, gaveWay) {
-  const { name, unit, score, floor } = quantity(), rows = leaderboardRows(view);
+  const { name, unit, floor } = quantity(), { score } = view, rows = leaderboardRows(view);
   const top = 1.05 * largest([floor, ...rows.map((row) => Math.min(row.error_high ?? row.error ?? 0, 2 * row.error))]) || 1;
-  const title = `${score} of ${name} against DFT (${unit})`, columns = leaderboardColumns(rows, top);
-  const makeDrawing = () => leaderboardDrawing(sortedRows("leaderboard", columns, rows), top);
+  const title = `${score} of ${name} against DFT (${unit})`, columns = leaderboardColumns(score, rows, top);
+  const makeDrawing = () => leaderboardDrawing(score, sortedRows("leaderboard", columns, rows), top);
   fill(
     document.getElementById("ranking"),
     data.campaign.partial && warning(`PARTIAL: ${count(data.campaign.remaining_tasks, "task remains", "tasks remain")}, so these scores will change.`),
     state.unknown.length > 0 && warning(`The address asks for what this report does not have: ${state.unknown.join(", ")}.`),
     verdictBox(view, gaveWay),
     about(describe(view), html("figure", { id: "scores" }, caption("leaderboard", title, makeDrawing), table("leaderboard", columns, rows))),
-    marksInWords(rows),
+    narrowingInWords(view),
+    marksInWords(view, rows),
     termsInWords(view, rows),
   );
 }
@@ -35,14 +36,14 @@ function leaderboardRows(view) {
     .sort((x, y) => x.place - y.place);
 }
 
-function leaderboardColumns(rows, top) {
-  const { score, beside } = quantity(), supported = (format) => (value, _, row) => format(value, row.digits);
+function leaderboardColumns(score, rows, top) {
+  const { beside } = quantity(), supported = (format) => (value, _, row) => format(value, row.digits);
   const elements = ({ elements }) => (elements.length > 6 ? `${elements.length} elements` : elements.join(" "));
   const besideColumn = ([key, heading]) => numberColumn(key, heading, CORRELATIONS.includes(key) ? fixed : supported(key === "bias" ? signed : fixed));
   return [
-    textColumn("label", "potential", (row) => [link(row.label, () => pick("a", row.potential)), marksOf(row)]),
+    textColumn("label", "potential", (row) => [link(row.label, () => pickAndShow(row)), openableMarks(row)]),
     numberColumn("error", score, supported(fixed)),
-    { ...numberColumn("n", "scored", (n, _, row) => `${whole(n)}/${whole(row.n_attempted)}`), ranks: false, sortBy: (row) => (row.n_attempted ? row.n : null) },
+    { ...numberColumn("n", "scored", (n, _, row) => `${whole(n)}/${whole(row.n_with_reference)}`), ranks: false, sortBy: (row) => (row.n_attempted ? row.n : null) },
     rows.some((row) => row.n_failed > 0) && numberColumn("n_failed", "failed", whole),
     { ...numberColumn("error_low", "95 % interval", (low, _, row) => span(low, row.error_high, row.digits)),
       sortBy: (row) => (row.error_low == null ? null : row.error_high - row.error_low), hint: "Sorts by width" },
@@ -56,34 +57,49 @@ function leaderboardColumns(rows, top) {
 
 const marksOf = (row) => (row.differs ? " †" : "") + (row.theory_warning ? " ‡" : "") + (row.warnings.length ? " !" : "");
 
-function marksInWords(rows) {
-  const { score, noun } = quantity(), twins = rows.filter((row) => rows.some((other) => other.potential === row.twin));
+const openableMarks = (row) => html("span", { class: "marks" }, marksOf({ ...row, warnings: [] }),
+  row.warnings.length > 0 && [" ", fold("!", () => row.warnings.map((text) => warning(text)))]);
+
+function pickAndShow({ potential }) {
+  pick("a", potential);
+  if (state.a === potential) document.querySelector("#trust:has(.doubt)")?.scrollIntoView({ block: "nearest" });
+}
+
+function narrowingInWords(view) {
+  const narrowed = narrowingOf(view), causes = grouped([...narrowed.values()].flat(), ({ potential, why }) => `${labelOf(potential)} ${why}`);
+  return narrowed.size > 0 && html("p", { id: "narrowed", class: "warning" },
+    `This basis leaves ${count(narrowed.size, ...quantity().noun)} out of every score: `,
+    listed([...causes].sort(([, x], [, y]) => y.length - x.length).map(([cause, items]) => `${cause} ${items.length}`), 8), ".");
+}
+
+function marksInWords({ score }, rows) {
+  const { noun } = quantity(), duplicates = rows.filter((row) => rows.some((other) => other.potential === row.duplicate));
   const unlike = rows.filter((row) => row.optimiser !== data.potentials[0].optimiser);
   return [
     note(
       rows.some((row) => row.differs) && `† Scored on fewer or other ${noun[1]} than the unmarked rows, so its ${score} does not rank it: read the last two columns. `,
       rows.some((row) => row.theory_warning) && "‡ Not trained on PBE, as the reference is. ",
-      rows.some((row) => row.warnings.length) && "! Has a warning: click its name. ",
+      rows.some((row) => row.warnings.length) && "! Has a warning: click the mark. ",
       rows.some((row) => row.shipped) && "Shipped results come with grainbench, and are restricted to this run's boundaries. ",
       data.withheld.length > 0 && `Shipped results are left out, since they differ from this run in ${data.withheld.join(", ")}.`),
-    (twins.length > 0 || unlike.length > 0) && html("p", { id: "twins", class: "note" },
-      twins.map((row) => [`${row.label} is the same potential as ${labelOf(row.twin)}. `]),
+    (duplicates.length > 0 || unlike.length > 0) && html("p", { id: "duplicates", class: "note" },
+      duplicates.map((row) => `${row.label} is the same potential as ${labelOf(row.duplicate)}. `),
       unlike.length > 0 && `${count(unlike.length, "shipped result was", "shipped results were")} relaxed with the ${unlike[0].optimiser} optimiser, and this run's is ` +
         `${data.potentials[0].optimiser}. The two can end in different minima, so one potential's scores can differ a little.`),
   ];
 }
 
 function termsInWords(view, rows) {
-  const { key, track, symbol, unit, score, floor, beside, noun } = quantity();
+  const { key, track, symbol, unit, floor, beside, noun } = quantity(), { score } = view;
   const term = (name, meaning) => meaning && [html("b", {}, name), `: ${meaning}. `];
-  const rmse = `the mean of the buckets' root mean square errors, weighted by ${noun[1]}` +
-    (view.oneItemBuckets ? `. Here each bucket holds one ${noun[0]}, so it equals the mean absolute error` : "");
+  const scores = { MAE: "the mean absolute error", RMSE: "the root mean square error",
+    "mean RMSE": `the mean of the buckets' root mean square errors, weighted by ${noun[1]}` };
   return html("p", { id: "terms", class: "note" },
     term(symbol, explanationOf(track, key)),
-    term(score, score === "RMSE" ? rmse : "the mean absolute error"),
-    score === "RMSE" && term("bucket", explanationOf(track, "bucket") ?? `the ${noun[1]} of one sample and subset`),
+    term(score, scores[score]),
+    score === "mean RMSE" && term("bucket", explanationOf(track, "bucket") ?? `the ${noun[1]} of one sample and subset`),
     Object.entries(beside).map(([column, heading]) => term(heading, TERMS[column])),
-    term("scored", `of the ${noun[1]} that it has the elements for and has finished`),
+    term("scored", `of the ${noun[1]} that have a DFT value, and that it has the elements for and has finished`),
     term("interval", `it needs ${data.minBoundaries} ${sampled()}, and its sample is the elements, or the ${sampled()} where there is one element`),
     rows.some((row) => row.error_low != null && row.elements.length === 2) && "Two elements are a sample of two, so their interval is very wide. ",
     floor > 0 && term("grey band", `how well DFT's own values are known, ${floor} ${unit}`),
@@ -101,8 +117,8 @@ function intervalMarks(row, top, width, height) {
   ];
 }
 
-function leaderboardDrawing(rows, top) {
-  const { score, unit, floor } = quantity(), bottom = 20 * rows.length;
+function leaderboardDrawing(score, rows, top) {
+  const { unit, floor } = quantity(), bottom = 20 * rows.length;
   const lines = rows.map((row, at) =>
     svg("g", { transform: `translate(0 ${20 * at})` },
       svg("text", { x: 8, y: 14 }, shortened(row.label, 40) + marksOf(row)),

@@ -4,12 +4,15 @@ let data;
 // All that the reader has chosen, which the address holds: the `quantity`, each track's toggles in `keys`,
 // the `picked` potentials, each table's `sortings`, the `unfolded` tables, the section `at`, and the open
 // `element` and `boundary`, with the potential whose `failure` led there. From these follow `a` and `b`,
-// the two potentials in focus, by number.
+// the two potentials in focus, by number, and the toggles that `moved` because no view had them.
 const state = {};
 
 // A track's own script may add an entry, with any of:
 //   explanations        by a toggle's value, a quantity's key or a grouping's name, what it means
 //   cells               by a task's kind, the title of its picture
+//   supercells          the kinds of task whose cells may be larger than the boundary's smallest
+//   settings            by a key of the config, its unit and its meaning
+//   failures            by an exclusion that counts as a failure, what it means
 //   sample              the singular and the plural for its items that err together, and count as one
 //   unscored(row, quantity)   why an item that was computed has nothing to be compared with
 //   inWords(), why()    its parts of "Why": the sentences that lead it, and what follows them
@@ -39,6 +42,19 @@ function viewOf(key = state.quantity, changed = {}, views = viewsOf(key)) {
   return views[0];
 }
 
+/** The view nearest to the toggles that holds any of an element's items, if one does. */
+function viewOfElement(key, symbol) {
+  const holding = viewsOf(key).filter((view) => labelsIn(view).some((label) => label.element === symbol) || view.breakdowns?.element.rows.name.includes(symbol));
+  return viewOf(key, {}, holding);
+}
+
+/** The toggles that going to `view` would change. */
+const movedBy = (view) => Object.entries(view.keys)
+  .map(([name, to]) => ({ name, from: state.keys[quantity(view.quantity).track][name], to })).filter(({ from, to }) => from !== to);
+
+/** A group's errors are pooled, whatever the headline does with its buckets. */
+const groupScore = (view) => (view.score === "MAE" ? "MAE" : "RMSE");
+
 function describe(view) {
   const { name, unit } = quantity(view.quantity);
   return [`${name} (${unit})`, view.description].filter(Boolean).join(": ");
@@ -51,9 +67,12 @@ const scoresOf = (view) => everyScoreOf(view).filter((row) => !row.shipped || ro
 const pairNumber = (first, second) => Math.min(first, second) * data.potentials.length + Math.max(first, second);
 const comparisonsOf = cached((view) => new Map(records(JSON.parse(view.comparisons)).map((row) => [pairNumber(row.a, row.b), row])));
 
-/** `first` against `second` on what both have: a negative difference favours `first`. */
+const areDuplicates = (first, second) => data.potentials[first].duplicate === second || data.potentials[second].duplicate === first;
+
+/** `first` against `second` on what both have: a negative difference favours `first`. No potential beats itself. */
 function comparison(view, first, second) {
-  const found = comparisonsOf(view).get(pairNumber(first, second));
+  const stored = comparisonsOf(view).get(pairNumber(first, second));
+  const found = stored && areDuplicates(first, second) ? { ...stored, verdict: "same" } : stored;
   if (!found || first < second) return found;
   const negated = (value) => (value == null ? null : -value);
   return {
@@ -91,7 +110,7 @@ const worstFirst = (points) => points.toSorted((x, y) => Math.abs(y.error) - Mat
 function groupsOf(view, grouping, potential, element = ALL) {
   if (view.breakdowns) return records(view.breakdowns[grouping].rows).filter((row) => row.potential === potential && row.element === element);
   const points = pointsOf(view, potential).filter((point) => point.groups[grouping] && [ALL, point.element].includes(element));
-  const power = quantity(view.quantity).score === "RMSE" ? 2 : 1;
+  const power = groupScore(view) === "RMSE" ? 2 : 1;
   return [...grouped(points, (point) => point.groups[grouping])].map(([name, members]) => ({
     name,
     n: members.length,

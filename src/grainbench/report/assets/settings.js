@@ -1,6 +1,6 @@
 // What the campaign was run with.
 
-// By a setting's name, its unit and its meaning.
+// By a setting's name, its unit, its meaning and what joins its values.
 const SETTINGS = {
   grain_thickness: ["Å", "the least thickness of a built grain"],
   grid: ["points", "along each side of the γ-surface"],
@@ -8,7 +8,7 @@ const SETTINGS = {
   fmax: ["eV/Å", "a relaxation ends when no force is larger"],
   max_steps: ["steps", "the most for each optimiser"],
   optimiser: ["", "the kind of BFGS; unset, it computes with the preconditioned one and keeps stored results of either"],
-  gamma_window: ["J/m²", "a γ outside it does not count"],
+  gamma_window: ["J/m²", "a γ outside it does not count", " to "],
   scan_symmetry: ["", "whether the scan takes one of each set of equivalent shifts"],
   max_atoms: ["atoms", "a larger cell is refused"],
   item_minutes: ["min", "the longest that a model may take over one request"],
@@ -20,17 +20,18 @@ function showSettings() {
     html("summary", {}, html("code", {}, row.fingerprint)),
     [pairs(row.settings), pairs(row.files), row.command].map((text) => text && html("p", {}, html("code", {}, text))));
   const columns = [
-    textColumn("label", "potential", (row) => [row.label, row.twin != null && note(`the same as ${labelOf(row.twin)}`)]),
+    textColumn("label", "potential", (row) => [row.label, row.duplicate != null && note(`the same as ${labelOf(row.duplicate)}`)]),
     textColumn("theory", "trained on", (row) => row.theory ?? "not stated"),
     textColumn("citation", "citation"),
     textColumn("optimiser", "optimiser"),
     { label: "versions", show: (row) => pairs(row.versions) },
     { label: "fingerprint", show: provenance },
   ];
-  const { grainbench_version, method_version, method, warnings } = data.campaign;
-  const settings = Object.entries(method).map(([name, value]) => {
-    const [unit = "", meaning = ""] = SETTINGS[name] ?? [];
-    return { name, value: `${[value ?? "unset"].flat().join(" to ")} ${unit}`.trim(), meaning };
+  const { grainbench_version, method_version, warnings } = data.campaign;
+  const known = new Map([SETTINGS, ...Object.values(TRACKS).map((script) => script.settings ?? {})].flatMap(Object.entries));
+  const settings = Object.entries(data.settings).map(([name, value]) => {
+    const [unit = "", meaning = "", joint = ", "] = known.get(name) ?? [];
+    return { name, value: `${[value ?? "unset"].flat().join(joint)} ${unit}`.trim(), meaning };
   });
   fill(
     document.getElementById("about"),

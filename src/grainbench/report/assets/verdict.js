@@ -21,8 +21,14 @@ function verdictBox(view, gaveWay) {
 }
 
 function chooser(view, side) {
-  const key = "ab"[side], change = (event) => pick(key, Number(event.target.value));
-  const options = scoresOf(view).map((row) => html("option", { value: row.potential, selected: row.potential === state[key] }, row.label));
+  const key = "ab"[side];
+  function change({ target }) {
+    pick(key, Number(target.value));
+    // A choice that changes nothing draws nothing, and this list must still name the potential that is shown.
+    for (const option of target.options) option.selected = option.defaultSelected;
+  }
+  const options = everyScoreOf(view).filter((row) => !row.shipped || covers(row) || row.potential === state[key]).map((row) =>
+    html("option", { value: row.potential, selected: row.potential === state[key], disabled: !covers(row) }, row.label));
   const none = state[key] == null && html("option", { selected: true, disabled: true }, "none");
   return html("label", {}, html("b", {}, SIDES[side].letter), html("select", { id: `choose-${key}`, change }, none, options));
 }
@@ -35,17 +41,19 @@ function focusWarning(view, gaveWay) {
   if (own.every((row) => !row.n_attempted && !row.n_pending)) {
     return warning(`None of this run's potentials covers ${these}. `, data.potentials[state.a].shipped ? focusInWords() : "No shipped result does either.");
   }
-  return gaveWay.length > 0 && warning(`${listed(gaveWay.map(labelOf)).join("")} ${gaveWay.length > 1 ? "do" : "does"} not cover ${these}. ${focusInWords()}`);
+  return gaveWay.length > 0 && warning(`${notCovering(gaveWay)} ${these}. ${focusInWords()}`);
 }
 
+const notCovering = (potentials) => `${listed(potentials.map(labelOf)).join("")} ${potentials.length > 1 ? "do" : "does"} not cover`;
+
 function trustOf(view, row) {
-  const { name, unit, score, floor, noun } = quantity(), { error, digits, n, n_attempted, n_pending } = row;
+  const { name, unit, floor, noun } = quantity(), { error, digits, n, n_attempted, n_with_reference, n_pending } = row;
   const against = error <= floor ? "within" : `${fixed(error / floor, 1)} times`;
   return [
     html("p", { class: "lead" }, bold(row.potential), !n ? ` has no score for ${name} here.` : [
-      `: ${score} ${fixed(error, digits)} ${unit} in ${name}`,
+      `: ${view.score} ${fixed(error, digits)} ${unit} in ${name}`,
       row.error_low != null && ` (95 % interval ${span(row.error_low, row.error_high, digits)})`,
-      `, on ${whole(n)} of ${count(n_attempted, ...noun)}.`,
+      `, on ${whole(n)} of ${count(n_with_reference, ...noun)}${n_with_reference < n_attempted ? " with a DFT value" : ""}.`,
       floor > 0 && ` That is ${against} DFT's own uncertainty${error <= floor && row.error_high > floor ? ", though its interval is not" : ""}.`,
     ]),
     n_pending > 0 && note(`${count(n_pending, ...noun)} ${n_pending > 1 ? "have" : "has"} no result${row.shipped ? "" : " yet"}.`),
@@ -56,15 +64,28 @@ function trustOf(view, row) {
 /** Why items that did not fail are not in the score. */
 function leftOut(view, { potential, n, n_attempted, n_failed }) {
   const { key, track, noun } = quantity();
+  const narrowed = narrowingOf(view);
   function reason(row) {
+    if (row.outcome === "unscored" && row.reference == null) return "there is no DFT value to compare it with";
     if (row.outcome === "unscored") return scriptOf(track).unscored?.(row, key) ?? "there is no trusted DFT value to compare it with";
     const stated = problemsOf(potential).find((problem) => problem.track === track && problem.item === row.item && !problem.failed);
-    return stated?.message || "it does not count under these toggles";
+    const causes = (narrowed.get(row.item) ?? []).map(({ potential, why }) => `${labelOf(potential)} ${why} it`);
+    return stated?.message || listed(causes, NAMED_ITEMS).join("") || "it does not count under these toggles";
   }
   const rows = itemsOf(view, potential, labelsIn(view)).filter((row) => ["unscored", "excluded"].includes(row.outcome));
   return html("p", { id: "left-out", class: "note" }, `${count(n_attempted - n - n_failed, ...noun)} left out. `,
     [...grouped(rows, reason)].slice(0, NAMED_ITEMS).map(([why, members]) => [listed(members.map(itemLink), NAMED_ITEMS), `: ${why}. `]));
 }
+
+/** For a view of what counts for all: by item that some potential had a score on, those that removed it, and how. */
+const narrowingOf = cached((view) => {
+  if (!view.narrows) return new Map();
+  const wider = { ...view, series: view.narrows }, rows = data.potentials.map((_, potential) => itemsOf(wider, potential, labelsIn(view)));
+  const why = (outcome) => (data.failedStates.includes(outcome) ? "failed on" : { pending: "has yet to finish", excluded: "is not scored on" }[outcome]);
+  return new Map(labelsIn(view).map((label, at) => [label.item, rows.some((own) => own[at].outcome === "scored")
+    ? rows.map((own, potential) => ({ potential, why: !data.potentials[potential].shipped && why(own[at].outcome) })).filter((one) => one.why) : []])
+    .filter(([, causes]) => causes.length));
+});
 
 function doubtsOf({ potential, label, shipped, n, n_failed, n_attempted, warnings, theory_warning }) {
   const failed = distinct(data.failures.filter((row) => row.potential === label && isFailure(row)).map((row) => row.track));
@@ -75,23 +96,23 @@ function doubtsOf({ potential, label, shipped, n, n_failed, n_attempted, warning
       n_failed > 0 && `${label} failed on ${n_failed} of ${count(n_attempted, ...quantity().noun)}, which no score here includes. `,
       elsewhere.length > 0 && [`${n_failed ? "It also" : label} has failures outside this score, in `, listed(elsewhere), ". "],
       sectionLink("not-scored", "See the causes.")),
-    warnings.map((text) => warning(`! ${text}`)),
+    warnings.map((text) => html("p", { class: "warning doubt" }, `! ${text}`)),
     theory_warning && note(`‡ ${theory_warning}`),
   ];
 }
 
-/** Each leads to its quantity. */
+/** Each leads to its quantity, for the same potential. */
 function otherScores() {
-  const others = Object.values(data.quantities).filter(({ key }) => key !== state.quantity).map(({ key, symbol, score, unit }) => {
+  const others = Object.values(data.quantities).filter(({ key }) => key !== state.quantity).map(({ key, symbol, unit }) => {
     const view = viewOf(key), { n, n_failed, error, digits } = everyScoreOf(view)[state.a];
-    const figures = present([n > 0 && `${score} ${fixed(error, digits)} ${unit} on ${whole(n)}`, n_failed > 0 && `${n_failed} failed`]);
-    return figures.length > 0 && html("span", { title: describe(view) }, link(symbol, () => showView(view)), ` ${figures.join(", ")}`);
+    const figures = present([n > 0 && `${view.score} ${fixed(error, digits)} ${unit} on ${whole(n)}`, n_failed > 0 && `${n_failed} failed`]);
+    return figures.length > 0 && html("span", { title: describe(view) }, link(symbol, () => showView(view, null, { a: state.a, b: state.b })), ` ${figures.join(", ")}`);
   });
   return others.some(Boolean) && html("p", { id: "other-scores", class: "note" }, others);
 }
 
 function verdictOf(view, row) {
-  const { name, unit, score, floor, noun } = quantity();
+  const { name, unit, floor, resolution, noun } = quantity();
   const found = state.b == null ? null : comparison(view, state.a, state.b);
   if (!found) {
     const reason = !row.n ? [" has no score to compare."] : state.b == null ? ` has no rival that is scored on its ${noun[1]}.` : [" and ", bold(state.b), ` share no scored ${noun[0]}.`];
@@ -101,26 +122,29 @@ function verdictOf(view, row) {
   const [first, second] = ahead ? [state.a, state.b] : [state.b, state.a];
   const { difference, difference_low: low, difference_high: high, error_a: behind, error_b: leading, digits } = comparison(view, second, first);
   const gap = `${difference ? "" : "under "}${fixed(difference || 10 ** -digits, digits)} ${unit}`, interval = `(95 % interval ${span(low, high, digits)})`;
+  const unresolved = `less than the ${resolution} ${unit} by which two relaxations of one potential can differ`;
+  const hasOthers = scoresOf(view).some(({ potential }) => !inFocus().includes(potential) && comparison(view, state.a, potential));
   const sentence = {
+    same: ["No verdict: ", bold(state.a), " and ", bold(state.b), " are the same potential.", !hasOthers && ` No other is scored on its ${noun[1]}.`],
     too_few: ["No verdict on ", bold(first), " and ", bold(second), `: it needs ${data.minBoundaries} ${sampled()} that both have.`],
-    tied: [bold(first), " and ", bold(second), ` are tied: the gap of ${gap} is within noise ${interval}.`],
+    tied: [bold(first), " and ", bold(second), ` are tied: the gap of ${gap} `, low > 0 ? `${interval} is ${unresolved}.` : `is within noise ${interval}.`],
   }[found.verdict] ?? [bold(first), " is better than ", bold(second), ` by ${gap}, which is more than noise ${interval}.`];
   const shared = count(found.n, ...noun) + (found.n > found.n_boundaries ? ` of ${count(found.n_boundaries, ...sampleNoun())}` : "");
   return [
     headline(sentence),
     html("p", {},
-      `${score} of ${name}: ${fixed(leading, digits)} against ${fixed(behind, digits)} ${unit}, on the ${shared} that both have. `,
-      found.verdict !== "too_few" && sampleOf(found.n_elements),
+      `${view.score} of ${name}: ${fixed(leading, digits)} ${unit} for ${labelOf(first)} and ${fixed(behind, digits)} for ${labelOf(second)}, on the ${shared} that both have. `,
+      !["too_few", "same"].includes(found.verdict) && sampleOf(found.n_elements),
       ["better", "worse"].includes(found.verdict) && difference < floor && ` The gap is smaller than DFT's own uncertainty, ${floor} ${unit}.`),
-    areTwins(first, second) && note(twinInWords(Math.min(first, second))),
+    found.verdict === "same" && optimiserNote(Math.min(first, second)),
   ];
 }
 
 const sampleOf = (elements) =>
   elements === 1 ? `With one element the ${sampled()} are the sample, so this says nothing of other elements.` : `The sample is ${elements} elements.`;
 
-function twinInWords(potential) {
-  const { label, twin, optimiser } = data.potentials[potential], shipped = data.potentials[twin];
-  const unlike = `, which was relaxed with the ${shipped.optimiser} optimiser. This run's is ${optimiser}, and may end in another minimum, so their scores can differ`;
-  return `${label} is the same potential as ${shipped.label}${shipped.optimiser === optimiser ? "" : unlike}. `;
+function optimiserNote(potential) {
+  const { duplicate, optimiser } = data.potentials[potential], shipped = data.potentials[duplicate];
+  return shipped.optimiser !== optimiser &&
+    note(`${shipped.label} was relaxed with the ${shipped.optimiser} optimiser. This run's is ${optimiser}, and may end in another minimum, so their scores can differ.`);
 }

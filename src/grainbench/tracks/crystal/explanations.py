@@ -17,13 +17,16 @@ from grainbench.tracks.crystal.surfaces import Parts, surface_of
 from grainbench.tracks.energy.doubts import is_wrongly_negative
 from grainbench.tracks.energy.views import GAMMA
 
-_OFF, _SHARE, _TWIN_FACTOR, _NEGLIGIBLE_MEV = 0.1, 0.7, 2, 1
+_OFF, _SHARE, _MOST, _TWIN_FACTOR, _NEGLIGIBLE_MEV = 0.1, 0.7, 0.8, 2, 1
 RULES = {
-    "uniform": f"One factor, at least {100 * _OFF:.0f} % from 1, accounts for at least {100 * _SHARE:.0f} % "
-    "of γ's squared error. A property of the crystal shares it if that is as far off, the same way.",
-    "close": f"The error is not uniform, and γ's mean error is within DFT's own {GAMMA.floor} J/m².",
-    "one_sided": "It is neither, but every γ errs the same way. A property shares that as above.",
+    "uniform": f"One positive factor, at least {100 * _OFF:.0f} % from 1, accounts for at least "
+    f"{100 * _SHARE:.0f} % of γ's squared error. A property of the crystal shares it if that is as far "
+    "off, the same way.",
+    "close": f"The error is not uniform, and γ's MAE is within DFT's own {GAMMA.floor} J/m².",
+    "one_sided": f"It is neither, but at least {100 * _MOST:.0f} % of the boundaries err the way that their "
+    "mean does. A property shares that as above.",
     "unexplained": "The error of γ is none of these.",
+    "failed": "The potential failed on some of the crystal's boundaries.",
     WRONG_GROUND_STATE: "The warning of that name.",
     UNSTABLE: "The warning of that name.",
     "twin": "The coherent fcc twin is negative, and one layer of hcp stacking, which is what a twin holds, "
@@ -53,6 +56,7 @@ class Case:
     references: Mapping[str, float]
     parts: Sequence[Parts]
     doubts: Sequence[Doubt]
+    n_failed: int = 0  # of the boundaries that `gammas` lacks
 
     @property
     def errors(self) -> list[float]:
@@ -80,28 +84,37 @@ def explain(case: Case) -> list[Sentence]:
         Sentence(doubt.kind, f"Its {doubt.message}", _named(case, "c" if doubt.kind == UNSTABLE else "e_"))
         for doubt in case.doubts
     ]
-    return [*_energies(case), *warned, *_negatives(case), *_separation(case)]
+    return [*_energies(case), *_failures(case), *warned, *_negatives(case), *_separation(case)]
 
 
 def _energies(case: Case) -> Iterator[Sentence]:
     if (mae := case.mae) is None:
         return
     count, scale, share = _boundaries(len(case.gammas)), case.scale, case.scale_share or 0
-    if scale is not None and abs(scale - 1) >= _OFF and share >= _SHARE:
+    errors, overall = case.errors, f"Its γ has an MAE of {mae:.3f} J/m² over {count}"
+    n_low, n_high, too_low = sum(e < 0 for e in errors), sum(e > 0 for e in errors), sum(errors) < 0
+    if scale is not None and scale > 0 and abs(scale - 1) >= _OFF and share >= _SHARE:
         text = (
-            f"Its {count} are uniformly too {'low' if scale < 1 else 'high'}: {_fixed(scale, 2)} of DFT's γ, "
-            f"which accounts for {floor(100 * share)} % of the squared error."
+            f"Its γ is too {'low' if scale < 1 else 'high'}: {_fixed(scale, 2)} of DFT's over {count}, "
+            f"a factor that accounts for {floor(100 * share)} % of the squared error."
         )
         yield _with_company(case, Sentence("uniform", text), too_low=scale < 1)
     elif mae <= GAMMA.floor:
-        yield Sentence("close", f"Its γ is within DFT's own uncertainty: off by {mae:.3f} J/m² over {count}.")
-    elif (too_low := max(case.errors) < 0) or min(case.errors) > 0:
-        text = f"Its γ is too {'low' if too_low else 'high'}, by {mae:.3f} J/m² over {count}."
+        yield Sentence("close", f"{overall}, which is within DFT's own uncertainty.")
+    elif (n_alike := n_low if too_low else n_high) >= _MOST * len(errors):
+        which = f"{n_alike} of {count}" if len(errors) > 1 else "its one boundary"
+        text = f"Its γ is too {'low' if too_low else 'high'} for {which}, with an MAE of {mae:.3f} J/m²."
         yield _with_company(case, Sentence("one_sided", text), too_low)
     else:
         yield Sentence(
-            "unexplained", f"Its γ is off by {mae:.3f} J/m² over {count}, both ways. {_no_cause(case)}"
+            "unexplained", f"{overall}: too low for {n_low}, and too high for {n_high}. {_no_cause(case)}"
         )
+
+
+def _failures(case: Case) -> Iterator[Sentence]:
+    if case.n_failed:
+        left_out = ", which its γ here leaves out" * bool(case.gammas)
+        yield Sentence("failed", f"It failed on {_boundaries(case.n_failed)}{left_out}.")
 
 
 def _with_company(case: Case, sentence: Sentence, too_low: bool) -> Sentence:

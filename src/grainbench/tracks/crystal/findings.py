@@ -3,116 +3,185 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import isnan
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from grainbench.core.boundary import Boundary
+from grainbench.core.boundary import AnyCrystal, Boundary
 from grainbench.core.entrant import Entrant
 from grainbench.core.errors import UNSUPPORTED_ELEMENT
 from grainbench.core.grid import Grid, Values
 from grainbench.core.tables import as_columns
 from grainbench.core.track import Findings
-from grainbench.core.values import PENDING, View
+from grainbench.core.values import FAILED, PENDING, View
 from grainbench.tracks.bulk import BULK
 from grainbench.tracks.crystal.explanations import RULES, Case, explain
-from grainbench.tracks.crystal.surfaces import Parts, parts_of_error
+from grainbench.tracks.crystal.surfaces import parts_of_error
 from grainbench.tracks.energy.diagnosis import diagnose_entrants
-from grainbench.tracks.energy.views import GAMMA, view_of
+from grainbench.tracks.energy.protocols import bases_for
+from grainbench.tracks.energy.views import GAMMA, source_keys, view_of
 from grainbench.tracks.separation.stages import pair_name
 from grainbench.tracks.separation.views import WSEP
 
 if TYPE_CHECKING:
     from grainbench.tracks.crystal.track import CrystalTrack
 
-Scales = dict[tuple[str, ...], tuple[float, float]]  # of γ, each with its share of the squared error
 _CRYSTAL = ["element", "family", "prototype"]
 _PARTS = ["potential", "gb_id", "element", "wsep_error_jm2", "surface_part_jm2", "boundary_part_jm2"]
+
+
+class GammaView(NamedTuple):
+    """Which γ a sentence speaks of. Two sources of DFT values are never mixed."""
+
+    source: str
+    protocol: str
+    basis: str
+
+
+# By view, potential, element and prototype: the scale of γ, and its share of the squared error.
+Scales = dict[tuple[GammaView, str, str, str], tuple[float, float]]
 
 
 def findings_of(track: CrystalTrack, entrants: Sequence[Entrant], values: Values) -> Findings:
     boundaries = {boundary.gb_id: boundary for boundary in track.scope.boundaries}
     cleaved = {pair_name(boundaries[gb_id]): boundaries[gb_id] for gb_id in track.cleaved}
-    gamma_grid = values.grid(view_of(GAMMA, track.protocol, "all", "own"))
-    wsep_grid, scales = values.grid(View(WSEP)), _scales(track, entrants, values)
+    protocols = values.protocols(GAMMA.key) if track.protocol else []
+    wsep_grid, grids = values.grid(View(WSEP)), _gamma_grids(track, protocols or [""], values)
+    scales = _scales(track, protocols, entrants, values)
+    places = {
+        view: _by_parent([boundaries[gb_id] for gb_id in grid.items.index]) for view, grid in grids.items()
+    }
+    failed = {view: grid.has_state(*FAILED) for view, grid in grids.items()}
+    parents = {
+        source: {b.parent for b in boundaries.values() if b.source == source}
+        for source in track.scope.sources
+    }
     tables, splits, sentences = [], [], []
     for number, entrant in enumerate(entrants):
         rows = track.rows(entrant)
         tables.append(rows[~rows["state"].isin([UNSUPPORTED_ELEMENT, PENDING])].assign(potential=number))
-        gammas = {boundaries[gb_id]: gamma for gb_id, gamma, _ in _scored(gamma_grid, number)}
-        errors = {cleaved[item]: error for item, _, error in _scored(wsep_grid, number) if item in cleaved}
-        parts = {boundary: found for boundary in errors if (found := parts_of_error(boundary, entrant))}
-        splits += [(number, b.gb_id, b.element, errors[b], *found) for b, found in parts.items()]
-        for case in _cases(track, entrant, rows, gammas, parts, scales):
-            crystal = (number, case.parent.element, case.parent.family, case.parent.prototype, case.mae)
-            sentences += [(*crystal, one.rule, one.text, " ".join(one.measures)) for one in explain(case)]
+        errors = zip(wsep_grid.items.index, wsep_grid.errors[number].tolist(), strict=True)
+        scored = {cleaved[item]: error for item, error in errors if item in cleaved and not isnan(error)}
+        parts = {boundary: found for boundary in scored if (found := parts_of_error(boundary, entrant))}
+        splits += [(number, b.gb_id, b.element, scored[b], *found) for b, found in parts.items()]
+        for crystal in _crystals(track, entrant, rows):
+            parent = crystal.parent
+            own_parts = [(b.source, found) for b, found in parts.items() if b.parent == parent]
+            # Most views hold the same boundaries and values, and the page keeps each sentence once.
+            said: dict[tuple[object, ...], tuple[Case, list[int]]] = {}
+            for at, (view, grid) in enumerate(grids.items()):
+                if parent not in parents[view.source]:
+                    continue
+                own, columns = places[view].get(parent, ([], []))
+                gammas = np.where(
+                    np.isnan(grid.errors[number, columns]), np.nan, grid.values[number, columns]
+                )
+                n_failed = int(failed[view][number, columns].sum())
+                if (key := (view.source, gammas.tobytes(), n_failed)) not in said:
+                    scale, share = scales.get(
+                        (view, entrant.label, parent.element, parent.prototype), (None, None)
+                    )
+                    case = replace(
+                        crystal,
+                        gammas={
+                            b: gamma
+                            for b, gamma in zip(own, gammas.tolist(), strict=True)
+                            if not isnan(gamma)
+                        },
+                        scale=scale,
+                        scale_share=share,
+                        parts=[found for source, found in own_parts if source == view.source],
+                        n_failed=n_failed,
+                    )
+                    said[key] = case, []
+                said[key][1].append(at)
+            for case, views in said.values():
+                about = (number, parent.element, parent.family, parent.prototype, case.mae, views)
+                sentences += [(*about, one.rule, one.text, " ".join(one.measures)) for one in explain(case)]
 
-    why = pd.DataFrame(sentences, columns=["potential", *_CRYSTAL, "mae", "rule", "sentence", "quantities"])
+    why = pd.DataFrame(
+        sentences, columns=["potential", *_CRYSTAL, "mae", "views", "rule", "sentence", "quantities"]
+    )
     shown = ["potential", "element", "prototype", "quantity", "value", "unit", "reference", "reason"]
     return Findings(
         {
-            "why.csv": _own(why.drop(columns="mae"), entrants),
+            "why.csv": _own(_of_the_headline(why, list(grids), track.protocol), entrants),
             "wsep_parts.csv": _own(pd.DataFrame(splits, columns=_PARTS), entrants),
         },
         {
             "rules": RULES,
-            "protocol": track.protocol,
+            "views": [view._asdict() for view in grids],
             "sentences": as_columns(why.drop(columns="family").astype({"mae": float}), 3),
             "crystals": as_columns(pd.concat(tables)[shown]),
         },
     )
 
 
-def _cases(
-    track: CrystalTrack,
-    entrant: Entrant,
-    rows: pd.DataFrame,
-    gammas: Mapping[Boundary, float],
-    parts: Mapping[Boundary, Parts],
-    scales: Scales,
-) -> Iterator[Case]:
+def _gamma_grids(track: CrystalTrack, protocols: Sequence[str], values: Values) -> dict[GammaView, Grid]:
+    """Where γ is not computed, each source has one view, which is empty."""
+    return {
+        GammaView(source, protocol, basis): values.grid(view_of(GAMMA, protocol, "all", basis, key))
+        for source, key in source_keys(track.scope.boundaries).items()
+        for protocol in protocols
+        for basis in bases_for(protocols)
+    }
+
+
+def _by_parent(boundaries: Sequence[Boundary]) -> dict[AnyCrystal, tuple[list[Boundary], list[int]]]:
+    """Each crystal's boundaries, and their places."""
+    found: dict[AnyCrystal, tuple[list[Boundary], list[int]]] = {}
+    for place, boundary in enumerate(boundaries):
+        own, places = found.setdefault(boundary.parent, ([], []))
+        own.append(boundary)
+        places.append(place)
+    return found
+
+
+def _crystals(track: CrystalTrack, entrant: Entrant, rows: pd.DataFrame) -> Iterator[Case]:
+    """Each as a case that has no boundaries yet."""
     measured: defaultdict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for row in rows.dropna(subset="value").to_dict("records"):
         measured[row["element"], row["prototype"]][row["quantity"]] = row["value"]
     for parent, references in track.references.items():
         if bulk := entrant.result(BULK.task(parent)):
-            crystal = (parent.element, parent.prototype)
-            # Two sources of DFT values are not mixed: the first that has this crystal speaks for it.
-            source = next((boundary.source for boundary in gammas if boundary.parent == parent), "")
-            scale, share = scales.get((entrant.label, *crystal, source), (None, None))
             yield Case(
                 parent,
                 bulk.a0,
-                gammas={b: gamma for b, gamma in gammas.items() if (b.parent, b.source) == (parent, source)},
-                scale=scale,
-                scale_share=share,
-                values=measured[crystal],
+                gammas={},
+                scale=None,
+                scale_share=None,
+                values=measured[parent.element, parent.prototype],
                 references=references,
-                parts=[found for boundary, found in parts.items() if boundary.parent == parent],
+                parts=[],
                 doubts=track.doubts_of(parent, entrant.outcome),
             )
 
 
-def _scored(grid: Grid, entrant: int) -> Iterator[tuple[str, float, float]]:
-    """Item, value and error."""
-    places = np.flatnonzero(~np.isnan(grid.errors[entrant]))
-    columns = (grid.items.index[places], grid.values[entrant, places], grid.errors[entrant, places])
-    return zip(*(column.tolist() for column in columns), strict=True)
-
-
-def _scales(track: CrystalTrack, entrants: Sequence[Entrant], values: Values) -> Scales:
-    table = diagnose_entrants(
-        track.scope.boundaries, [track.protocol] * bool(track.protocol), entrants, values
-    )
+def _scales(
+    track: CrystalTrack, protocols: Sequence[str], entrants: Sequence[Entrant], values: Values
+) -> Scales:
+    table = diagnose_entrants(track.scope.boundaries, protocols, entrants, values)
     return {
-        (row["potential"], row["element"], row["prototype"], row["source"]): (
-            row["scale"],
-            row["scale_share"],
+        (GammaView(row.source, row.protocol, row.basis), row.potential, row.element, row.prototype): (
+            row.scale,
+            row.scale_share,
         )
-        for row in table[table["basis"] == "own"].dropna(subset="scale").to_dict("records")
+        for row in table.dropna(subset="scale").itertuples()
     }
+
+
+def _of_the_headline(why: pd.DataFrame, views: Sequence[GammaView], protocol: str) -> pd.DataFrame:
+    """For each source, the sentences on the headline's γ, wherever it counts."""
+    chosen = {
+        at: view.source for at, view in enumerate(views) if (view.protocol, view.basis) == (protocol, "own")
+    }
+    sources = [next((chosen[at] for at in own if at in chosen), None) for own in why["views"]]
+    table = why.drop(columns=["mae", "views"]).assign(source=sources, protocol=protocol)
+    return table.dropna(subset="source")
 
 
 def _own(table: pd.DataFrame, entrants: Sequence[Entrant]) -> pd.DataFrame:

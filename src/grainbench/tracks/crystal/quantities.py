@@ -10,9 +10,22 @@ LATTICES = ("fcc", "bcc", "hcp")
 SURFACE = "surface_"
 
 
+_RESOLUTION = {"eV/atom": 1e-4, "GPa": 0.1, "eV": 0.001, "J/m²": 0.001}
+
+
 def _quantity(key: str, name: str, unit: str, noun: tuple[str, str], floor: float = 0.0) -> Quantity:
     beside, groupings = {"bias": "bias"}, {"measure": "By quantity"}
-    return Quantity(key, name, name, unit, floor, beside=beside, noun=noun, groupings=groupings)
+    return Quantity(
+        key,
+        name,
+        name,
+        unit,
+        floor,
+        beside=beside,
+        noun=noun,
+        groupings=groupings,
+        resolution=_RESOLUTION[unit],
+    )
 
 
 # The floor is how far the two shipped sources of DFT differ.

@@ -13,7 +13,7 @@ from grainbench.core.config import HomePath, Section
 from grainbench.core.doubts import Doubt
 from grainbench.core.entrant import Entrant
 from grainbench.core.files import existing_file
-from grainbench.core.results import Result
+from grainbench.core.results import Json, Result
 from grainbench.core.stage import AnyTask
 from grainbench.core.track import CrystalCheck, Findings, Problem, Scope, Track
 from grainbench.core.values import Board, View
@@ -118,6 +118,10 @@ class CrystalTrack(Track):
         also = {f"{view.quantity.name} MAE ({view.quantity.unit})": {"": view} for view in others}
         title = f"The crystal: {first.quantity.name} ({first.quantity.unit}) against DFT"
         return [Board(title, {"": first}, also=also)]
+
+    def shown_settings(self) -> Json:
+        given = [f"{crystal} {measure}" for crystal, own in self.own_references.items() for measure in own]
+        return {"crystal_references": given} if given else {}
 
     def labels(self) -> pd.DataFrame:
         import pandas as pd

@@ -6,6 +6,15 @@
   const crystalOf = (row) => `${row.prototype} ${row.element}`;
   let cited = [];
 
+  /** The sentences on the potentials in focus, under the source, protocol and basis of a view of γ. */
+  function sentencesUnder(view, symbol) {
+    const fits = page().views.map((one) => Object.entries(one).every(([key, value]) => value === (view?.keys[key] ?? value)));
+    return ofFocus(page().sentences, symbol).filter((row) => row.views.some((at) => fits[at]));
+  }
+
+  const viewInWords = (view) => view && note("γ here is that of ",
+    Object.entries(view.keys).filter(([key]) => key !== "family").map(([key, value]) => `${key} ${value}`).join(", "), ".");
+
   function openNumbers(row) {
     cited = row.quantities.split(" ").map((measure) => `${crystalOf(row)} ${measure}`);
     openElement(row.element);
@@ -25,21 +34,21 @@
     const rest = cases.slice(OPEN_AT_FIRST);
     return html("div", {},
       html("h3", {}, labelOf(potential)),
-      cases.length ? cases.slice(0, OPEN_AT_FIRST) : note("It has no scored boundary to explain, and no warning."),
+      cases.length ? cases.slice(0, OPEN_AT_FIRST) : note("It has no scored boundary to explain."),
       rest.length > 0 && html("details", {}, html("summary", {}, count(rest.length, "more crystal")), rest));
   }
 
   function inWords() {
-    const rows = ofFocus(page().sentences), rules = Object.entries(page().rules);
+    const view = viewOf("gamma"), rows = sentencesUnder(view), rules = Object.entries(page().rules);
     return html("div", { id: "in-words" },
+      viewInWords(view),
       sideBySide(inFocus().map((potential) => casesOf(potential, rows))),
       html("details", {}, html("summary", {}, "The rules behind these sentences"),
-        page().protocol && note(`γ is that of the ${page().protocol} protocol, on each boundary where it counts.`),
         rules.map(([name, rule]) => note(html("b", {}, `${name}: `), rule))));
   }
 
   function element(symbol) {
-    const sentences = ofFocus(page().sentences, symbol), measured = ofFocus(page().crystals, symbol);
+    const view = viewOfElement("gamma", symbol), sentences = sentencesUnder(view, symbol), measured = ofFocus(page().crystals, symbol);
     const rows = [...grouped(measured, (row) => `${crystalOf(row)} ${row.quantity}`)].map(([name, found]) => {
       const [a, b] = inFocus().map((potential) => found.find((row) => row.potential === potential));
       const reason = distinct([a?.reason, b?.reason].filter(Boolean)).join("; ");
@@ -51,11 +60,19 @@
       numberColumn("reference", "DFT", figure), numberColumn("a", "A", figure), state.b != null && numberColumn("b", "B", figure),
       numberColumn("error", "A's error", inUnit(signed)), textColumn("reason", "note")];
     return rows.length > 0 && [
+      viewInWords(view),
       sideBySide(inFocus().map((potential) => casesOf(potential, sentences))),
       html("h3", {}, "The crystal"),
       table("element-crystal", columns, rows),
     ];
   }
 
-  TRACKS.crystal = { inWords, element };
+  const settings = { crystal_references: ["", "the quantities whose DFT value is from your own table"] };
+  const failures = {
+    unstable_crystal: "the crystal is unstable, so this property has no value",
+    no_equation_of_state: "the crystal's energy has no smooth minimum in its volume",
+    crystal_rearranged: "the crystal rearranges around a vacancy",
+  };
+
+  TRACKS.crystal = { settings, failures, inWords, element };
 }

@@ -77,6 +77,11 @@ def _crystals(rows: pd.DataFrame) -> pd.DataFrame:
     model, dft = rows["model"], rows["dft"]
     enough = total(model.notna()) >= MIN_TO_SPLIT
     scale = (total(model * dft) / total(dft**2)).where(enough)
+    # What a user would be left with: each γ corrected by a factor that was fitted to the other boundaries,
+    # against DFT. Measured in the potential's own units, it would shrink as the potential grew softer.
+    weight = total(model**2) - model**2
+    factor = ((total(model * dft) - model * dft) / weight).where(weight > 0, 1.0)
+    left = (factor * model - dft).where(scale.notna())
     first, second = (
         ranks - ranks.groupby(crystal).transform("mean")
         for ranks in (model.groupby(crystal).rank(), dft.groupby(crystal).rank())
@@ -86,30 +91,33 @@ def _crystals(rows: pd.DataFrame) -> pd.DataFrame:
         n=total(model.notna()),
         mae_jm2=(model - dft).abs(),
         scale=scale,
-        residual_mae_jm2=(model - scale * dft).abs(),
+        residual_mae_jm2=left.abs(),
         squared=(model - dft) ** 2,
-        scale_squared=((scale - 1) * dft) ** 2,
+        left_squared=left**2,
         spearman=(total(first * second) / spread.where(spread > 0)).where(enough),
         a0_error_percent=100 * (rows["a0"] / rows["dft_a0"] - 1),
     )
     table = values.groupby(["view", *_CRYSTAL], sort=False, as_index=False).mean().astype({"n": int})
-    return table.assign(
-        scale_share=table["scale_squared"] / table["squared"], magnetic=table["element"].isin(MAGNETIC)
-    )
+    return table.assign(scale_share=_share(table), magnetic=table["element"].isin(MAGNETIC))
+
+
+def _share(errors: pd.DataFrame) -> pd.Series:
+    """Of the squared error, what the correction removes: none, where it makes the error larger."""
+    return (1 - errors["left_squared"] / errors["squared"]).clip(lower=0)
 
 
 def _total(crystals: pd.DataFrame, family: str) -> pd.DataFrame:
     """The split is over the crystals that have one; the lattice constant is over all."""
     crystals = crystals.set_index(_APART)
     split = crystals[crystals["scale"].notna()]
-    weighted = split[["mae_jm2", "residual_mae_jm2", "squared", "scale_squared"]].mul(split["n"], axis=0)
+    weighted = split[["mae_jm2", "residual_mae_jm2", "squared", "left_squared"]].mul(split["n"], axis=0)
     sums, n = weighted.groupby(_APART).sum(), split.groupby(_APART)["n"].sum()
     lattice = crystals["a0_error_percent"].abs().groupby(_APART, sort=False).mean()
     table = lattice.to_frame().assign(
         n=n.reindex(lattice.index, fill_value=0),
         mae_jm2=(sums["mae_jm2"] / n).reindex(lattice.index),
         residual_mae_jm2=sums["residual_mae_jm2"] / n,
-        scale_share=sums["scale_squared"] / sums["squared"],
+        scale_share=_share(sums),
         scale=split.groupby(_APART)["scale"].median(),
         spearman=split.groupby(_APART)["spearman"].mean(),
     )

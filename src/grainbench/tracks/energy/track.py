@@ -29,7 +29,7 @@ from grainbench.tracks.energy.protocols import (
     picked_start,
     planned_tasks,
 )
-from grainbench.tracks.energy.search.findings import search_doubts, searches_in
+from grainbench.tracks.energy.search.findings import search_doubts, searches_in, searches_in_words
 from grainbench.tracks.energy.search.settings import SearchSettings
 from grainbench.tracks.energy.search.stage import PLACES, SEARCH, Search, search_stage
 from grainbench.tracks.energy.views import EXCESS_VOLUME, FAMILIES, GAMMA, RANKED_APART, source_keys, view_of
@@ -162,6 +162,7 @@ class EnergyTrack(Track):
         diagnosis = diagnose_entrants(self.scope.boundaries, self.protocols, entrants, values)
         own = diagnosis["potential"].isin([entrant.label for entrant in entrants if not entrant.shipped])
         numbers = diagnosis["potential"].map({entrant.label: at for at, entrant in enumerate(entrants)})
+        searches = [self._searches(entrant) for entrant in entrants]
         return Findings(
             {
                 "baselines.csv": score_shipped(values, self.scope.boundaries, self.protocols, entrants),
@@ -170,8 +171,13 @@ class EnergyTrack(Track):
             {
                 "diagnosis": as_columns(diagnosis.drop(columns="magnetic").assign(potential=numbers)),
                 "lower": [self._lower_gammas(entrant) for entrant in entrants],
-                "searches": [self._searches(entrant) for entrant in entrants],
+                "searches": searches,
             },
+            [
+                line
+                for entrant, found in zip(entrants, searches, strict=True)
+                for line in searches_in_words(entrant.label, found)
+            ],
         )
 
     def exhibits(self) -> Iterator[Exhibit]:

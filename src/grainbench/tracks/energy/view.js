@@ -14,6 +14,13 @@
   const cells = { zero: "Relaxed from zero shift", shifted: "Relaxed from the scan's pick", dft_start: "Relaxed from DFT's structure",
     search: "The search's lowest structure, twice" };
 
+  const settings = {
+    protocols: ["", "the ways of choosing each boundary's structure"],
+    "search.calls": ["model calls", "the search's budget for each boundary"],
+    "search.seed": ["", "of the search's random numbers"],
+    "search.max_repeat": ["copies", "the most of the smallest cell that the search joins"],
+  };
+
   const DIAGNOSIS_COLUMNS = [
     numberColumn("n", "boundaries", whole),
     numberColumn("mae_jm2", "γ MAE"),
@@ -25,11 +32,34 @@
 
   const protocols = () => choicesFor("protocol", "gamma");
 
-  const diagnosisRows = () =>
+  /** Each with its potential's place and marks in that view's leaderboard. */
+  const diagnosisRows = (view) =>
     records(data.tracks.energy.page.diagnosis)
-      .filter((row) => row.protocol === state.keys.energy.protocol && row.basis === state.keys.energy.basis)
-      .filter((row) => row.source === (state.keys.energy.source ?? row.source))
-      .map((row) => ({ ...row, label: labelOf(row.potential), chosen: inFocus().includes(row.potential) }));
+      .filter((row) => ["protocol", "basis", "source"].every((key) => row[key] === (view.keys[key] ?? row[key])))
+      .map((row) => {
+        const { label, place, differs, n_failed, shipped, warnings, theory_warning } = everyScoreOf(view)[row.potential];
+        return { ...row, label, place, differs, n_failed, shipped, warnings, theory_warning, chosen: inFocus().includes(row.potential) };
+      });
+
+  /** A row whose `boundaries` are not those of the widest is marked, and sorts apart. The campaign's own set the measure. */
+  function withCoverage(rows) {
+    const coverage = (row) => row.boundaries.join(), [widest] = rows.toSorted((x, y) => x.differs - y.differs || x.shipped - y.shipped || y.n - x.n);
+    const marked = rows.map((row) => ({ ...row, differs: row.differs || coverage(row) !== coverage(widest) }))
+      .sort((x, y) => x.differs - y.differs || y.n - x.n);
+    const coverages = distinct(marked.map(coverage));
+    return marked.map((row) => ({ ...row, tier: coverages.indexOf(coverage(row)) })).sort((x, y) => x.tier - y.tier);
+  }
+
+  function potentialsTable(id, columns, rows) {
+    const marked = withCoverage(rows);
+    return [
+      table(id, [textColumn("label", "potential", (row) => [row.label, openableMarks(row)]), columns], marked),
+      marked.some((row) => row.differs) && note("† Over fewer or other boundaries than the unmarked rows, so its figures do not rank it."),
+    ];
+  }
+
+  const scoredBoundaries = (view, potential, element = ALL) =>
+    pointsOf(view, potential).filter((point) => [ALL, point.element].includes(element)).map((point) => point.boundary);
 
   /** The γ MAE under each protocol that a potential has, on the boundaries that count under them all. */
   function errorsByProtocol(potential) {
@@ -39,24 +69,27 @@
     const byBoundary = grouped(scored.flatMap(([, points]) => points), (point) => point.boundary);
     const shared = [...byBoundary.values()].filter((points) => points.length === scored.length);
     const errors = scored.map(([protocol], k) => [protocol, mean(shared.map((points) => Math.abs(points[k].error)))]);
-    return { n: shared.length, ...Object.fromEntries(errors) };
+    return { n: shared.length, boundaries: shared.map(([point]) => point.boundary), ...Object.fromEntries(errors) };
   }
 
   function why() {
-    const { protocol, family, basis } = state.keys.energy;
-    const rows = diagnosisRows().filter((row) => row.element === ALL && row.family === family);
-    const columns = [textColumn("label", "potential"), DIAGNOSIS_COLUMNS, numberColumn("a0_error_percent", "mean |a₀ error|, %", (error) => fixed(error, 2))];
+    const view = viewOf("gamma");
+    const rows = diagnosisRows(view).filter((row) => row.element === ALL && row.family === view.keys.family)
+      .map((row) => ({ ...row, boundaries: scoredBoundaries(view, row.potential) })).sort((x, y) => x.place - y.place);
+    const columns = [DIAGNOSIS_COLUMNS, numberColumn("a0_error_percent", "mean |a₀ error|, %", (error) => fixed(error, 2))];
     const byProtocol = rows.map((row) => ({ ...row, ...errorsByProtocol(row.potential) }));
     const diagnosis = rows.length > 0 && [
-      html("h3", {}, `Is it softening? γ in J/m²: ${protocol}, ${family}, ${basis} basis`),
-      note("Each crystal with three or more boundaries is fitted as γ = scale × DFT's γ. A scale under 1 is softening, and its share is of the squared error. ",
+      html("h3", {}, `Is it softening? γ in J/m²: ${view.description}`),
+      note("Each crystal with three or more boundaries is fitted as γ = scale × DFT's γ. A scale under 1 is softening. ",
+        "The MAE that remains is against DFT, once each γ is corrected by one factor that was fitted to the crystal's other boundaries. ",
+        "The share is how much of the squared error that removes. ",
         "The table has the median scale and the mean ρ; an element's detail has its own."),
-      table("diagnosis", columns, rows),
+      potentialsTable("diagnosis", columns, rows),
       html("h3", {}, "Is it the search? γ MAE by protocol"),
       note("Each row is over the boundaries that count under all of its protocols. ",
         "dft_start relaxes from DFT's own structure, so an error that stays there is the potential's. ",
         !protocols().includes("dft_start") && "Add it to protocols in the config to see that."),
-      table("by-protocol", [textColumn("label", "potential"), numberColumn("n", "boundaries", whole), protocols().map((name) => numberColumn(name, name))], byProtocol),
+      potentialsTable("by-protocol", [numberColumn("n", "boundaries", whole), protocols().map((name) => numberColumn(name, name))], byProtocol),
     ];
     return [diagnosis, searchTable()];
   }
@@ -68,11 +101,13 @@
     const places = new Map(data.boundaries.map((one, index) => [one.gb_id, index]));
     const rows = inFocus().flatMap((potential) => searchesOf(potential).map((row) => {
       const index = places.get(row.gb_id);
-      return { ...row, index, label: labelOf(potential), name: data.boundaries[index].name, levelled: row.search_levelled ? "yes" : "no", verdict: verdictOn(row) };
+      return { ...row, index, label: labelOf(potential), name: data.boundaries[index].name, levelled: row.search_levelled ? "yes" : "no",
+        beat: row.gain == null ? "–" : row.beat_shifts ? "yes" : "no", verdict: verdictOn(row) };
     })).sort((x, y) => y.search_gap - x.search_gap);
     const columns = [
       textColumn("label", "potential"), textColumn("name", "boundary", (row) => link(row.name, () => openBoundary(row.index))),
-      numberColumn("g_best", "best"), numberColumn("g_search", "search"), numberColumn("search_gap", "gap"),
+      numberColumn("g_shifts", "lowest of the shifts"), numberColumn("g_search_own", "the search's lowest"), textColumn("beat", "beat the shifts"),
+      numberColumn("g_best", "best"), numberColumn("search_gap", "gap below best"),
       numberColumn("search_calls", "calls", whole), textColumn("levelled", "levelled off"), textColumn("verdict", "flag"),
     ];
     return rows.length > 0 && [
@@ -82,14 +117,22 @@
     ];
   }
 
+  function againstShifts({ g_shifts, gain, beat_shifts }) {
+    if (gain == null) return "No shift gave a γ to compare it with. ";
+    return beat_shifts ? `It beat the shifts, whose lowest is ${fixed(g_shifts)}, by ${fixed(gain)} J/m². ` : `It did not beat the shifts, whose lowest is ${fixed(g_shifts)} J/m². `;
+  }
+
   function searchPart(row, picture, letter) {
     const summary = html("p", { id: `search-summary-${letter}`, class: verdictOn(row) && "warning" },
       `The search's lowest structure has γ = ${fixed(row.g_search_own)} J/m², with ${fixed(row.search_removed, 2)} of a plane removed from a ${row.search_cell} cell. `,
+      againstShifts(row),
       `After ${count(row.search_calls, "call")} it had ${row.search_levelled ? "" : "not "}levelled off. `,
       row.search_check_dft && `It lies ${fixed(row.search_gap)} J/m² below best: check it with DFT. `,
       row.search_collapsed > 0 && `${count(row.search_collapsed, "trial")} diverged.`);
     if (!picture?.records) return summary;
-    const { removed, gammas, copies, records: [calls, lowest] } = picture, colour = SIDES[0].colour, yaxis = { title: { text: "γ (J/m²)" }, zeroline: false };
+    const { removed, gammas, copies, records: [calls, lowest] } = picture, colour = SIDES[0].colour;
+    // Plotly writes its range into an axis, so each chart has its own.
+    const yaxis = () => ({ title: { text: "γ (J/m²)" }, zeroline: false, ...reaching(row.g_search_own, quantity("gamma").floor / 2) });
     const best = (x) => present([row.g_best != null && { name: "best", mode: "lines", x, y: [row.g_best, row.g_best], line: { color: INK, width: 1, dash: "dash" }, hoverinfo: "skip" }]);
     const structures = [
       { name: "trials kept", mode: "markers", x: removed, y: gammas, customdata: copies, marker: { color: colour, size: 6, opacity: 0.7 },
@@ -101,19 +144,23 @@
     return [
       summary,
       plottedFigure(`search-fractions-${letter}`, "The search's distinct low structures", [...best([-0.03, 1]), ...structures],
-        { height: 320, xaxis: { title: { text: "fraction of a plane removed" }, range: [-0.03, 1], zeroline: false }, yaxis }),
+        { height: 320, xaxis: { title: { text: "fraction of a plane removed" }, range: [-0.03, 1], zeroline: false }, yaxis: yaxis() }),
       plottedFigure(`search-progress-${letter}`, "Had the search levelled off?", [...best([0, row.search_calls]), progress],
-        { height: 240, xaxis: { title: { text: "model calls" }, zeroline: false }, yaxis }),
+        { height: 240, xaxis: { title: { text: "model calls" }, zeroline: false }, yaxis: yaxis() }),
     ];
   }
 
   function element(symbol) {
-    const { protocol, basis } = state.keys.energy;
-    const crystals = diagnosisRows().filter((row) => row.element === symbol).sort((x, y) => x.mae_jm2 - y.mae_jm2);
+    const view = viewOfElement("gamma", symbol);
+    if (!view) return null;
+    // The crystal's rows are over all of its boundaries, whichever family the toggles choose.
+    const all = viewOf("gamma", { ...view.keys, family: "all" });
+    const crystals = diagnosisRows(all).filter((row) => row.element === symbol).sort((x, y) => x.mae_jm2 - y.mae_jm2)
+      .map((row) => ({ ...row, differs: false, boundaries: scoredBoundaries(all, row.potential, symbol) }));
     const lattice = [numberColumn("a0", "a₀, Å"), numberColumn("dft_a0", "DFT's"), numberColumn("a0_error_percent", "error, %", (error) => signed(error, 2))];
     return crystals.length > 0 && [
-      html("h3", {}, `γ in J/m²: ${protocol}, ${basis} basis`),
-      table("element-diagnosis", [textColumn("label", "potential"), textColumn("prototype", "crystal"), DIAGNOSIS_COLUMNS, lattice], crystals),
+      html("h3", {}, `γ in J/m²: ${all.description}`),
+      potentialsTable("element-diagnosis", [textColumn("prototype", "crystal"), DIAGNOSIS_COLUMNS, lattice], crystals),
     ];
   }
 
@@ -147,5 +194,5 @@
     return [plottedFigure(id, "γ-surface, before relaxing", traces, layout), gaps];
   }
 
-  TRACKS.energy = { explanations, cells, why, element, boundary };
+  TRACKS.energy = { explanations, settings, cells, supercells: ["search"], why, element, boundary };
 }

@@ -15,6 +15,7 @@ GAMMA = Quantity(
     noun=("boundary", "boundaries"),
     groupings={"type": "By boundary type"},
     exported_as=("gamma_jm2", "dft_gb_energy"),
+    resolution=0.001,
 )
 EXCESS_VOLUME = replace(
     GAMMA,
@@ -24,6 +25,7 @@ EXCESS_VOLUME = replace(
     unit="Å",
     floor=0.07,
     exported_as=None,
+    resolution=0.005,
 )
 FAMILIES: dict[str, tuple[str, ...] | None] = {"all": None, "cubic": ("fcc", "bcc"), "hex": ("hcp",)}
 FAMILIES |= {name: (name,) for name in ("fcc", "bcc", "other")}

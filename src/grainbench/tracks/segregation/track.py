@@ -13,6 +13,7 @@ from grainbench.core.doubts import Doubt
 from grainbench.core.entrant import Entrant
 from grainbench.core.errors import InputError
 from grainbench.core.files import existing_file
+from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask
 from grainbench.core.track import Exhibit, Findings, Problem, Scope, Track
 from grainbench.core.values import Board, View
@@ -121,6 +122,11 @@ class SegregationTrack(Track):
                 "source",
             )
         ]
+
+    def shown_settings(self) -> Json:
+        corpora = list(dict.fromkeys(entry.corpus for entry in self.entries))
+        predicted = {"solutes": self.solutes, "segregation": self.sites.model_dump()} if self.solutes else {}
+        return predicted | ({"segregation_corpora": corpora} if corpora else {})
 
     def labels(self) -> pd.DataFrame:
         import pandas as pd

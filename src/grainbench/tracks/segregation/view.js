@@ -4,6 +4,7 @@
   const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#1b2430", "#e69f00"];
   const SHAPES = ["circle", "diamond", "square", "triangle-up", "cross", "star"];
   const PREDICTION = "These are the potential's own predictions: no DFT value stands behind them.";
+  const LEAST_RANGE = 0.05; // eV
   const page = () => data.tracks.segregation.page;
   const spectraOf = (potential) => page().spectra.filter((spectrum) => spectrum.potential === potential);
   const styled = (solute, at) => ({ name: plain(solute), marker: { color: COLOURS[at % 6], symbol: SHAPES[at % 6], size: 9 } });
@@ -13,6 +14,10 @@
     return { name, marker: { ...marker, symbol: isOpen.map((open) => marker.symbol + (open ? "-open" : "")) } };
   }
   const axes = (x, y) => ({ height: 340, xaxis: { title: { text: x } }, yaxis: { title: { text: y } } });
+  function fromZero(layout, ...sides) {
+    for (const side of sides) Object.assign(layout[side], reaching(0, LEAST_RANGE));
+    return layout;
+  }
   const strongest = (spectrum) => records(spectrum.sites)[spectrum.strongest] ?? {};
 
   function parity(potential, side) {
@@ -34,8 +39,7 @@
       ...styled(solute, at), mode: "markers", x: own.map((one) => strongest(one).e_seg_ev), y: own.map((one) => strongest(one).potency_ev),
       text: own.map((one) => plain(one.gb_id)), customdata: own.map((one) => indexOf(one.gb_id)),
     }));
-    const layout = axes("e_seg of the strongest site (eV): left segregates", "potency (eV): above 0 weakens");
-    layout.xaxis.rangemode = layout.yaxis.rangemode = "tozero";
+    const layout = fromZero(axes("e_seg of the strongest site (eV): left segregates", "potency (eV): above 0 weakens"), "xaxis", "yaxis");
     return traces.length > 0 && plottedFigure(`solute-map-${SIDES[side].letter}`, `${labelOf(potential)}: predicted segregation against potency`, traces, layout, openBoundary);
   }
 
@@ -64,7 +68,7 @@
   function sitesFigure(id, { gb_id, solute, sites, cell }) {
     // A's and B's stand side by side, so they have one colour scale.
     const alike = inFocus().flatMap(spectraOf).filter((other) => other.gb_id === gb_id && other.solute === solute);
-    const limit = largest(alike.flatMap((other) => other.sites.e_seg_ev.map(Math.abs))) || 1, scale = 22, left = smallest(cell.normal);
+    const limit = largest(alike.flatMap((other) => other.sites.e_seg_ev.map(Math.abs)).concat(LEAST_RANGE)), scale = 22, left = smallest(cell.normal);
     const repeats = Math.ceil(9 / cell.period), height = repeats * cell.period * scale + 24;
     const atoms = cell.normal.flatMap((z, atom) => Array.from({ length: repeats }, (_, repeat) => {
       const site = cell.site_of[atom], energy = sites.e_seg_ev[site];
@@ -74,8 +78,9 @@
     }));
     const key = [-1, -0.5, 0, 0.5, 1].map((share, at) => svg("g", { transform: `translate(${14 + 72 * at} ${height + 14})` },
       svg("circle", { r: 7, fill: colourOf(share * limit, limit), stroke: INK }), svg("text", { x: 11, y: 4 }, signed(share * limit, 2))));
-    const width = Math.max(420, (largest(cell.normal) - left) * scale + 28);
-    return drawnFigure(id, `${solute}: predicted e_seg (eV) at each site; dashed ones collapse`, canvas(width, height + 30, atoms, key));
+    const width = Math.max(560, (largest(cell.normal) - left) * scale + 28);
+    return drawnFigure(id, `${solute}: predicted e_seg (eV) at each site; dashed ones collapse`,
+      canvas(width, height + 66, atoms, key, textLines(directionOfView(indexOf(gb_id), cell.period), 7, height + 42)));
   }
 
   function boundary(index, potential, letter) {
@@ -93,7 +98,7 @@
       html("h3", {}, "Solutes"),
       note(PREDICTION),
       spectra.map((spectrum) => [html("p", {}, html("b", {}, `${spectrum.solute}: `), spectrum.words), sitesFigure(`sites-${spectrum.solute}-${letter}`, spectrum)]),
-      plottedFigure(`spectrum-${letter}`, "Predicted spectrum; open sites collapse", stems, axes("e_seg (eV)", "sites in the smallest cell")),
+      plottedFigure(`spectrum-${letter}`, "Predicted spectrum; open sites collapse", stems, fromZero(axes("e_seg (eV)", "sites in the smallest cell"), "xaxis")),
       concentration != null && [
         plottedFigure(`coverage-${letter}`, `Predicted coverage at ${Number((100 * concentration).toPrecision(6))} at.%`, curves, axes("temperature (K)", "excess solute (per nm²)")),
         note("Sites fill independently, which holds only while the boundary is dilute. At an open marker it is not."),
@@ -106,5 +111,15 @@
     predicted: "each solute's strongest site on each boundary, with no DFT value to score it by; Why, below, has them",
   };
 
-  TRACKS.segregation = { explanations, sample: ["solute–interface pair", "solute–interface pairs"], why, boundary };
+  const settings = {
+    solutes: ["", "each is tried at every site of every boundary"],
+    "segregation.spacing": ["Å", "the least distance between a solute's images"],
+    "segregation.reach": ["Å", "how far from the boundary sites are tried"],
+    "segregation.symmetry": ["", "whether one of each set of equivalent sites stands for the rest"],
+    "segregation.temperature": ["K", "of the coverage that the sentences give"],
+    "segregation.concentration": ["", "the solute's share of the crystal's sites"],
+    segregation_corpora: ["", "the DFT segregation energies that are scored"],
+  };
+
+  TRACKS.segregation = { explanations, settings, sample: ["solute–interface pair", "solute–interface pairs"], why, boundary };
 }

@@ -11,6 +11,7 @@ E_SEG = Quantity(
     beside={"bias": "bias", "spearman": "pooled ρ"},
     noun=("site", "sites"),
     groupings={"solute": "By solute", "interface": "By interface"},
+    resolution=0.001,
 )
 
 

@@ -60,5 +60,6 @@ def pair_labels(pairs: pd.DataFrame, boundaries: Sequence[Boundary]) -> pd.DataF
     return pairs[["gb_id", "host", "solute"]].assign(
         name=names.fillna((host + " " + gb + " " + pairs["solute"]).str.strip()),
         detail=pairs["job_name"] + ", " + partition,
+        problem_item=pairs["job_name"],
         bucket=gb.where(built_in, host + " " + gb + ", " + partition),
     )

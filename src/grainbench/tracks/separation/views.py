@@ -15,6 +15,7 @@ WSEP = Quantity(
     noun=("pair", "pairs"),
     groupings={"bucket": "By bucket", "host": "By host", "solute": "By solute"},
     exported_as=("wsep_jm2", "dft_wsep_jm2"),
+    resolution=0.001,
 )
 DELTA_WSEP = replace(
     WSEP,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from grainbench.core.boundary import Boundary
@@ -85,5 +85,20 @@ def search_doubts(boundary: Boundary, found: Result | None, best: float) -> Iter
 
 def searches_in(rows: pd.DataFrame) -> list[Json]:
     """For the report, each boundary that has a result."""
-    shown = rows.loc[rows["g_search_own"].notna(), ["gb_id", "g_best", "g_search", *SEARCH_COLUMNS]]
-    return list(json.loads(shown.to_json(orient="records", double_precision=4)))
+    rows = rows[rows["g_search_own"].notna()]
+    # A start that lies under `best` is one that does not count.
+    shifts = rows[["g_zero", "g_shift"]].where(lambda both: both.ge(rows["g_best"], axis=0)).min(axis=1)
+    gain = shifts - rows["g_search_own"]
+    shown = rows[["gb_id", "g_best", "g_search", *SEARCH_COLUMNS]].assign(
+        g_shifts=shifts, gain=gain, beat_shifts=gain > GAMMA.resolution
+    )
+    return list(json.loads(shown.to_json(orient="records")))
+
+
+def searches_in_words(label: str, searches: Sequence[Json]) -> Iterator[str]:
+    """For the terminal."""
+    if compared := [row for row in searches if row["gain"] is not None]:
+        gains = [row["gain"] for row in compared if row["beat_shifts"]]
+        size = f", by up to {max(gains):.3f} J/m²" if gains else ""
+        of = f"{len(compared)} {GAMMA.noun[len(compared) > 1]}"
+        yield f"{label}: the search beat the shifts on {len(gains)} of {of}{size}."
