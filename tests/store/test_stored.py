@@ -8,13 +8,17 @@ import pandas as pd
 import pytest
 
 import grainbench
-from grainbench.campaign.plan import store_of
+from grainbench.campaign.changes import announce_changes
+from grainbench.campaign.plan import PLAN_FORMAT, store_of
 from grainbench.core.files import FORMAT_VERSION
 from grainbench.store.journal import Journal
 from grainbench.store.shards import read_shard
 
 STORED = Path(__file__).parents[1] / "stored"
-FORMATS = [STORED / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]
+FORMATS = [
+    *(STORED / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)),
+    *(STORED / f"plan-{version}" for version in range(2, PLAN_FORMAT + 1)),
+]
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
@@ -51,10 +55,36 @@ def test_the_stored_config_runs_on_the_stored_journals_and_computes_nothing(camp
     shutil.copytree(next(folder.glob("store/*/journals")), store / "journals")
     before = {path: path.read_bytes() for path in store.glob("journals/*")}
     campaign.run_jobs(config)
+    assert {path: path.read_bytes() for path in before} == before
     # The crystal track is on by default, and the stored folder has none of it.
-    assert {
-        path: path.read_bytes() for path in store.glob("journals/*") if "crystal" not in path.name
-    } == before
+    assert {path.stem for path in set(store.glob("journals/*")) - set(before)} == {
+        "checks-all",
+        "crystal-all",
+    }
     for name in ("boundaries.parquet", "wsep_pairs.parquet"):
         stored = pd.read_parquet(folder / name).drop(columns="format_version")
         pd.testing.assert_frame_equal(campaign.table(name)[list(stored)], stored)
+
+
+def test_an_upgrade_computes_only_the_potential_whose_numbers_moved_and_says_so_first(
+    campaign, eam_file, capsys
+):
+    folder = STORED / "plan-2"
+    config = json.loads((folder / "config.json").read_text())
+    shutil.copy(eam_file("Cu_u3.eam"), ".")
+    shutil.copytree(folder / "store", "results/store")
+    emt, eam = (plan := campaign.plan(config)).potentials
+    next(Path("results/store").glob("emt-*")).rename(store_of(emt))
+    before = {path: path.read_bytes() for path in Path("results/store").glob("*/journals/*")}
+    announce_changes(plan)
+    said = capsys.readouterr().err
+    assert "foiles will be computed again, because grainbench's own code for eam potentials" in said
+    assert "The results of emt were stored without the model's checks" in said
+
+    campaign.run_jobs(config)
+    assert {path: path.read_bytes() for path in before} == before
+    added = set(Path("results/store").glob("*/journals/*")) - set(before)
+    assert {path.stem for path in added if path.is_relative_to(store_of(emt))} == {"checks-all"}
+    assert store_of(eam) / "journals" / "relax-Cu.jsonl" in added
+    announce_changes(plan)
+    assert not capsys.readouterr().err

@@ -8,6 +8,7 @@ from grainbench.campaign.loaded_code import changed_files
 from grainbench.campaign.plan import LATEST_PLAN, Plan, store_of
 from grainbench.core.errors import InputError
 from grainbench.core.potential import Potential
+from grainbench.tracks.checks import CHECKS
 
 _SETTINGS = {
     "adapter": "adapter",
@@ -22,7 +23,7 @@ _LISTED = 4
 
 
 def announce_changes(plan: Plan) -> None:
-    for sentence in changes_since_last_run(plan):
+    for sentence in (*changes_since_last_run(plan), *_unchecked_results(plan)):
         print(sentence, file=sys.stderr, flush=True)
 
 
@@ -45,6 +46,19 @@ def changes_since_last_run(plan: Plan) -> list[str]:
         f"because {reason}."
         for (reason, is_known), group in names.items()
     ]
+
+
+def _unchecked_results(plan: Plan) -> Iterator[str]:
+    stages = {
+        potential.name: {path.stem.partition("-")[0] for path in store_of(potential).glob("journals/*")}
+        for potential in plan.potentials
+    }
+    if names := [name for name, stored in stages.items() if stored and CHECKS.name not in stored]:
+        yield (
+            f"The results of {_listed(names)} were stored without the model's checks, which run first. "
+            "A result is computed again only where they find that the energy depends on a cell's size or "
+            "orientation, and is withdrawn if the forces are not the energy's gradient."
+        )
 
 
 def _reasons(old: Potential, new: Potential) -> Iterator[str]:
