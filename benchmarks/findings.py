@@ -86,7 +86,10 @@ def main():
     show("From DFT's cell", protocols_compared(values, classical, ["hybrid", "dft_start", "best"]))
 
     show_crystals(crystal, shipped.values(), values)
-    why = pd.DataFrame(crystal.findings(entrants, values).page["sentences"])
+    page = crystal.findings(entrants, values).page
+    headline = page["views"].index({"source": "gbdb", "protocol": "hybrid", "basis": "own"})
+    why = pd.DataFrame(page["sentences"])
+    why = why[[headline in views for views in why["views"]]]
     why["potential"] = [entrants[number].label for number in why["potential"]]
     show("Sentences", why.groupby(["potential", "rule"], as_index=False).size())
     for row in why.itertuples():
