@@ -51,9 +51,9 @@ def test_an_exception_must_come_again_after_the_control_and_each_element_is_cont
 
     alloy = bulk("Cu", cubic=True)
     alloy.symbols[0] = "Ni"
-    assert FairEngine(LocalEngine(Model(Once("raise")))).derivatives(alloy).energy > 0
+    assert FairEngine(LocalEngine(Model(Once("raise", above=1)))).derivatives(alloy).energy > 0
     assert campaign.take_calls() == ["Cu3Ni", "Ni", "Cu", "Cu3Ni"]
-    assert FairEngine(LocalEngine(Model(Scripted("raise")))).derivatives(alloy).error == "diverged"
+    assert FairEngine(LocalEngine(Model(Scripted("raise", above=1)))).derivatives(alloy).error == "diverged"
 
 
 def test_a_wrapped_fault_of_the_system_is_a_flake():

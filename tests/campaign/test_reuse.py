@@ -117,7 +117,9 @@ def test_fmax_recomputes_the_relaxations_alone_and_a_full_run_reuses_a_hybrid_on
         journals = [Journal(path).records for path in campaign.path.glob("results/store/*/journals/*")]
         assert all(len(records) == 1 for journal in journals for records in journal.values())
         new = [records[0] for journal in journals for key, records in journal.items() if key not in known]
-        return {(record["kind"], record["item"]) for record in new if record["kind"] != "build"}
+        return {
+            (record["kind"], record["item"]) for record in new if record["kind"] not in ("build", "checks")
+        }
 
     # The twin's scan picks (0, 0), so its one relaxation serves both registries.
     assert computed(["hybrid"], grid=5) == {

@@ -74,7 +74,8 @@ def test_a_batch_is_refilled_and_changes_no_number(campaign, alone, run_together
     assert_as_alone(campaign, alone)
     assert max(map(sum, batches)) <= 100 and max(map(len, batches)) > 1
     shards = pd.concat(map(pd.read_parquet, Path().glob("results/store/*/shards/*")))
-    assert sum(map(sum, batches)) == shards.query("kind != 'rigid'")["atom_calls"].sum()
+    assert batches[:3] == [[8], [8], [8]]  # the model's checks
+    assert sum(map(sum, batches[3:])) == shards.query("kind != 'rigid'")["atom_calls"].sum()
 
 
 def test_a_batch_halves_when_memory_runs_out(campaign, alone, run_together):

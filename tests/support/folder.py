@@ -70,6 +70,8 @@ class Folder:
             plan = self.plan(config)
             plan.freeze()
             for potential, jobs in jobs_by_potential(plan):
+                if not jobs:
+                    continue
                 order = TopologicalSorter({job.hash: [j.hash for j in job.upstream(jobs)] for job in jobs})
                 with engine_for(plan, potential, in_process) as engine:
                     for job in map({job.hash: job for job in jobs}.get, order.static_order()):

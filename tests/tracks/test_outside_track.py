@@ -27,17 +27,21 @@ def track(campaign):
     return Path(shutil.copy(ROOT / "examples/track/pressure_track.py", "my track.py"))
 
 
+def elements_called(campaign):
+    return sorted({formula.rstrip("0123456789") for formula in campaign.take_calls()})
+
+
 def test_it_is_planned_run_resumed_scored_and_shown(campaign, track, open_report):
     potentials = [campaign.scripted("soft", scale=0.5) | {"elements": METALS}, "emt"]
     config = {"potentials": potentials, "select": {"elements": [*METALS, "W"]}, "tracks": [track.name]}
     campaign.run_jobs(config | {"select": {"elements": METALS[:2]}})
-    assert sorted(campaign.take_calls()) == ["Al", "Ni"]
+    assert elements_called(campaign) == ["Al", "Ni"]
     campaign.write(config)
     counts = json.loads(campaign.invoke("status", "--json", "--config", campaign.config))["soft"]
     assert (counts["done"], counts["remaining"], counts["unsupported_element"]) == (2, 5, 1)
 
     printed = campaign.run().stdout
-    assert sorted(campaign.take_calls()) == sorted(METALS[2:])
+    assert elements_called(campaign) == sorted(METALS[2:])
 
     lattices = grainbench.load_reference().groupby("element")["dft_a0"].first()
     stresses = [EMT().get_stress(bulk(metal, "fcc", a=lattices[metal])) for metal in METALS]

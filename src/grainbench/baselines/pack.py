@@ -27,6 +27,7 @@ from grainbench.core.results import Excluded, Json, Result, to_json
 from grainbench.core.stage import AnyTask, with_needs
 from grainbench.store.ledger import is_flake
 from grainbench.store.shards import schema_of
+from grainbench.tracks.checked_study import checks_for
 
 _OF_THIS_MACHINE = ("seconds", "model_seconds")
 
@@ -112,7 +113,9 @@ def _whole_parts(plan: Plan, potential: Potential) -> Iterator[tuple[str, str, d
         for element, tasks in by_element.items():
             outcomes = {task: outcome for task in tasks if (outcome := stored_outcome(study, task))}
             if len(outcomes) == len(tasks) and not any(map(is_flake, outcomes.values())):
-                yield track.name, element, outcomes
+                made = dict.fromkeys(map(checks_for, tasks))
+                checks = {task: found for task in made if (found := stored_outcome(study, task))}
+                yield track.name, element, outcomes | checks
 
 
 def _record(task: AnyTask, outcome: Result) -> Json:

@@ -50,7 +50,9 @@ def changes_since_last_run(plan: Plan) -> list[str]:
 
 def _unchecked_results(plan: Plan) -> Iterator[str]:
     stages = {
-        potential.name: {path.stem.partition("-")[0] for path in store_of(potential).glob("journals/*")}
+        potential.name: {
+            path.stem.partition("-")[0] for path in store_of(potential).glob("journals/*") if path.exists()
+        }
         for potential in plan.potentials
     }
     if names := [name for name, stored in stages.items() if stored and CHECKS.name not in stored]:

@@ -90,10 +90,13 @@ def _check_properties(model: ModelProcess, crystals: list[Crystal]) -> Iterator[
     )
     yield Finding("cell size", True, "the energy per atom is the same" if found.is_extensive else detail)
 
-    element, found = max(measured, key=lambda one: (not one[1].is_invariant, one[1].energy_by_orientation))
+    element, found = max(
+        measured,
+        key=lambda one: (one[1].orientation_matters, not one[1].is_invariant, one[1].energy_by_orientation),
+    )
     detail = (
         f"turning or inverting {element} changes the energy by {1e3 * found.energy_by_orientation:.2f} meV "
         f"per atom and the forces by {found.force_by_orientation:.3f} eV/Å, so no symmetry is used"
     )
     same = "a turned or inverted cell gives the same"
-    yield Finding("orientation", True, same if found.is_invariant else detail, not found.is_invariant)
+    yield Finding("orientation", True, same if found.is_invariant else detail, found.orientation_matters)

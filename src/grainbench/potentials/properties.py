@@ -13,12 +13,13 @@ from grainbench.geometry.cells import supercells
 
 INEXACT, WRONG = 0.03, 0.5  # a derivative's error, as a share of the largest finite difference
 _SAME_FORCE = 1e-3  # eV/Å
+_TELLING_ENERGY, _TELLING_FORCE = 2e-4, 0.01  # eV per atom, about 0.005 J/m² in γ; eV/Å, the usual fmax
 _ATOMS = 8
 _STEP = 0.01  # Å: large enough for float32 energies, small enough for third derivatives
 _STRAIN = 0.002
 # Of both steps. A table that ends above zero makes the energy jump as a pair crosses the cutoff, and a
 # shorter step misses the jump. A longer one rises above a soft crystal's rounding. Neither mends a force.
-_SHARES = (1, 0.1, 0.01, 0.001, 0.0001, 3, 10)
+_SHARES = (0.0001, 0.001, 0.01, 0.1, 1, 3, 10)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,11 @@ class Properties(Result):
     @property
     def is_invariant(self) -> bool:
         return self.energy_by_orientation <= SAME_ENERGY and self.force_by_orientation <= _SAME_FORCE
+
+    @property
+    def orientation_matters(self) -> bool:
+        """Whether a score can feel it. Less only rules out the shortcuts from symmetry."""
+        return self.energy_by_orientation > _TELLING_ENERGY or self.force_by_orientation > _TELLING_FORCE
 
     @property
     def derivative_errors(self) -> dict[str, float]:
@@ -88,15 +94,21 @@ def _images(atoms: Atoms) -> Iterator[tuple[Atoms, np.ndarray]]:
 def _derivative_errors(
     engine: Engine, atoms: Atoms, forces: list[list[float]], stress: list[float]
 ) -> tuple[float, float]:
-    claimed, errors = np.array([np.ravel(forces)[:6], stress]), np.full(2, np.inf)
-    for share in _SHARES:
-        numerical = _finite_differences(engine, atoms, share)
-        difference, scale = np.abs(claimed - numerical).max(axis=1), np.abs(numerical).max(axis=1)
-        # Rounding can leave the energy level, which confirms nothing.
-        errors = np.minimum(errors, np.divide(difference, scale, out=np.ones(2), where=scale > 0))
-        if errors.max() < INEXACT:
-            break
+    claimed = np.array([np.ravel(forces)[:6], stress])
+    errors = _share_apart(claimed, usual := _finite_differences(engine, atoms, 1))
+    if errors.max() >= INEXACT:
+        found = np.array([usual if one == 1 else _finite_differences(engine, atoms, one) for one in _SHARES])
+        # The step that agrees best with its neighbour is taken. The one nearest to the model could be luck.
+        settled = _share_apart(found[:-1], found[1:]).argmin(axis=0)
+        errors = _share_apart(claimed, found[settled + 1, [0, 1]])
     return float(errors[0]), float(errors[1])
+
+
+def _share_apart(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """For each row, the largest difference as a share of the reference's largest entry."""
+    difference, scale = np.abs(values - reference).max(axis=-1), np.abs(reference).max(axis=-1)
+    # Rounding can leave the energy level, which confirms nothing.
+    return np.asarray(np.divide(difference, scale, out=np.ones_like(scale), where=scale > 0))
 
 
 def _finite_differences(engine: Engine, atoms: Atoms, share: float) -> np.ndarray:

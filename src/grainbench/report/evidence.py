@@ -14,6 +14,7 @@ from grainbench.core.grid import Values, long_table
 from grainbench.core.results import Json
 from grainbench.core.tables import read_in_chunks
 from grainbench.tracks.bulk import bulk_doubts
+from grainbench.tracks.checks import check_doubts
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ def gather(plan: Plan) -> Evidence:
     summary, parents = read_stamped(SUMMARY), plan.parents
     shipped_rows, warnings = [], dict(summary["score_warnings"])
     for rival in rivals:
-        doubts = bulk_doubts(rival, parents)
+        checked = ((task.subject.crystal, rival.baseline.outcome(task)) for task in plan.checks)
+        doubts = [*itertools.chain(*itertools.starmap(check_doubts, checked)), *bulk_doubts(rival, parents)]
         for track in plan.tracks:
             rows = track.rows(rival)
             shipped_rows.append(long_table(track.values(rows), rival.label, track.name))

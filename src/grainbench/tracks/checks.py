@@ -85,7 +85,7 @@ def check_doubts(crystal: AnyCrystal, found: Result | None) -> Iterator[Doubt]:
     if fault := derivative_fault(crystal, found, INEXACT):
         message = f"Its relaxations do not end at a minimum of its energy: {fault}."
         yield Doubt(crystal.element, "not_conservative", message)
-    if not found.is_invariant:
+    if found.orientation_matters:
         yield Doubt(
             crystal.element,
             "not_invariant",

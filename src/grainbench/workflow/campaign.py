@@ -25,7 +25,6 @@ from grainbench.workflow.calm import CalmLog
 from grainbench.workflow.files import Files
 from grainbench.workflow.lock import driver_lock
 from grainbench.workflow.progress import ProgressDisplay
-from grainbench.workflow.slurm import notice_ended_jobs
 
 # Tells a Slurm job, which reads the Snakefile again, to use its driver's plan and not an edited config.
 _PLAN_VARIABLE = "GRAINBENCH_PLAN"
@@ -77,6 +76,8 @@ class Campaign:
 
     @plain_errors()
     def start(self) -> None:
+        from grainbench.workflow.slurm import notice_ended_jobs  # the plugin loads pandas
+
         self._lock = driver_lock()
         self.started = True
         self.plan.freeze()

@@ -93,10 +93,12 @@ def test_an_unstable_crystal_is_warned_of_and_keeps_its_boundaries(campaign):
 
 
 def test_a_crystal_failure_costs_no_boundary_and_turning_the_track_on_computes_only_it(campaign):
-    config = {"potentials": [campaign.scripted("x", fault="nan", at=[2, 63])], "select": {"ids": [TILT]}}
+    entry = campaign.scripted("x", fault="nan", at=[2, 63], flag="broken")
+    config = {"potentials": [entry], "select": {"ids": [TILT]}}
     campaign.run_jobs(config | {"protocols": "zero", "tracks": ["energy", "separation"]})
     before = campaign.table("scores.csv").set_index("quantity")["error"]
     assert campaign.table("crystal.csv").empty and campaign.take_calls()
+    Path("broken").touch()  # only now, since the model's checks have a cell of two atoms too
     campaign.run_jobs(config | {"protocols": "zero"})
     assert set(campaign.take_calls()) == {"Cu", "Cu2", "Cu12", "Cu63"}
     scores = campaign.table("scores.csv").set_index("quantity")

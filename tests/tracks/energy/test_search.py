@@ -132,7 +132,7 @@ def test_a_kill_a_smaller_budget_and_batching_change_nothing(campaign, searched,
         run_with(dying := Watched(mishin, mischief=kill), campaign, config_of(mishin))
     stored = sum(batch["calls"] for batch in batches_of(campaign))
     row = run_with(last := Watched(mishin, together=True), campaign, config_of(mishin))
-    assert sum(last.batches) == row["search_calls"] - stored
+    assert sum(last.batches) == row["search_calls"] - stored + 1  # one cell is also tried out of its batch
     assert max(last.batches) > 2
     assert batches_of(campaign) == batches_of(searched)
     pd.testing.assert_series_equal(row, searched.table("boundaries.csv").iloc[0], check_exact=True)
@@ -153,18 +153,23 @@ def test_the_report_draws_the_search(searched, open_report):
     assert "not levelled off" in page.inner_text("#search-summary-A")
     assert page.locator("#search-A circle").count() > 50
     assert page.locator("#search-progress-A .scatterlayer .js-line").count() == 2
-    # It ends in the structure that the shifts found.
-    assert abs(row["g_search_own"] - row["g_shift"]) < 0.001
-    assert "It did not beat the shifts" in page.inner_text("#search-summary-A")
-    assert "the search beat the shifts on 0 of 1 boundary." in (searched.invoke("score"))
+    gain = f"{row['g_best'] - row['g_search_own']:.3f} J/m²"
+    assert f"It beat the shifts, whose lowest is {row['g_best']:.3f}, by {gain}" in page.inner_text(
+        "#search-summary-A"
+    )
+    assert f"the search beat the shifts on 1 of 1 boundary, by up to {gain}." in searched.invoke("score")
     low, high = page.eval_on_selector(
         "#search-progress-A .js-plotly-plot", "plot => plot._fullLayout.yaxis.range"
     )
     assert high - low > 0.049
 
-    rows = searched.table("boundaries.csv").assign(g_search_own=0.9, g_zero=-5.0)
-    (found,) = searches_in(rows)
-    assert found["beat_shifts"] and found["gain"] == pytest.approx(row["g_shift"] - 0.9)
+
+def test_a_gain_within_rounding_or_over_a_start_that_does_not_count_is_none(searched):
+    rows = searched.table("boundaries.csv")
+    (found,) = searches_in(rows.assign(g_search_own=rows["g_best"] - 0.0001))
+    assert not found["beat_shifts"]
+    (found,) = searches_in(rows.assign(g_search_own=0.9, g_zero=-5.0))
+    assert found["beat_shifts"] and found["gain"] == pytest.approx(rows["g_shift"].item() - 0.9)
 
 
 def test_a_potential_with_nothing_to_search_shares_the_table(campaign, mishin, eam_file):

@@ -19,7 +19,7 @@ class Splines:
     def __init__(self, tables: np.ndarray, step: float) -> None:
         values = tables.reshape(-1, tables.shape[-1])
         # Per step: from five entries, from three beside each end, and from two at it.
-        slopes = np.gradient(values, axis=1)
+        slopes = np.asarray(np.gradient(values, axis=1))
         slopes[:, 2:-2] = (8 * (values[:, 3:-1] - values[:, 1:-3]) - (values[:, 4:] - values[:, :-4])) / 12
         rise, start, end = np.diff(values), slopes[:, :-1], slopes[:, 1:]
         by_power = (values[:, :-1], start, 3 * rise - 2 * start - end, start + end - 2 * rise)
