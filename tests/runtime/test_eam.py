@@ -25,8 +25,8 @@ PUBLISHED = [
     "NiAlH_jea.eam.fs",
 ]
 VOLUMES = np.linspace(0.94, 1.06, 7)
-# In the basal plane, and along c. Each changes the volume as the crystal track's strains do: CoAl's table is so
-# rough that its modulus depends on that.
+# In the basal plane, and along c. Each changes the volume as the crystal track's strains do:
+# CoAl's table is so rough that its modulus depends on that.
 STRAINS = np.kron(np.diag([0.5, 1]), [[-0.004], [-0.002], [0.002], [0.004]])
 
 
