@@ -10,8 +10,9 @@ import numpy as np
 from ase import Atoms
 from ase.build import bulk
 
+from grainbench.core.engine import Answer
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.model import Answer, Model, load_model, voigt
+from grainbench.runtime.model import Model, load_model, voigt
 
 SKIN = 1.2  # Å
 MOST_PAIRS = 2_000_000

@@ -27,6 +27,7 @@ from grainbench.core.results import decode
 from grainbench.core.study import MemoryLedger, Study
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import load_model
+from grainbench.runtime.requests import Relax
 
 
 class Counted(Calculator):
@@ -54,10 +55,10 @@ def ours(cells, counted, method, together):
     how = Relaxation("bfgs", "fixed", method.fmax, method.max_steps, "preconditioned")
     if not together:
         return [decode(engine.relax(atoms, how).structure) for atoms in cells]
-    ended = engine.relax_some({str(number): (atoms, how) for number, atoms in enumerate(cells)})
+    ended = engine.advance({number: Relax([atoms], how) for number, atoms in enumerate(cells)})
     while len(ended) < len(cells):
-        ended |= engine.relax_some({})
-    return [decode(ended[str(number)].structure) for number in range(len(cells))]
+        ended |= engine.advance({})
+    return [decode(ended[number].structure) for number in range(len(cells))]
 
 
 def with_ase(optimiser, cells, counted, method):

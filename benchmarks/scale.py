@@ -43,9 +43,8 @@ from grainbench.geometry.csl import csl_cell
 from grainbench.reference.corpus import PAIRS, Corpus, Part
 from grainbench.reference.corpus_import import with_items
 from grainbench.reference.pairing import pair_rows, read_corpus_table
-from grainbench.runtime.descent import descend
+from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model, load_model
-from grainbench.runtime.relax import relax
 from grainbench.store.shards import schema_of, write_shard
 from grainbench.tracks.catalogue import BUILT_IN
 from grainbench.tracks.energy.protocols import PROTOCOLS
@@ -178,7 +177,7 @@ def preconditioned_step(start):
     runs = []
     for _ in range(3):
         started = time.perf_counter()
-        relaxed = descend(start, model, how)
+        relaxed = LocalEngine(model).relax(start, how)
         runs.append((time.perf_counter() - started - relaxed.model_seconds) / (relaxed.steps + 1))
     return f"{1e3 * min(runs):.2g} ms (of {relaxed.steps})"
 
@@ -189,7 +188,7 @@ def steps():
         cell = csl_cell(crystal, (1, 0, 0), np.degrees(2 * np.arctan(1 / 3)), (1, 0, 0), thickness)
         bicrystal = Bicrystal(cell, 0.7 * crystal.bond_length)
         how = Relaxation("bfgs", "normal", 1e-12, 60)
-        step = measured(lambda cell=cell, how=how: relax(cell, Model(Springs(cell)), how), 60)
+        step = measured(lambda cell=cell, how=how: LocalEngine(Model(Springs(cell))).relax(cell, how), 60)
         quick = preconditioned_step(bicrystal.shifted())
         point = measured(lambda built=bicrystal: all(len(built.shifted(i / 20, 0.1)) for i in range(20)), 20)
         dense = measured(lambda cell=cell: plain_steps(cell, 2), 2) if len(cell) < 2000 else "is not timed"

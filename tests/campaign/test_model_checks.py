@@ -9,10 +9,11 @@ from ase.build import bulk
 
 import grainbench
 from grainbench.campaign.publish import write_results
+from grainbench.core.engine import Answer
 from grainbench.core.results import sound
 from grainbench.runtime.batching import BatchedModel
 from grainbench.runtime.engine import LocalEngine
-from grainbench.runtime.model import Answer, Model
+from grainbench.runtime.model import Model
 from grainbench.tracks.cell_size import ExtensiveEngine, PerfectCrystals
 from grainbench.tracks.checked_study import CheckedStudy
 

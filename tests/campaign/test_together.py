@@ -35,7 +35,7 @@ class BatchedEmt(BatchedModel):
 
     def __init__(self, mischief):
         super().__init__(EMT())
-        self.atoms_per_batch, self.relaxes_together = 100, True
+        self.atoms_per_batch, self.shares_calls = 100, True
         self.mischief, self.batches = mischief, []
 
     def batch_energies(self, structures):
@@ -136,7 +136,7 @@ def test_a_real_model_in_its_own_process_gives_the_same_together_and_alone(tmp_p
         folder.run_jobs(config | {"tracks": "separation", "method": {"fmax": 0.03}})
         found.append(folder.table("wsep_pairs.csv")["wsep_jm2"].tolist())
         journals = "".join(path.read_text() for path in folder.path.glob("results/store/*/journals/*"))
-        assert ("2 relaxations together" in journals) == (atoms == "200")
+        assert ("more of cleavage" in journals) == (atoms == "200")
     assert found[1] == pytest.approx(found[0], abs=2e-4)
 
 

@@ -52,7 +52,7 @@ def test_the_solvers_balance_the_dense_matrix(monkeypatch, seed, widest, toleran
         ends = np.eye(n)[i] - np.eye(n)[j]
         matrix += np.kron(np.outer(ends, ends), spring)
     forces = random.normal(size=(n, 3))
-    moves = solver(n, bonds.first, bonds.second, springs, 0.1)(forces)
+    moves = solver(n, bonds.first, bonds.second, springs, 0.1 * np.eye(3))(forces)
     assert np.linalg.norm(matrix @ moves.ravel() - forces.ravel()) <= tolerance * np.linalg.norm(forces)
 
 

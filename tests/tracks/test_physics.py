@@ -22,7 +22,6 @@ from grainbench.reference.corpus import Structure
 from grainbench.reference.gbdb import reference_boundaries
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model, load_model
-from grainbench.runtime.relax import relax
 from grainbench.tracks.build import bicrystal_of
 from grainbench.tracks.bulk import BULK
 from grainbench.tracks.energy.excess import excess_of
@@ -191,7 +190,7 @@ def test_the_optimiser_takes_the_steps_of_plain_ase(cell, repeats):
     start = bulk("Cu", a=3.7, cubic=True) * (1, 1, repeats)
     start.rattle(0.15, seed=3)
     start.cell[2, 0] += 0.3
-    ours = relax(start, Model(EMT()), Relaxation("bfgs", cell, 1e-3, 600))
+    ours = LocalEngine(Model(EMT())).relax(start, Relaxation("bfgs", cell, 1e-3, 600))
     start.calc = EMT()
     plain = BFGS(
         FrechetCellFilter(start, mask=[0, 0, 1, 0, 0, 0]) if cell == "normal" else start, logfile=None
@@ -206,6 +205,6 @@ def test_the_optimiser_takes_the_steps_of_plain_ase(cell, repeats):
 def test_a_collision_or_a_runaway_cell_is_divergence(a, shift, cause):
     start = bulk("Cu", a=a, cubic=True)
     start.positions[1] += shift * np.array([0, 1, 1]) / 2**0.5  # towards an image of the first atom
-    result = relax(start, Model(EMT()), Relaxation("bfgs", "cubic", 1e-3, 600))
+    result = LocalEngine(Model(EMT())).relax(start, Relaxation("bfgs", "cubic", 1e-3, 600))
     assert result.error == "diverged"
     assert cause in result.message

@@ -1,41 +1,62 @@
-"""What a stage may ask of a model."""
+"""What a stage may ask of a model. It asks with a request, whose kinds are in `runtime/requests.py`."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, Literal, NamedTuple, Protocol, TypeVar, get_args
 
+import numpy as np
 from ase import Atoms
 
-from grainbench.core.results import PLAIN, PRECONDITIONED, Failure, Json, Relaxed, Result
+from grainbench.core.errors import unknown
+from grainbench.core.results import PLAIN, PRECONDITIONED, Failure, R, Relaxed, Result
 
+T = TypeVar("T")
 SAME_ENERGY = 2e-5  # eV per atom; above a float32 model's rounding, and under 0.001 J/m² in a boundary
+
+CellFreedom = Literal[
+    "fixed",
+    "normal",  # zz is free
+    "layers",  # zz is free, and the atoms move only along z
+    "cubic",  # a crystal that keeps this symmetry
+    "hexagonal",
+    "free",  # all of a crystal's cell
+    "paired",  # a trial of the search: see `runtime/optimisers/paired.py`
+]
 
 
 @dataclass(frozen=True)
 class Relaxation:
-    """`cell` is `fixed`, `normal` (zz free), or `cubic` or `hexagonal` (a crystal keeps that symmetry).
-
-    With `free`, all of a crystal's cell is; with `layers`, zz is free and the atoms move only along z.
-    Only the first two can be preconditioned, and `paired`, which always is: see `runtime/paired.py`.
-    """
+    """How to relax a cell. Any ASE constraints are on the cell itself."""
 
     algo: str
-    cell: str
+    cell: CellFreedom
     fmax: float
     max_steps: int
-    optimiser: str = PLAIN  # which BFGS
+    optimiser: str = PLAIN  # which BFGS; only a `fixed` or a `normal` cell has the choice
     # The rest is for a `paired` cell. The steps of its anneal count towards `max_steps`.
-    hopeless_above: float | None = None  # eV; one that will end above this may stop unconverged
+    hopeless_above: float | None = None  # eV; a trial that will end above this may stop unconverged
     anneal_steps: int = 0
     thermal_energy: float = 0.0  # eV, at the anneal's start
     stiffness: float = 0.0  # eV/Å², of one atom in its crystal
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        known = {
+            "algo": ("bfgs", "fire"),
+            "cell": get_args(CellFreedom),
+            "optimiser": (PLAIN, PRECONDITIONED),
+        }
+        for name, choices in known.items():
+            if getattr(self, name) not in choices:
+                raise ValueError(unknown(name, getattr(self, name), choices))
+
     @property
     def is_preconditioned(self) -> bool:
-        return self.algo == "bfgs" and self.optimiser == PRECONDITIONED
+        chosen = self.algo == "bfgs" and self.optimiser == PRECONDITIONED
+        return self.cell == "paired" or (chosen and self.cell in ("fixed", "normal"))
 
     @property
     def keeps_symmetry(self) -> bool:
@@ -59,20 +80,48 @@ class Derivatives(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ended(Result):
-    outcomes: dict[str, Json]
-
-
-@dataclass(frozen=True, kw_only=True)
 class Loaded(Result):
     device: str
     elements: list[str] | None = None  # as the model states them, where it does
     warning: str | None = None
-    relaxes_together: bool = False
+    shares_calls: bool = False  # whether several requests gain by sharing the model's calls
+
+
+class Call(NamedTuple):
+    """One step of a request: cells to evaluate, and the highest derivative that is wanted."""
+
+    cells: Sequence[Atoms]
+    wanted: Literal["energy", "forces", "stress"]
+
+
+class Answer(NamedTuple):
+    """The model's answer for one cell. What was not wanted may be zero, or empty."""
+
+    energy: float
+    forces: np.ndarray
+    stress: np.ndarray  # Voigt order, eV/Å³
+
+
+Steps = Generator[Call, list[Answer], R | Failure]
+
+
+@dataclass(frozen=True)
+class Request(ABC, Generic[R]):
+    """A question to a model. It travels whole, with its cells' constraints and momenta."""
+
+    cells: Sequence[Atoms]
+    # In eV, by a cell's number of atoms: what to take from the energy of a model that is not extensive.
+    offsets: Mapping[int, float] = field(default_factory=dict, kw_only=True)
+
+    @abstractmethod
+    def steps(self) -> Steps[R]:
+        """Yield each call and be sent its answers. If the model fails, `Failed` is raised at the yield."""
 
 
 class Engine(Protocol):
-    """Each call returns a result or a failure, whatever the model does."""
+    """A model as a stage sees it. Each request gets a result or a failure, whatever the model does."""
+
+    def ask(self, request: Request[R]) -> R | Failure: ...
 
     def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed | Failure: ...
 
@@ -80,21 +129,5 @@ class Engine(Protocol):
 
     def derivatives(self, atoms: Atoms) -> Derivatives | Failure: ...
 
-
-class BatchEngine(Engine, Protocol):
-    def relaxes_together(self) -> bool:
-        """Whether its model gains by `relax_some`."""
-
-    def relax_some(self, new: Mapping[str, tuple[Atoms, Relaxation]]) -> dict[str, Relaxed | Failure]:
-        """Add these to its unfinished relaxations, and step them together until some end. Returns those."""
-
-
-@runtime_checkable
-class Foreseeing(Protocol):
-    def expect(self, requests: Sequence[tuple[Atoms, Relaxation]]) -> None:
-        """These relaxations are about to be asked for, so it may do them together now."""
-
-
-def foretell(engine: Engine, requests: Sequence[tuple[Atoms, Relaxation]]) -> None:
-    if isinstance(engine, Foreseeing):
-        engine.expect(requests)
+    def side_by_side(self, functions: Sequence[Callable[[], T]]) -> list[T]:
+        """What each function returns. Where the model gains by it, their requests share its calls."""

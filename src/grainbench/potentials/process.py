@@ -1,26 +1,24 @@
 """An engine whose model lives in a child process, in the potential's own interpreter."""
 
-import json
 import os
-import select
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from multiprocessing.connection import Pipe
 from typing import IO, Any, Protocol
 
-from ase import Atoms
-
-from grainbench.core.engine import Derivatives, Ended, Energies, Loaded, Relaxation
+from grainbench.core.engine import Loaded, Request
 from grainbench.core.errors import DIVERGED, ENV_FLAKE
 from grainbench.core.paths import PACKAGE
 from grainbench.core.potential import Potential
-from grainbench.core.results import Excluded, Failure, Json, R, Relaxed, encode, from_json
+from grainbench.core.results import Failure, Result
 from grainbench.potentials.named_files import outputs_of
+from grainbench.runtime.engine import PoolEngine
 from grainbench.runtime.faults import Raised
+from grainbench.runtime.wire import Reply, send
 
 # Makes this one package importable, without the rest of the site-packages that it lies in.
 _BOOTSTRAP = """
@@ -34,7 +32,7 @@ from grainbench.runtime.server import serve
 gc.freeze()
 gc.enable()
 atexit.register(gc.freeze)
-serve(int(sys.argv[2]), int(sys.argv[3]))
+serve(int(sys.argv[2]))
 """
 # These come from outside: the kernel's out-of-memory killer, the scheduler or the user.
 _OUTSIDE_SIGNALS = (
@@ -61,7 +59,7 @@ class Observer(Protocol):
         """The name of any that is not the code which was planned for."""
 
 
-class ModelProcess:
+class ModelProcess(PoolEngine):
     """Starts at the first request, so a job that finds all its results known loads no model."""
 
     def __init__(
@@ -77,6 +75,7 @@ class ModelProcess:
         self.minutes, self.observer = minutes, observer
         self._child: subprocess.Popen[bytes] | None = None
         self._loaded: Loaded | Failure | None = None
+        self._in_pool: set[int] = set()
         self.load_seconds = self.model_seconds = 0.0
 
     def __enter__(self) -> "ModelProcess":
@@ -85,26 +84,21 @@ class ModelProcess:
     def __exit__(self, *exception: object) -> None:
         self._stop()
 
-    def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed | Failure:
-        return self._request(Relaxed, {"call": "relax", "structures": [encode(atoms)], "how": asdict(how)})
+    def shares_calls(self) -> bool:
+        return isinstance(loaded := self.load(), Loaded) and loaded.shares_calls
 
-    def relaxes_together(self) -> bool:
-        return isinstance(loaded := self.load(), Loaded) and loaded.relaxes_together
-
-    def relax_some(self, new: Mapping[str, tuple[Atoms, Relaxation]]) -> dict[str, Relaxed | Failure]:
-        structures = [encode(atoms) for atoms, _ in new.values()]
-        hows = {name: asdict(how) for name, (_, how) in new.items()}
-        answer = self._request(Ended, {"call": "relax_some", "structures": structures, "hows": hows})
-        entries = answer.outcomes if isinstance(answer, Ended) else {}
-        ended: dict[str, Any] = {name: from_json(Relaxed, entry) for name, entry in entries.items()}
+    def advance(self, new: Mapping[int, Request[Any]]) -> dict[int, Result]:
+        if isinstance(loaded := self.load(), Failure):
+            return dict.fromkeys(new, loaded)
+        self._in_pool |= new.keys()
+        ended = self._exchange(dict(new), self._in_pool)
         self.model_seconds += sum(outcome.model_seconds for outcome in ended.values())
+        self._in_pool -= ended.keys()
+        # The model may be left in a broken state, as CUDA is after a fault. All in its pool go with it.
+        if raised := next((outcome for outcome in ended.values() if isinstance(outcome, Raised)), None):
+            ended |= dict.fromkeys(self._in_pool, Raised(error=raised.error, message=raised.message))
+            self._stop()
         return ended
-
-    def energies(self, structures: Sequence[Atoms]) -> Energies | Failure:
-        return self._request(Energies, {"call": "energies", "structures": list(map(encode, structures))})
-
-    def derivatives(self, atoms: Atoms) -> Derivatives | Failure:
-        return self._request(Derivatives, {"call": "derivatives", "structures": [encode(atoms)]})
 
     def load(self) -> Loaded | Failure:
         if self._loaded is None:
@@ -120,41 +114,34 @@ class ModelProcess:
         except OSError as error:
             hint = "; run `grainbench prepare`" if potential.environment else ""
             return Failure(error=ENV_FLAKE, message=f"the interpreter did not start: {error}{hint}")
-        request = {"spec": asdict(potential.spec), "files": potential.files, "versions": potential.versions}
-        loaded = self._exchange(Loaded, request | {"outputs": str(outputs_of(potential.spec).notes)})
+        model = {"spec": potential.spec, "files": potential.files, "versions": potential.versions}
+        (loaded,) = self._exchange(model | {"outputs": str(outputs_of(potential.spec).notes)}, [0]).values()
+        assert isinstance(loaded, Loaded | Failure)
         if isinstance(loaded, Raised):
             return Failure(error=ENV_FLAKE, message=f"while loading, {loaded.message}")
         if self.observer and isinstance(loaded, Loaded):
             self.observer.loaded(loaded)
         return loaded
 
-    def _request(self, kind: type[R], request: Json) -> R | Failure:
-        if isinstance(loaded := self.load(), Failure):
-            return loaded
-        answer = self._exchange(kind, request)
-        self.model_seconds += answer.model_seconds
-        if isinstance(answer, Raised):  # the model may be left in a broken state, as CUDA is after a fault
-            self._stop()
-        return answer
+    def _exchange(self, message: object, awaited: Iterable[int]) -> dict[int, Result]:
+        reply = self._reply_to(message)
+        imported = isinstance(reply, Reply) and reply.imported
+        if imported and self.observer and (name := self.observer.imported(imported)):
+            reply = Raised(error=ENV_FLAKE, message=f"{name} has changed since the run was planned")
+        return dict.fromkeys(awaited, reply) if isinstance(reply, Raised) else reply.ended
 
-    def _exchange(self, kind: type[R], request: Json) -> R | Failure:
+    def _reply_to(self, message: object) -> Reply | Raised:
         assert self._child is not None
-        with suppress(BrokenPipeError):
-            print(json.dumps(request), file=self._requests, flush=True)
-        if not select.select([self._answers], [], [], self.minutes and 60 * self.minutes)[0]:
-            self._child.send_signal(signal.SIGUSR1)
-            time.sleep(_SECONDS_TO_PRINT_A_STACK)
-            self._child.kill()
-            message = f"the model gave no answer within method.item_minutes = {self.minutes:g}"
-            return Raised(error=ENV_FLAKE, message=message)
-        line = self._answers.readline()
-        if line.endswith("\n"):
-            entry = json.loads(line)
-            if self.observer and entry["imported"] and (name := self.observer.imported(entry["imported"])):
-                return Raised(error=ENV_FLAKE, message=f"{name} has changed since the run was planned")
-            answer = from_json(kind, entry)
-            assert not isinstance(answer, Excluded)
-            return Raised(**vars(answer)) if entry["raised"] else answer
+        with suppress(EOFError, OSError):  # the process has ended
+            send(message, self._connection)
+            if not self._connection.poll(self.minutes and 60 * self.minutes):
+                self._child.send_signal(signal.SIGUSR1)
+                time.sleep(_SECONDS_TO_PRINT_A_STACK)
+                self._child.kill()
+                message = f"the model gave no answer within method.item_minutes = {self.minutes:g}"
+                return Raised(error=ENV_FLAKE, message=message)
+            reply: Reply = self._connection.recv()
+            return reply
         status = self._child.wait()
         cause = (
             f"was ended by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
@@ -163,9 +150,7 @@ class ModelProcess:
         return Raised(error=error, message=f"the model's process {cause}")
 
     def _start(self) -> None:
-        child_reads, parent_writes = os.pipe()
-        parent_reads, child_writes = os.pipe()
-        self._requests, self._answers = os.fdopen(parent_writes, "w"), os.fdopen(parent_reads)
+        self._connection, childs_end = Pipe()
         inherited = {
             name: text for name, text in os.environ.items() if not name.startswith(_MPI_RANK_VARIABLES)
         }
@@ -177,9 +162,9 @@ class ModelProcess:
                 [
                     self.potential.python or sys.executable,
                     *("-X", "faulthandler", "-u", "-c", _BOOTSTRAP),
-                    *map(str, (PACKAGE / "__init__.py", child_reads, child_writes)),
+                    *map(str, (PACKAGE / "__init__.py", childs_end.fileno())),
                 ],
-                pass_fds=(child_reads, child_writes),
+                pass_fds=[childs_end.fileno()],
                 cwd=self.potential.spec.directory,
                 env=environment,
                 stdin=subprocess.DEVNULL,
@@ -187,23 +172,18 @@ class ModelProcess:
                 stderr=self.log,
             )
         except OSError:
-            self._close_pipes()
+            self._connection.close()
             raise
         finally:
-            os.close(child_reads)
-            os.close(child_writes)
+            childs_end.close()
 
     def _stop(self) -> None:
         if self._child is not None:
-            self._close_pipes()
+            self._connection.close()
             # An idle child exits by itself, and runs the model's own clean-up.
             with suppress(subprocess.TimeoutExpired):
                 self._child.wait(timeout=5)
             self._child.kill()
             self._child.wait()
         self._child = self._loaded = None
-
-    def _close_pipes(self) -> None:
-        with suppress(BrokenPipeError):
-            self._requests.close()
-        self._answers.close()
+        self._in_pool = set()

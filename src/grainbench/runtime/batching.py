@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 from ase import Atoms
 
-from grainbench.core.engine import SAME_ENERGY
-from grainbench.runtime.model import Answer, Model, voigt
+from grainbench.core.engine import SAME_ENERGY, Answer
+from grainbench.runtime.model import Model, voigt
 
 T = TypeVar("T", float, Answer)
 Elements = frozenset[int]
@@ -28,7 +28,7 @@ class BatchedModel(Model):
         default = _ATOMS_PER_GPU_BATCH if on_gpu else self.atoms_per_cpu_batch
         self.atoms_per_batch = int(chosen) if chosen else default
         self._tried_together: set[frozenset[Elements]] = set()
-        self.relaxes_together = (on_gpu or bool(chosen)) and self.atoms_per_batch > 1
+        self.shares_calls = (on_gpu or bool(chosen)) and self.atoms_per_batch > 1
 
     def batch_energies(self, structures: Sequence[Atoms]) -> list[float]:
         raise NotImplementedError

@@ -1,61 +1,60 @@
-"""The engine that answers with a model in the same process."""
+"""What every engine shares, and the engine whose model is in the same process."""
 
 from __future__ import annotations
 
-import time
-import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
-import numpy as np
 from ase import Atoms
 
-from grainbench.core.engine import Derivatives, Energies, Relaxation
-from grainbench.core.errors import DIVERGED
-from grainbench.core.results import Failure, R, Relaxed
-from grainbench.runtime.descent import Pool, descend
-from grainbench.runtime.faults import as_failure
+from grainbench.core.engine import Derivatives, Energies, Relaxation, Request, T
+from grainbench.core.results import Failure, R, Relaxed, Result
 from grainbench.runtime.model import Model
+from grainbench.runtime.pool import Pool
+from grainbench.runtime.requests import GetDerivatives, GetEnergies, Relax
 
 
-class LocalEngine:
+class BaseEngine(ABC):
+    """An `Engine` that needs only `ask`."""
+
+    @abstractmethod
+    def ask(self, request: Request[R]) -> R | Failure: ...
+
+    def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed | Failure:
+        return self.ask(Relax([atoms], how))
+
+    def energies(self, structures: Sequence[Atoms]) -> Energies | Failure:
+        return self.ask(GetEnergies(structures))
+
+    def derivatives(self, atoms: Atoms) -> Derivatives | Failure:
+        return self.ask(GetDerivatives([atoms]))
+
+    def side_by_side(self, functions: Sequence[Callable[[], T]]) -> list[T]:
+        return [function() for function in functions]
+
+
+class PoolEngine(BaseEngine):
+    """An engine that hands its requests to a model's pool, in this process or in another."""
+
+    @abstractmethod
+    def shares_calls(self) -> bool:
+        """Whether the model gains by having several requests in its pool."""
+
+    @abstractmethod
+    def advance(self, new: Mapping[int, Request[Any]]) -> dict[int, Result]:
+        """As `Pool.advance`."""
+
+    def ask(self, request: Request[R]) -> R | Failure:
+        return cast("R | Failure", self.advance({0: request})[0])
+
+
+class LocalEngine(PoolEngine):
     def __init__(self, model: Model) -> None:
         self.model, self._pool = model, Pool(model)
 
-    def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed | Failure:
-        if how.is_preconditioned:
-            return descend(atoms, self.model, how)
-        from grainbench.runtime.relax import relax  # ASE's optimisers take half a second to import
+    def shares_calls(self) -> bool:
+        return self.model.shares_calls
 
-        return relax(atoms, self.model, how)
-
-    def relaxes_together(self) -> bool:
-        return self.model.relaxes_together
-
-    def relax_some(self, new: Mapping[str, tuple[Atoms, Relaxation]]) -> dict[str, Relaxed | Failure]:
-        for name, (atoms, how) in new.items():
-            self._pool.add(name, atoms, how)
-        return self._pool.advance()
-
-    def energies(self, structures: Sequence[Atoms]) -> Energies | Failure:
-        return _evaluated(
-            Energies, lambda: {"energies": self.model.energies(structures)}, sum(map(len, structures))
-        )
-
-    def derivatives(self, atoms: Atoms) -> Derivatives | Failure:
-        """Stress, forces and energy, by the route that a relaxation takes."""
-        return _evaluated(Derivatives, lambda: self.model.derivatives([atoms])[0]._asdict(), len(atoms))
-
-
-def _evaluated(kind: type[R], call: Callable[[], dict[str, Any]], n_atoms: int) -> R | Failure:
-    started = time.perf_counter()
-    try:
-        values = {name: np.array(value, dtype=float) for name, value in call().items()}
-    except Exception as exception:
-        traceback.print_exc()
-        return as_failure(exception)
-    for name, value in values.items():
-        if not np.isfinite(value).all():
-            return Failure(error=DIVERGED, message=f"non-finite {name}")
-    plain = {name: value.tolist() for name, value in values.items()}
-    return kind(atom_calls=n_atoms, model_seconds=time.perf_counter() - started, **plain)
+    def advance(self, new: Mapping[int, Request[Any]]) -> dict[int, Result]:
+        return self._pool.advance(new)

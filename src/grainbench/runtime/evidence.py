@@ -2,48 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-
 from ase import Atoms
 from ase.data import covalent_radii
 
-from grainbench.core.engine import Derivatives, Energies, Engine, Relaxation, foretell
+from grainbench.core.engine import Engine, Request
 from grainbench.core.errors import DIVERGED, ENV_FLAKE
-from grainbench.core.results import Failure, R, Relaxed
+from grainbench.core.results import Failure, R
+from grainbench.runtime.engine import BaseEngine
 from grainbench.runtime.faults import Raised
 
 _SHORTEST_BOND = 2.5  # Å; a close-packed crystal of a light solute at its covalent radius is no fair test
 
 
-class FairEngine:
+class FairEngine(BaseEngine):
     """Whatever also fails on a perfect crystal is the machine's fault, or the set-up's."""
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
 
-    def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed | Failure:
-        return self._judged(lambda: self.engine.relax(atoms, how), [atoms])
-
-    def expect(self, requests: Sequence[tuple[Atoms, Relaxation]]) -> None:
-        foretell(self.engine, requests)
-
-    def energies(self, structures: Sequence[Atoms]) -> Energies | Failure:
-        return self._judged(lambda: self.engine.energies(structures), structures)
-
-    def derivatives(self, atoms: Atoms) -> Derivatives | Failure:
-        return self._judged(lambda: self.engine.derivatives(atoms), [atoms])
-
-    def _judged(self, ask: Callable[[], R | Failure], structures: Sequence[Atoms]) -> R | Failure:
-        answer = ask()
+    def ask(self, request: Request[R]) -> R | Failure:
+        answer = self.engine.ask(request)
         if not isinstance(answer, Failure) or answer.error != DIVERGED:
             return answer
-        for number in sorted({number for atoms in structures for number in atoms.numbers.tolist()}):
+        for number in sorted({number for atoms in request.cells for number in atoms.numbers.tolist()}):
             crystal = _perfect_crystal(number)
             if isinstance(control := self.engine.derivatives(crystal), Failure):
                 message = f"even a perfect crystal of {crystal.symbols} fails: {control.message}"
                 return Failure(error=ENV_FLAKE, message=message)
         # An exception or a crash must come again, from the process that has just passed.
-        return ask() if isinstance(answer, Raised) else answer
+        return self.engine.ask(request) if isinstance(answer, Raised) else answer
 
 
 def trial_bond(number: int) -> float:

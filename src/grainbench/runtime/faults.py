@@ -1,12 +1,15 @@
-"""Which error class an exception in a model's process gets."""
+"""Which error class a model's exception or non-finite answer gets."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
+from grainbench.core.engine import Answer
 from grainbench.core.errors import DIVERGED, ENV_FLAKE
-from grainbench.core.results import Failure
+from grainbench.core.results import Failed, Failure
 
 # A large cell can exhaust what a perfect crystal does not, so no control would reveal these.
 _DEVICE_FAULTS = (
@@ -28,6 +31,12 @@ def as_failure(exception: BaseException) -> Raised:
     # TorchScript puts the cause after a long traceback of its own.
     shortened = message if len(message) <= 600 else f"{message[:300]} … {message[-300:]}"
     return Raised(error=ENV_FLAKE if flake else DIVERGED, message=shortened)
+
+
+def check_answer(answer: Answer, when: str = "") -> None:
+    for name, value in zip(("energy", "force", "stress"), answer, strict=True):
+        if not np.isfinite(np.asarray(value)).all():
+            raise Failed(Failure(error=DIVERGED, message=f"non-finite {name}{when}"))
 
 
 def _causes(exception: BaseException) -> Iterator[BaseException]:

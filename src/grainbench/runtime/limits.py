@@ -8,7 +8,6 @@ from scipy.spatial import KDTree
 
 from grainbench.core.errors import DIVERGED, STEP_CAP
 from grainbench.core.results import Failed, Failure
-from grainbench.runtime.model import Answer
 
 CLOSEST_PAIR = 0.5  # Å
 
@@ -18,12 +17,6 @@ def check_cell(atoms: Atoms, start_volume: float, step: int) -> None:
         raise _failed(DIVERGED, f"the cell halved or doubled at step {step}")
     if _has_close_pair(atoms):
         raise _failed(DIVERGED, f"two atoms came within {CLOSEST_PAIR} Å at step {step}")
-
-
-def check_answer(answer: Answer, step: int) -> None:
-    for name, value in zip(("energy", "force", "stress"), answer, strict=True):
-        if not np.isfinite(np.asarray(value)).all():
-            raise _failed(DIVERGED, f"non-finite {name} at step {step}")
 
 
 def at_step_cap(force: float, max_steps: int) -> Failed:

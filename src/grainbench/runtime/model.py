@@ -7,22 +7,17 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from ase import Atoms
 
+from grainbench.core.engine import Answer
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.hashing import sha256_of
 from grainbench.core.potential import ModelSpec
 
 _DEVICE_FILES = Path("/dev")
-
-
-class Answer(NamedTuple):
-    energy: float
-    forces: np.ndarray
-    stress: np.ndarray  # Voigt order, eV/Å³
 
 
 def voigt(stress: Any) -> np.ndarray:
@@ -33,7 +28,7 @@ def voigt(stress: Any) -> np.ndarray:
 class Model:
     """An ASE calculator, and what is known about it."""
 
-    relaxes_together = False
+    shares_calls = False
 
     def __init__(
         self,

@@ -64,7 +64,9 @@ class NormalFilter(FrechetCellFilter):
 
     def set_positions(self, new: np.ndarray, **unused: Any) -> None:  # type: ignore[override]
         self._stretch[2] = np.exp(new[-1, 2] / self.exp_cell_factor)
-        self.atoms.set_cell(np.asarray(self.orig_cell) * self._stretch)
+        self.atoms.set_cell(
+            np.asarray(self.orig_cell) * self._stretch, scale_atoms=bool(self.atoms.constraints)
+        )
         self.atoms.set_positions(new[:-3] * self._stretch)
 
     def get_forces(self, **unused: Any) -> np.ndarray:

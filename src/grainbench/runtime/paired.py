@@ -26,10 +26,12 @@ _FIRST_VERDICT, _RECENT, _OPTIMISM = 6, 3, 3.0
 
 
 class PairedBFGS:
-    """It is stepped as `PreconditionedBFGS` is, and also stops once the trial is hopeless."""
+    """An optimiser that also stops once the trial is hopeless."""
 
     def __init__(self, start: Atoms, how: Relaxation) -> None:
-        self.atoms, self.largest_force, self._how = start.copy(), np.inf, how
+        if start.constraints:
+            raise ValueError("a paired cell is held by its own symmetry, and can have no other constraint")
+        self.atoms, self.energy, self.largest_force, self._how = start.copy(), np.nan, np.inf, how
         own, images = np.split(start.positions, 2)
         self._start, self._half = start, own - (own + images).mean(axis=0) / 2
         self._first = self._half.copy()
@@ -50,6 +52,7 @@ class PairedBFGS:
             cell = [*self._start.cell.array[:2], (0, 0, self._start.cell[2, 2] / 2 + _VACUUM)]
             slab = Atoms(self._start.numbers[: len(forces)], self._half, cell=cell, pbc=True)
             self._optimiser = PreconditionedBFGS(slab, self._how.fmax, free_normal=False)
+        self.energy = energy
         self._energies.append(energy)
         done = self._optimiser.tell(energy / 2, forces) or self._is_hopeless()
         self.largest_force = self._optimiser.largest_force

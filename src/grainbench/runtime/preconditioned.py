@@ -8,6 +8,7 @@ import numpy as np
 from ase import Atoms
 
 from grainbench.runtime.bonds import atomic_radii
+from grainbench.runtime.constraints import constrained
 from grainbench.runtime.springs import Springs, longest
 
 # These three are strains, as `Springs.strain` measures them.
@@ -44,10 +45,7 @@ class PreconditionedBFGS:
     """
 
     def __init__(self, start: Atoms, fmax: float, free_normal: bool) -> None:
-        if start.constraints:
-            raise ValueError("the preconditioned optimiser moves every atom, and cannot keep constraints")
-        self.atoms = start.copy()
-        self.largest_force = np.inf
+        self.atoms, self.energy, self.largest_force = start.copy(), np.nan, np.inf
         self._start, self._fmax, self._free_normal = start.copy(), fmax, free_normal
         # As in `NormalFilter`: positions in the unstretched cell, and then the logarithm of the stretch.
         self._trial = np.append(start.positions, 0.0)
@@ -65,6 +63,9 @@ class PreconditionedBFGS:
 
         `stress` is in ASE's Voigt form, and is read only if the normal is free.
         """
+        self.energy = energy
+        if self.atoms.constraints:
+            energy, forces, stress = constrained(self.atoms, energy, forces, stress)
         forces = np.asarray(forces, dtype=float) * _stretch(self._trial)
         virial = 0.0
         if self._free_normal:
@@ -77,8 +78,9 @@ class PreconditionedBFGS:
         if self.largest_force < self._fmax:
             return True
 
-        # No move can cancel a net force, and the springs would spend whole steps on trying.
-        point = _Point(self._trial, float(energy), np.append(forces.mean(axis=0) - forces, virial))
+        # In a free cell no move can cancel a net force, and the springs would spend whole steps on trying.
+        net = 0 if self.atoms.constraints else forces.mean(axis=0)
+        point = _Point(self._trial, float(energy), np.append(net - forces, virial))
         if self._accepted is not None and self._overshot(self._accepted, point):
             self._propose(self._retreat(self._accepted, point))
         else:
@@ -153,7 +155,10 @@ class PreconditionedBFGS:
         self._trial, stretch = coordinates, _stretch(coordinates)
         self.atoms = self._start.copy()
         self.atoms.cell.array[:] *= stretch
-        self.atoms.positions = coordinates[:-1].reshape(-1, 3) * stretch
+        self.atoms.positions *= stretch  # a fixed atom follows the cell, as in ASE
+        self.atoms.set_positions(coordinates[:-1].reshape(-1, 3) * stretch)
+        if self.atoms.constraints:
+            self._trial = np.append(self.atoms.positions / stretch, coordinates[-1])
 
 
 def _stretch(coordinates: np.ndarray) -> np.ndarray:

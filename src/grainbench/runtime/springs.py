@@ -11,6 +11,7 @@ import numpy as np
 from ase import Atoms
 
 from grainbench.runtime.bonds import bonds_within
+from grainbench.runtime.constraints import held_directions
 from grainbench.runtime.stiffness import solver, sums_by_atom
 
 # A typical metal. Only the first step relies on these two, and the model's forces set the scale after it.
@@ -24,6 +25,7 @@ _CUTOFF = 1.4
 _FADE = 0.1  # at a sharp cutoff, rounding could give two equivalent pairs different springs
 _SIDEWAYS = 0.03
 _TETHER = 0.002  # else a slab in vacuum could move at no cost
+_PIN = 1e4  # where a constraint holds an atom
 
 # Pairs too far apart for a spring could still collide in one step, so they are watched too.
 _WATCHED = 1.7
@@ -45,7 +47,8 @@ class Springs:
         stiffness *= np.minimum(1, (_CUTOFF - ratios) / _FADE)
         along = bonds.vectors / np.maximum(bonds.lengths, 1e-9)[:, None]
         springs = stiffness[:, None, None] * (along[:, :, None] * along[:, None] + _SIDEWAYS * np.eye(3))
-        self._solve = solver(len(atoms), bonds.first, bonds.second, springs, _TETHER * unit)
+        tethers = _TETHER * unit * np.eye(3) + _PIN * unit * held_directions(atoms)
+        self._solve = solver(len(atoms), bonds.first, bonds.second, springs, tethers)
 
         # The stretch touches every atom. Eliminating it by hand keeps the matrix sparse.
         self._follow = np.zeros(3 * len(atoms))  # how the atoms relax under a unit stretch

@@ -19,12 +19,14 @@ _TOLERANCE = 1e-3  # the springs are themselves only a guess
 _AXES = np.arange(3)
 
 
-def solver(n_atoms: int, first: np.ndarray, second: np.ndarray, springs: np.ndarray, tether: float) -> Solver:
-    """`springs` holds a symmetric 3 × 3 matrix per pair. `tether` also ties each atom to its place."""
+def solver(
+    n_atoms: int, first: np.ndarray, second: np.ndarray, springs: np.ndarray, tethers: np.ndarray
+) -> Solver:
+    """`springs` holds a symmetric 3 × 3 matrix per pair, and `tethers` one that ties each atom in place."""
     apart = first != second
     first, second, springs = first[apart], second[apart], springs[apart]
     ends, other_ends = np.concatenate([first, second]), np.concatenate([second, first])
-    own = sums_by_atom(n_atoms, first, springs) + sums_by_atom(n_atoms, second, springs) + tether * np.eye(3)
+    own = sums_by_atom(n_atoms, first, springs) + sums_by_atom(n_atoms, second, springs) + tethers
 
     by_row = np.argsort(ends, kind="stable")
     rows = other_ends[by_row], np.searchsorted(ends[by_row], np.arange(n_atoms + 1))

@@ -5,8 +5,8 @@ import json
 import os
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +14,12 @@ from grainbench.core.files import FORMAT_VERSION, check_format
 from grainbench.core.results import Json
 
 _LONGEST_START = 4096  # bytes
+Waiting = Callable[[Callable[[], bool]], None]  # returns once its argument has returned True
+
+
+def poll(is_ready: Callable[[], bool]) -> None:
+    while not is_ready():
+        time.sleep(0.1)
 
 
 class Journal:
@@ -21,26 +27,37 @@ class Journal:
         self.path = path
         self.records: defaultdict[str, list[Json]] = defaultdict(list)
         self.interruptions: Counter[str] = Counter()  # starts with no result after them
-        self._read_to = 0
+        self._read_to = self._holders = 0
         self._writer: BinaryIO | None = None
         if path.exists():
             with path.open("rb") as stream:
                 self._catch_up(stream)
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Wait for any other writer, such as a job that outlived its driver, and take in what it wrote."""
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("a+b") as stream:
-            fcntl.flock(stream, fcntl.LOCK_EX)
-            self._catch_up(stream)
-            # Whatever follows the last whole line was torn by a kill or a full disk.
-            stream.truncate(self._read_to)
-            self._writer = stream
-            try:
-                yield
-            finally:
-                self._writer = None
+    def locked(self, wait_until: Waiting = poll) -> Iterator[None]:
+        """Wait for any other job, such as one that outlived its driver. One job's tasks share the lock."""
+        wait_until(self._try_to_lock)
+        self._holders += 1
+        try:
+            yield
+        finally:
+            self._holders -= 1
+            if self._writer and not self._holders:
+                writer, self._writer = self._writer, None
+                writer.close()
+
+    def _try_to_lock(self) -> bool:
+        if self._writer is None:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with ExitStack() as on_failure, suppress(BlockingIOError):
+                stream = on_failure.enter_context(self.path.open("a+b"))
+                fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                self._catch_up(stream)
+                # Whatever follows the last whole line was torn by a kill or a full disk.
+                stream.truncate(self._read_to)
+                on_failure.pop_all()
+                self._writer = stream
+        return self._writer is not None
 
     def note_start(self, key: str, task: str) -> None:
         self._append({"started": key, "task": task, "time": time.time()})

@@ -1,8 +1,8 @@
 """One potential's journals, as the ledger that a study consults before it computes."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,7 +10,7 @@ from grainbench.core.errors import ENV_FLAKE
 from grainbench.core.results import Failure, R, Result, from_json, to_json
 from grainbench.core.stage import AnyTask, Task
 from grainbench.core.study import Ledger
-from grainbench.store.journal import Journal
+from grainbench.store.journal import Journal, Waiting, poll
 
 
 class Pending(Exception):
@@ -55,9 +55,10 @@ class ReadingLedger:
 class WritingLedger(ReadingLedger):
     """Computes what the journals lack. A flake is tried again, unless an `upstream` task had it."""
 
-    def __init__(self, folder: Path, upstream: Collection[AnyTask]) -> None:
+    def __init__(self, folder: Path, upstream: Collection[AnyTask], wait_until: Waiting = poll) -> None:
         super().__init__(folder)
-        self.upstream = upstream
+        self.upstream, self._wait_until = upstream, wait_until
+        self._in_flight: dict[str, Journal] = {}  # by key: what this job's tasks are computing
         self.flaked: set[str] = set()
         # An item that was in flight this often when a job died is still computed. Any other is `Pending`.
         self.tolerated_interruptions = 0
@@ -73,26 +74,25 @@ class WritingLedger(ReadingLedger):
         if outcome := settled():
             return outcome
         journal = self._journal(task)
-        with journal.locked():
+        with journal.locked(self._wait_until):
+            self._wait_until(lambda: key not in self._in_flight)
             if outcome := settled():
                 return outcome
             if journal.interruptions[key] > self.tolerated_interruptions:
                 raise Pending
             journal.note_start(key, f"{task.kind} {task.item}")
             print(f"started {task.kind} {task.item} at {time.strftime('%F %T')}", flush=True)
-            computed = compute()
+            self._in_flight[key] = journal
+            try:
+                computed = compute()
+            finally:
+                del self._in_flight[key]
             _add(journal, task, key, computed)
+            if others := sum(one is journal for one in self._in_flight.values()):
+                journal.note_start("", f"{others} more of {task.stage.name}")  # `status` reads the last line
         if is_flake(computed):
             self.flaked.add(key)
         return computed
-
-    @contextmanager
-    def busy(self, task: AnyTask, doing: str) -> Iterator[None]:
-        """Show in `status` work that is for several tasks, of which this is one."""
-        journal = self._journal(task)
-        with journal.locked():
-            journal.note_start("", doing)
-            yield
 
     def supersede(self, task: AnyTask, key: str, outcome: Result) -> None:
         journal = self._journal(task)

@@ -4,16 +4,17 @@ A boundary's energy is then referred to a perfect crystal of the boundary's own 
 corrected as it leaves the model, so that each stage can still subtract N times the energy per atom.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 from ase import Atoms
 
-from grainbench.core.engine import Derivatives, Energies, Engine, Relaxation, foretell
-from grainbench.core.results import Failure, Relaxed, sound
+from grainbench.core.engine import Engine, Request, T
+from grainbench.core.results import Failure, R, sound
 from grainbench.geometry.cells import supercells
+from grainbench.runtime.engine import BaseEngine
 
 _LARGE = 100  # atoms
 
@@ -48,35 +49,15 @@ class PerfectCrystals:
         return [len(cell) for cell in pair], [self._energies[len(cell)] for cell in pair]
 
 
-class ExtensiveEngine:
+class ExtensiveEngine(BaseEngine):
     """Takes from each energy the offset of a perfect crystal with as many atoms."""
 
     def __init__(self, engine: Engine, primitive: Atoms) -> None:
-        self._engine, self._offset = engine, cache(PerfectCrystals(engine, primitive).offset)
+        self._engine, self._crystals = engine, PerfectCrystals(engine, primitive)
 
-    def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed | Failure:
-        answer = self._engine.relax(atoms, self._uncorrected(atoms, how))
-        if isinstance(answer, Failure):
-            return answer
-        return replace(answer, energy=answer.energy - self._offset(len(atoms)))
+    def ask(self, request: Request[R]) -> R | Failure:
+        offsets = {size: self._crystals.offset(size) for size in set(map(len, request.cells))}
+        return self._engine.ask(replace(request, offsets=offsets))
 
-    def expect(self, requests: Sequence[tuple[Atoms, Relaxation]]) -> None:
-        foretell(self._engine, [(atoms, self._uncorrected(atoms, how)) for atoms, how in requests])
-
-    def energies(self, structures: Sequence[Atoms]) -> Energies | Failure:
-        answer = self._engine.energies(structures)
-        if isinstance(answer, Failure):
-            return answer
-        offsets = [self._offset(len(atoms)) for atoms in structures]
-        return replace(answer, energies=np.subtract(answer.energies, offsets).tolist())
-
-    def derivatives(self, atoms: Atoms) -> Derivatives | Failure:
-        answer = self._engine.derivatives(atoms)
-        if isinstance(answer, Failure):
-            return answer
-        return replace(answer, energy=answer.energy - self._offset(len(atoms)))
-
-    def _uncorrected(self, atoms: Atoms, how: Relaxation) -> Relaxation:
-        if how.hopeless_above is None:
-            return how
-        return replace(how, hopeless_above=how.hopeless_above + self._offset(len(atoms)))
+    def side_by_side(self, functions: Sequence[Callable[[], T]]) -> list[T]:
+        return self._engine.side_by_side(functions)

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 from ase import Atoms
 
-from grainbench.core.engine import Engine, Relaxation
+from grainbench.core.engine import CellFreedom, Engine, Relaxation
 from grainbench.core.errors import DIVERGED, ENV_FLAKE, NONE, STEP_CAP
 from grainbench.core.method import Method
 from grainbench.core.results import PLAIN, PRECONDITIONED, Excluded, Failure, Json, R, Relaxed, Static, decode
@@ -93,7 +93,7 @@ def _ran(how: Relaxation) -> str:
     return PRECONDITIONED if how.is_preconditioned else PLAIN
 
 
-def as_configured(cell: str, method: Method) -> Relaxation:
+def as_configured(cell: CellFreedom, method: Method) -> Relaxation:
     return Relaxation("bfgs", cell, method.fmax, method.max_steps, method.optimiser or PRECONDITIONED)
 
 
@@ -106,6 +106,6 @@ def expected_steps(per_root_atom: float, atoms: int, method: Method) -> float:
 def _will_do(how: Relaxation, method: Method, stored: Relaxed | Failure) -> bool:
     """Neither the optimiser nor the cap is in a key. What ended within one cap is the same under a higher."""
     error = stored.error if isinstance(stored, Failure) else NONE
-    if method.optimiser and how.algo == "bfgs" and error != ENV_FLAKE and stored.optimiser != how.optimiser:
+    if method.optimiser and how.algo == "bfgs" and error != ENV_FLAKE and stored.optimiser != _ran(how):
         return False
     return stored.max_steps == how.max_steps if error == STEP_CAP else stored.steps <= how.max_steps

@@ -38,7 +38,7 @@ class Watched(BatchedModel):
 
     def __init__(self, path, together=False, mischief=lambda atoms, answer: answer):
         super().__init__(load_model(ModelSpec("eam", path=str(path))).calculator)
-        self.atoms_per_batch, self.relaxes_together = 400, together
+        self.atoms_per_batch, self.shares_calls = 400, together
         self.mischief, self.batches = mischief, []
 
     def batch_energies(self, structures):

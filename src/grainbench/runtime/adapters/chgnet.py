@@ -12,11 +12,12 @@ from ase import Atoms
 from ase.calculators.calculator import Calculator, all_changes
 from chgnet.model.model import CHGNet
 
+from grainbench.core.engine import Answer
 from grainbench.core.potential import ModelSpec
 from grainbench.runtime.batching import BatchedModel, split_answers
 from grainbench.runtime.chgnet_forward import site_energies
 from grainbench.runtime.chgnet_graph import Graph, distinct_terms, graph_of, terms_of
-from grainbench.runtime.model import Answer, Model, torch_device
+from grainbench.runtime.model import Model, torch_device
 
 
 def load(spec: ModelSpec) -> Model:

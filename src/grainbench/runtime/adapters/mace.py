@@ -15,10 +15,11 @@ from mace.calculators.foundations_models import download_mace_mp_checkpoint
 from mace.data import AtomicData, config_from_atoms
 from mace.tools.torch_geometric import Batch
 
+from grainbench.core.engine import Answer
 from grainbench.core.errors import unknown
 from grainbench.core.potential import ModelSpec
 from grainbench.runtime.batching import BatchedModel, split_answers, totals
-from grainbench.runtime.model import Answer, Model, torch_device
+from grainbench.runtime.model import Model, torch_device
 
 
 def load(spec: ModelSpec) -> Model:

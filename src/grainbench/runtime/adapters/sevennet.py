@@ -16,10 +16,11 @@ from sevenn.train.dataload import unlabeled_atoms_to_graph
 from sevenn.util import get_available_pretrained_models, load_checkpoint, pretrained_name_to_path
 from torch_geometric.data import Batch
 
+from grainbench.core.engine import Answer
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.potential import ModelSpec
 from grainbench.runtime.batching import BatchedModel, split_answers, totals
-from grainbench.runtime.model import Answer, Model, torch_device
+from grainbench.runtime.model import Model, torch_device
 from grainbench.runtime.sevennet_forward import Convolver
 
 _AS_VOIGT = [0, 1, 2, 4, 5, 3]

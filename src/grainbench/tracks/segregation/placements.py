@@ -1,15 +1,15 @@
 """The stage that relaxes a repeated boundary, whole or cleaved, with a solute on one atom's site."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
 from ase import Atoms
 from ase.geometry import find_mic
 
-from grainbench.core.engine import Relaxation, foretell
+from grainbench.core.engine import Relaxation
 from grainbench.core.method import Method
-from grainbench.core.results import Failure, Relaxed, decode
+from grainbench.core.results import Relaxed, decode
 from grainbench.core.stage import AnyTask, Bench, Cost, Task
 from grainbench.geometry.merge import UPPER
 from grainbench.tracks.relaxation import Relaxing, as_configured, expected_steps
@@ -28,7 +28,6 @@ class Placement:
     host: Host
     solute: str = ""
     atom: int | None = None
-    along: tuple[int, ...] = field(default=(), compare=False)  # the atoms whose turn comes next
 
     @property
     def item(self) -> str:
@@ -91,12 +90,6 @@ class Place(Relaxing[Placement, Placed]):
         return Placed(
             **vars(relaxed), collapsed=atom is not None and _has_collapsed(before, after, atom, is_joined)
         )
-
-    def _attempt(self, task: PlacementTask, how: Relaxation, bench: Bench) -> Placed | Failure:
-        if task.subject.along and how.is_preconditioned:
-            batch = (replace(task.subject, atom=atom) for atom in (task.subject.atom, *task.subject.along))
-            foretell(bench.engine, [(self.start(self.task(one, task.kind), bench), how) for one in batch])
-        return super()._attempt(task, how, bench)
 
     def _without_solute(self, task: PlacementTask, bench: Bench) -> Atoms:
         atoms = decode(bench.need(self.needs(task)[-1]).structure)

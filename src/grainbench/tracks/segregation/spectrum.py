@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from statistics import fmean
 
@@ -14,7 +15,6 @@ from grainbench.tracks.segregation.frames import segregation_energy
 from grainbench.tracks.segregation.placements import CLEAVED, PLACE, WHOLE, Placed, Placement, PlacementTask
 from grainbench.tracks.segregation.sites import SITES, Sites, repeats_for
 
-_BATCH = 16  # what a kill can lose
 _SHARE_DISTINCT = 0.4
 
 
@@ -72,8 +72,10 @@ class Gather(Stage[Placement, Spectrum]):
         energies, collapsed = {}, {}
         for side in sides_of(sites):
             placed: dict[int | None, Placed] = {}
-            for one in placements(task.subject, sites, side):
-                if isinstance(outcome := bench.result(one), Failure):
+            tasks = list(placements(task.subject, sites, side))
+            outcomes = bench.engine.side_by_side([partial(bench.result, one) for one in tasks])
+            for one, outcome in zip(tasks, outcomes, strict=True):
+                if isinstance(outcome, Failure):
                     return Failure(error=outcome.error, message=f"{side}, {one.item}: {outcome.message}")
                 placed[one.subject.atom] = bench.need(one)
             # The crystal's term is from the same cell, so the two energies without a solute are one.
@@ -105,7 +107,5 @@ def _atoms_by_site(sites: Sites, side: str) -> list[list[int]]:
 
 def placements(solute: Placement, sites: Sites, side: str) -> Iterator[PlacementTask]:
     """In the crystal, and then at each site."""
-    atoms = list(dict.fromkeys(chain(sites.crystal_atoms, *_atoms_by_site(sites, side))))
-    for place, atom in enumerate(atoms):
-        along = () if place % _BATCH else tuple(atoms[place + 1 : place + _BATCH])
-        yield PLACE.task(replace(solute, atom=atom, along=along), side)
+    for atom in dict.fromkeys(chain(sites.crystal_atoms, *_atoms_by_site(sites, side))):
+        yield PLACE.task(replace(solute, atom=atom), side)

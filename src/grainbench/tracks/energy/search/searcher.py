@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from ase import Atoms
 
-from grainbench.core.engine import Engine, Relaxation, foretell
+from grainbench.core.engine import Engine, Relaxation
 from grainbench.core.errors import DIVERGED, ENV_FLAKE
 from grainbench.core.hashing import digest
 from grainbench.core.method import Method
@@ -64,7 +65,9 @@ class _Bill:
         self.model_seconds += outcome.model_seconds
 
     def relaxed(self, atoms: Atoms, how: Relaxation) -> Relaxed | None:
-        outcome = attempt(self.engine, atoms, how)
+        return self.paid(attempt(self.engine, atoms, how), how)
+
+    def paid(self, outcome: Relaxed | Failure, how: Relaxation) -> Relaxed | None:
         if isinstance(outcome, Failure) and outcome.error == ENV_FLAKE:
             raise Failed(outcome)
         if isinstance(outcome, Failure) and outcome.error == DIVERGED:
@@ -112,13 +115,11 @@ class Searcher:
         bill, random = _Bill(engine), np.random.default_rng([self.seed, self.batches])
         stiffness = self._stiffness or self._measured_stiffness(bill)
         starts, parents = self._unseen(random, known)
-        requests = [
-            (self.joint.paired(one.half), self._how(one, stiffness, random)) for one in starts.values()
-        ]
-        foretell(engine, requests)
+        trials = [(self.joint.paired(one.half), self._how(one, stiffness, random)) for one in starts.values()]
+        outcomes = engine.side_by_side([partial(attempt, engine, *trial) for trial in trials])
         pool, kept = copy(self.pool), []
-        for number, (start, request) in enumerate(zip(starts.values(), requests, strict=True), self.trials):
-            relaxed = bill.relaxed(*request)
+        for place, start in enumerate(starts.values()):
+            number, relaxed = self.trials + place, bill.paid(outcomes[place], trials[place][1])
             entry = relaxed and self._entry(number, start, relaxed, pool)
             if entry and pool.add(self._found(entry)):
                 kept.append(entry)
