@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -88,6 +89,12 @@ def test_a_live_campaign_shows_its_state_refuses_a_second_driver_and_resumes_aft
     twin = undisturbed[0].iloc[0]
     assert row["mae_jm2"] == pytest.approx(abs(twin["g_zero"] - twin["dft_gb_energy"]))
 
+    assert "Stopping" not in Path("driver.log").read_text()
+    driver.terminate()
+    deadline = time.monotonic() + 60
+    while "Stopping once the running jobs end." not in Path("driver.log").read_text():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
     os.killpg(driver.pid, signal.SIGKILL)
     driver.wait()
     Path("hold").unlink()

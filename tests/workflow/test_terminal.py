@@ -1,5 +1,6 @@
 """What a run shows."""
 
+import logging
 import os
 import pty
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from grainbench.campaign.jobs import jobs_of
+from grainbench.workflow.log_handler import LogHandler
 from grainbench.workflow.progress import Gauge, time_left
 
 CONFIG = {
@@ -46,7 +48,18 @@ def test_a_terminal_gets_one_bar_then_the_leaderboard_a_failed_job_and_the_repor
     assert lines[-3].startswith("Failed: relax_boundaries: Error: ") and str(job.log) in lines[-3]
     (log,) = Path(".snakemake/log").absolute().iterdir()
     assert str(log) in lines[-2] and "Error in rule relax_boundaries" in log.read_text()
-    assert "rule " not in shown
+    # Snakemake's own words for the failure, before and after, stay in its log.
+    assert "rule " not in shown and "Error" not in bars and "Exiting" not in shown
+
+
+def test_an_error_that_no_failed_job_explains_is_shown(capsys):
+    handler = LogHandler(None, None)
+    for message, exception in [("a bad rule", "RuleException"), ("no sbatch", "WorkflowError")]:
+        handler.emit(
+            logging.makeLogRecord({"msg": message, "levelno": logging.ERROR, "exception": exception})
+        )
+    handler.close()
+    assert capsys.readouterr().err.splitlines() == ["no sbatch", "a bad rule"]
 
 
 def test_the_time_left_goes_by_this_runs_pace_and_by_work_not_tasks(campaign):

@@ -21,9 +21,9 @@ from grainbench.core.potential import Potential
 from grainbench.potentials import environments
 from grainbench.report.terminal import print_leaderboard
 from grainbench.workflow import resources
-from grainbench.workflow.calm import CalmLog
 from grainbench.workflow.files import Files
 from grainbench.workflow.lock import driver_lock
+from grainbench.workflow.log_handler import LogHandler, announce_interrupts
 from grainbench.workflow.progress import ProgressDisplay
 
 # Tells a Slurm job, which reads the Snakefile again, to use its driver's plan and not an edited config.
@@ -34,7 +34,6 @@ class Campaign:
     retries = RETRIES
     # `grainbench run` has Snakemake in its own process, and looks here for what happened.
     current: "Campaign | None" = None
-    calm: CalmLog | None = None  # which it sets if Snakemake is to keep quiet
 
     def __init__(self, workflow: Any) -> None:
         self.is_driver = workflow.is_main_process
@@ -43,6 +42,9 @@ class Campaign:
         if self.is_driver:
             announce_changes(self.plan)
         self._default_resources = Resources.from_mapping(workflow.resource_settings.default_resources or {})
+        self._logs = workflow.logger_manager
+        ours = (handler for handler in self._logs.get_log_handlers() if isinstance(handler, LogHandler))
+        self._handler = next(ours, None)  # None where Snakemake prints its own account
         self.started = False
         self._progress: ProgressDisplay | None = None
         self._lock: IO[str] | None = None
@@ -82,6 +84,9 @@ class Campaign:
         self.started = True
         self.plan.freeze()
         notice_ended_jobs()
+        if self._handler:
+            self._handler.log_file = next(iter(self._logs.get_logfile()), self._handler.log_file)
+            announce_interrupts()
         os.environ[_PLAN_VARIABLE] = str(self.plan.path.absolute())
         unfinished = (
             potential for potential, jobs in self._jobs if not all(job.shard.exists() for job in jobs)
@@ -91,7 +96,7 @@ class Campaign:
                 environments.make_environment(environment)
             except InputError as error:  # its potentials get `env_flake` rows, and the others still run
                 print(f"Warning: {error}", file=sys.stderr)
-        self._progress = ProgressDisplay(self.plan, self._jobs, alone=self.calm is not None)
+        self._progress = ProgressDisplay(self.plan, self._jobs, alone=self._handler is not None)
         self._progress.start()
 
     @plain_errors()
@@ -105,8 +110,10 @@ class Campaign:
 
             write_results(self.plan)
             write_report(self.plan)
+        if self._handler:  # another thread passes the log's records on
+            self._logs.queue_listener.queue.join()
         if failed or (self.plan.scored_stamp.exists() and LEADERBOARD.exists()):
-            print_leaderboard(failures=self.calm.take_failures() if self.calm else ())
+            print_leaderboard(failures=self._handler.take_failures() if self._handler else ())
 
 
 def _literal(command: str) -> str:

@@ -3,7 +3,8 @@
 import logging
 import re
 import sys
-from contextlib import chdir, nullcontext, suppress
+from contextlib import chdir, nullcontext, redirect_stderr, suppress
+from io import StringIO
 from pathlib import Path
 
 from grainbench.campaign.config import read_config
@@ -13,23 +14,29 @@ from grainbench.core.paths import ROOT, STORE
 from grainbench.workflow.lock import driver_lock
 
 _INSPECTS = re.compile(r"dryrun|(d3)?dag|(rule|file)graph|(detailed_)?summary|list_.*|lint|unlock|delete_.*")
-_ASKS_FOR_DETAIL = ("verbose", "printshellcmds", "debug_dag", "show_failed_logs", "report")
+_ASKS_FOR_DETAIL = ("verbose", "printshellcmds", "debug_dag", "show_failed_logs", "report", "logger")
 
 
 def launch(config: Path, arguments: list[str], retry_failed: bool = False) -> int:
     """Run Snakemake in this process, and return its exit status."""
     # Snakemake reads the file too, and would report a mistake in it with a traceback.
     read_config(config)
-    from snakemake.cli import args_to_api, parse_args
+    from snakemake.cli import args_to_api, parse_args, parse_cores
+    from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
     from grainbench.report.terminal import print_leaderboard
-    from grainbench.workflow.calm import CalmLog, without_profile_notice
+    from grainbench.workflow import log_handler
     from grainbench.workflow.campaign import Campaign
 
     command = ["--snakefile", str(ROOT / "Snakefile"), *_with_bundled_profile(arguments)]
     command += ["--configfile", str(config.absolute())]
-    with without_profile_notice():
-        parser, given = parse_args(command)
+    try:
+        # Snakemake names its profiles here, before it has a log.
+        with redirect_stderr(StringIO()) as printed:
+            parser, given = parse_args(command)
+    except SystemExit:
+        sys.stderr.write(printed.getvalue())
+        raise
     inspecting = any(value for name, value in vars(given).items() if _INSPECTS.fullmatch(name))
     folder = Path(given.directory or ".")
     if retry_failed and (folder / STORE).is_dir():
@@ -37,17 +44,13 @@ def launch(config: Path, arguments: list[str], retry_failed: bool = False) -> in
     # If its log cannot be written, the run itself will say why, once.
     logging.raiseExceptions = False
     if given.cores is None and given.jobs is None:
-        command += ["--cores", "all"]
-    talkative = inspecting or any(getattr(given, name) for name in _ASKS_FOR_DETAIL)
-    Campaign.calm = calm = None if talkative else CalmLog()
-    with nullcontext() if talkative else without_profile_notice():
-        parser, given = parse_args(command)
-    try:
-        succeeded = args_to_api(given, parser)
-    finally:
-        # They come with the leaderboard, unless not even that could be written.
-        for failure in calm.take_failures() if calm else ():
-            print(failure, file=sys.stderr)
+        given.cores = parse_cores("all")
+    if inspecting or any(getattr(given, name) for name in _ASKS_FOR_DETAIL):
+        sys.stderr.write(printed.getvalue())
+    else:
+        LoggerPluginRegistry().register_plugin("grainbench", log_handler)
+        given.logger = ["grainbench"]
+    succeeded = args_to_api(given, parser)
     campaign = Campaign.current
     was_done = succeeded and not inspecting and campaign and not campaign.started
     if (
