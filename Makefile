@@ -2,21 +2,24 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: run test lint setup
+.PHONY: run test test-fast lint setup
 
 run: setup
 	$(BIN)/grainbench run --config config/quick.yaml --cores $(CORES)
 
 # Four workers keep two cores busy while two wait for Slurm.
 test: .venv/test-ready
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder --durations 25 $(ARGS)
+
+test-fast: .venv/test-ready
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder -m 'not (slurm or neural or browser)' $(ARGS)
 
 lint: .venv/test-ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
-	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakefmt --check Snakefile workflow src
 
 setup: .venv/ready
 

@@ -9,6 +9,7 @@
 
 from snakemake.utils import min_version
 
+from grainbench.tracks.catalogue import RULE_FILES
 from grainbench.workflow.campaign import Campaign
 
 min_version("9.27")
@@ -31,10 +32,14 @@ rule all:
 
 
 include: "workflow/rules/shared.smk"
-include: "workflow/rules/energy.smk"
-include: "workflow/rules/separation.smk"
-include: "workflow/rules/crystal.smk"
-include: "workflow/rules/segregation.smk"
+
+
+# src/grainbench/tracks/<track>/rules.smk, for each track in that folder's catalogue.py
+for track_rules in RULE_FILES:
+
+    include: track_rules
+
+
 include: "workflow/rules/outside.smk"
 include: "workflow/rules/scoring.smk"
 

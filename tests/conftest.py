@@ -17,10 +17,16 @@ from support.page import load, watched_page
 from support.slurm import one_node
 
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic", "--disable-gpu"]
+MARKERS_BY_FIXTURE = {"in_slurm": "slurm", "browser": "browser", "mace_file": "neural"}
 
 
 def pytest_configure():
     collect_garbage_seldom()
+
+
+def pytest_itemcollected(item):
+    for fixture in MARKERS_BY_FIXTURE.keys() & item.fixturenames:
+        item.add_marker(MARKERS_BY_FIXTURE[fixture])
 
 
 def pytest_collection_modifyitems(items):

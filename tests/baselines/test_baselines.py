@@ -13,14 +13,15 @@ from grainbench.tracks.crystal.stage import CRYSTAL
 from grainbench.tracks.energy.relax import RELAX
 
 TWIN = "Cu_fcc_S3_twist_111_111"
+NEURAL = pytest.mark.neural
 
 
 @pytest.mark.parametrize(
     ("name", "gb_id", "protocol", "tracks"),
     [
-        ("chgnet-0.3.0", "W_bcc_S3_tilt_110_1m1m2", "zero", ["energy", "crystal"]),
-        ("chgnet-0.3.0", "W_bcc_S5_twist_100_100", "shifted", ["energy"]),
-        ("sevennet-0", "W_bcc_S3_tilt_110_1m1m2", "zero", ["energy"]),
+        pytest.param("chgnet-0.3.0", "W_bcc_S3_tilt_110_1m1m2", "zero", ["energy", "crystal"], marks=NEURAL),
+        pytest.param("chgnet-0.3.0", "W_bcc_S5_twist_100_100", "shifted", ["energy"], marks=NEURAL),
+        pytest.param("sevennet-0", "W_bcc_S3_tilt_110_1m1m2", "zero", ["energy"], marks=NEURAL),
         ("emt", "Al_fcc_S5_twist_100_100", "best", ["energy", "crystal"]),
     ],
 )

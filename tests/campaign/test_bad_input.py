@@ -79,9 +79,10 @@ def test_a_bad_config_is_refused(campaign, text, cause):
 
 
 @pytest.mark.parametrize("share", [0, 0.0001, 0.5, 0.999])
-@pytest.mark.parametrize("adapter", ["eam", "mace"])
-def test_a_truncated_file_is_refused(campaign, eam_file, mace_file, adapter, share):
-    whole = (eam_file("W_zhou.eam.alloy") if adapter == "eam" else mace_file).read_bytes()
+@pytest.mark.parametrize("adapter", ["eam", pytest.param("mace", marks=pytest.mark.neural)])
+def test_a_truncated_file_is_refused(campaign, eam_file, request, adapter, share):
+    path = eam_file("W_zhou.eam.alloy") if adapter == "eam" else request.getfixturevalue("mace_file")
+    whole = path.read_bytes()
     (campaign.path / "cut").write_bytes(whole[: int(share * len(whole))])
     with pytest.raises(InputError, match="is truncated" if share else "is empty"):
         campaign.plan({"potentials": [{"name": "x", "adapter": adapter, "path": "cut"}]})

@@ -127,6 +127,7 @@ def test_a_kill_costs_only_the_cells_in_flight(campaign, alone, run_together):
     assert_as_alone(campaign, alone)
 
 
+@pytest.mark.neural
 def test_a_real_model_in_its_own_process_gives_the_same_together_and_alone(tmp_path, monkeypatch):
     config = {"potentials": ["chgnet-0.3.0"], "select": {"ids": [IDS[0], "W_bcc_S3_tilt_110_1m1m2"]}}
     found = []

@@ -42,7 +42,10 @@ def findings(entry, directory):
     return {finding.topic: finding for finding in check_potential(potential, COPPER)}
 
 
-@pytest.mark.parametrize("adapter", ["emt", "ase", "setfl", "funcfl", "lammps", "chgnet", "mace", "sevennet"])
+NEURAL = [pytest.param(adapter, marks=pytest.mark.neural) for adapter in ("chgnet", "mace", "sevennet")]
+
+
+@pytest.mark.parametrize("adapter", ["emt", "ase", "setfl", "funcfl", "lammps", *NEURAL])
 def test_every_adapter_loads_and_its_derivatives_match_its_energies(adapter, campaign, eam_file, request):
     mishin = "Cu_mishin1.eam.alloy"
     entry = {
@@ -109,6 +112,7 @@ def test_check_names_each_cause(campaign, mace_file):
 
 @pytest.mark.filterwarnings("ignore:Converting a tensor")
 @pytest.mark.parametrize("checkpoint", ["0.3.0", "0.2.0", "r2scan"])
+@pytest.mark.neural
 def test_the_chgnet_adapter_gives_the_numbers_of_chgnets_own_calculator(checkpoint, monkeypatch):
     from chgnet.model import CHGNet, CHGNetCalculator
 
@@ -142,6 +146,7 @@ def test_the_chgnet_adapter_gives_the_numbers_of_chgnets_own_calculator(checkpoi
 
 
 @pytest.mark.parametrize("checkpoint", ["0.3.0", "0.2.0", "r2scan"])
+@pytest.mark.neural
 def test_a_cell_with_no_angle_gets_the_same_from_chgnet_in_any_batch(checkpoint):
     model = load_model(ModelSpec("chgnet", checkpoint=checkpoint, device="cpu"))
     lead, platinum = bulk("Pb", cubic=True) * (1, 1, 6), bulk("Pt", cubic=True)
@@ -157,6 +162,7 @@ def test_a_cell_with_no_angle_gets_the_same_from_chgnet_in_any_batch(checkpoint)
         )
 
 
+@pytest.mark.neural
 def test_chgnet_gives_the_same_energy_from_one_of_each_kind_of_term():
     from grainbench.runtime.chgnet_graph import distinct_terms, graph_of
 

@@ -63,6 +63,32 @@ def test_a_users_boundary_is_cleaved_after_its_build_and_its_relaxation(campaign
     assert rule_graph("--configfile", campaign.config) == EDGES | waits
 
 
+PRESSURE_RULES = """
+use rule relax_bulk as squeeze_crystals with:
+    output:
+        pressures=files.shard("squeeze"),
+
+use rule score_energy as score_pressure with:
+    input:
+        pressures=files.all_shards("squeeze"),
+    output:
+        drafts=temp(files.rows("pressure") + files.scores("pressure")),
+"""
+
+
+def test_a_track_ships_with_its_folder_and_one_line_of_the_catalogue(campaign, monkeypatch):
+    package = shutil.copytree(ROOT / "src/grainbench", campaign.path / "site/grainbench")
+    (package / "bundled").symlink_to(ROOT)
+    folder, catalogue = package / "tracks/pressure", package / "tracks/catalogue.py"
+    folder.mkdir()
+    shutil.copy(ROOT / "examples/track/pressure_track.py", folder / "track.py")
+    (folder / "rules.smk").write_text(PRESSURE_RULES)
+    catalogue.write_text(catalogue.read_text().replace('    "energy",\n', '    "energy",\n    "pressure",\n'))
+    monkeypatch.setenv("PYTHONPATH", str(package.parent))
+    added = {"squeeze_crystals": {"score_pressure"}, "score_pressure": {"score_campaign"}}
+    assert rule_graph() == EDGES | added
+
+
 def test_scheduling_loads_no_slow_library():
     """Each Slurm job reads the Snakefile twice before it starts, so these would cost it seconds."""
     code = "import sys, grainbench.workflow.campaign; print(*sys.modules)"

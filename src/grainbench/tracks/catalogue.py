@@ -5,19 +5,34 @@ import importlib.util
 import inspect
 import sys
 from pathlib import Path
+from types import ModuleType
 
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.files import existing_file
 from grainbench.core.hashing import digest, sha256_of
 from grainbench.core.track import Track
-from grainbench.tracks.crystal.track import CrystalTrack
-from grainbench.tracks.energy.track import EnergyTrack
-from grainbench.tracks.segregation.track import SegregationTrack
-from grainbench.tracks.separation.track import SeparationTrack
 
-BUILT_IN: dict[str, type[Track]] = {
-    track.name: track for track in (EnergyTrack, SeparationTrack, CrystalTrack, SegregationTrack)
-}
+# Each is a folder here, whose track.py defines one Track and whose rules.smk has its Snakemake rules.
+_SHIPPED = (
+    "energy",
+    "separation",
+    "crystal",
+    "segregation",
+)
+RULE_FILES = [Path(__file__).with_name(name) / "rules.smk" for name in _SHIPPED]
+
+
+def _track_in(module: ModuleType) -> type[Track]:
+    classes = (found for found in vars(module).values() if inspect.isclass(found))
+    tracks = [found for found in classes if issubclass(found, Track) and found.__module__ == module.__name__]
+    if len(tracks) != 1 or inspect.isabstract(tracks[0]) or not {"name", "quantities"} <= set(dir(tracks[0])):
+        raise InputError(
+            f"tracks: {module.__file__} must define one Track, with `name`, `quantities`, `tasks` and `rows`"
+        )
+    return tracks[0]
+
+
+BUILT_IN = {name: _track_in(importlib.import_module(f"{__package__}.{name}.track")) for name in _SHIPPED}
 
 
 def find_track(given: str, directory: Path = Path()) -> type[Track]:
@@ -44,10 +59,4 @@ def _from_file(path: Path) -> type[Track]:
         except Exception as error:
             del sys.modules[name]
             raise InputError(f"tracks: {path} does not load: {type(error).__name__}: {error}") from None
-    classes = (found for found in vars(sys.modules[name]).values() if inspect.isclass(found))
-    tracks = [found for found in classes if issubclass(found, Track) and found.__module__ == name]
-    if len(tracks) != 1 or inspect.isabstract(tracks[0]) or not {"name", "quantities"} <= set(dir(tracks[0])):
-        raise InputError(
-            f"tracks: {path} must define one Track, with `name`, `quantities`, `tasks` and `rows`"
-        )
-    return tracks[0]
+    return _track_in(sys.modules[name])

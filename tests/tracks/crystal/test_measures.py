@@ -124,6 +124,7 @@ def test_the_vacancy_is_that_of_a_larger_cell_in_plain_ase(parent):
 
 
 @pytest.mark.filterwarnings("ignore:Converting a tensor")
+@pytest.mark.neural
 def test_float32_gives_the_elastic_constants_of_float64():
     single, double = (load_model(ModelSpec("chgnet", checkpoint="0.3.0", device="cpu")) for _ in range(2))
     double.calculator.network.double()
