@@ -13,12 +13,12 @@ import pandas as pd
 
 from grainbench.campaign.planning import make_plan
 from grainbench.campaign.publish import write_results
+from grainbench.quantities.diagnosis import diagnose_entrants
+from grainbench.quantities.gamma import GAMMA, view_of
 from grainbench.report.evidence import gather
 from grainbench.stats.scores import score
 from grainbench.stats.uncertainty import compare_buckets
-from grainbench.tracks.energy.diagnosis import diagnose_entrants
 from grainbench.tracks.energy.protocols import PROTOCOLS
-from grainbench.tracks.energy.views import GAMMA, view_of
 
 
 def show(title, table):

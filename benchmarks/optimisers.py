@@ -23,10 +23,10 @@ from grainbench.core.results import Failure
 from grainbench.core.study import MemoryLedger, Study
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import load_model
-from grainbench.tracks.bulk import BULK
-from grainbench.tracks.energy.relax import RELAX
-from grainbench.tracks.separation.cells import stored_cell_is_unusable
-from grainbench.tracks.separation.stages import CLEAVAGE, SIDES, work_of_separation
+from grainbench.stages.bulk import BULK
+from grainbench.stages.cleave import CLEAVAGE, SIDES, work_of_separation
+from grainbench.stages.cleave_cells import stored_cell_is_unusable
+from grainbench.stages.relax import RELAX
 
 OPTIMISERS = ("plain", "preconditioned")
 AGREEMENT = 0.002  # J/m²

@@ -45,10 +45,10 @@ from grainbench.reference.corpus_import import with_items
 from grainbench.reference.pairing import pair_rows, read_corpus_table
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model, load_model
+from grainbench.stages.frames import FRAME
 from grainbench.store.shards import schema_of, write_shard
 from grainbench.tracks.catalogue import BUILT_IN
 from grainbench.tracks.energy.protocols import PROTOCOLS
-from grainbench.tracks.segregation.frames import FRAME
 from grainbench.tracks.segregation.sites import SITES
 from grainbench.tracks.segregation.spectrum import SPECTRUM, Spectrum
 

@@ -9,8 +9,8 @@ from grainbench.baselines.shipped import BASELINES, Baseline, Shipped, all_basel
 from grainbench.campaign.computed import stored_study
 from grainbench.core.errors import InputError
 from grainbench.core.method import Method
+from grainbench.stages.relax import RELAX
 from grainbench.tracks.crystal.stage import CRYSTAL
-from grainbench.tracks.energy.relax import RELAX
 
 TWIN = "Cu_fcc_S3_twist_111_111"
 NEURAL = pytest.mark.neural

@@ -14,8 +14,8 @@ from grainbench.cli import app
 from grainbench.core.errors import InputError
 from grainbench.core.paths import ROOT
 from grainbench.core.results import Failure
+from grainbench.stages.cleave import CLEAVAGE, Side
 from grainbench.store.shards import shard_table, write_shard
-from grainbench.tracks.separation.stages import CLEAVAGE, Side
 
 from support.folder import Folder
 from support.scored import COPPERS, keep_only_the_tables, write_scores

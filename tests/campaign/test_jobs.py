@@ -6,12 +6,12 @@ import pytest
 
 from grainbench.campaign.jobs import jobs_of
 from grainbench.campaign.sizing import runtime_minutes, uses_gpu
+from grainbench.stages.build import BUILD
+from grainbench.stages.bulk import BULK
+from grainbench.stages.cleave import CLEAVAGE
+from grainbench.stages.relax import RELAX
+from grainbench.stages.scan import SCAN
 from grainbench.store.journal import Journal
-from grainbench.tracks.build import BUILD
-from grainbench.tracks.bulk import BULK
-from grainbench.tracks.energy.relax import RELAX
-from grainbench.tracks.energy.scan import SCAN
-from grainbench.tracks.separation.stages import CLEAVAGE
 
 TILT = "Cu_fcc_S5_tilt_100_0m21"
 

@@ -11,11 +11,12 @@ import grainbench
 from grainbench.campaign.publish import write_results
 from grainbench.core.engine import Answer
 from grainbench.core.results import sound
+from grainbench.core.study import Study
 from grainbench.runtime.batching import BatchedModel
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model
-from grainbench.tracks.cell_size import ExtensiveEngine, PerfectCrystals
-from grainbench.tracks.checked_study import CheckedStudy
+from grainbench.stages.cell_size import ExtensiveEngine, PerfectCrystals
+from grainbench.stages.checked_study import CheckedStudy
 
 from support.calculators import Flawed
 
@@ -65,8 +66,8 @@ def test_a_corrected_perfect_crystal_of_any_shape_has_its_atoms_energy(seed):
 def test_a_flattering_result_that_was_stored_with_no_checks_is_computed_again(campaign, monkeypatch):
     config = config_of(campaign.flawed("x", per_cell=-0.007), "emt", tracks="energy", protocols="zero")
     with monkeypatch.context() as unchecked:
-        unchecked.setattr(CheckedStudy, "bench_for", lambda study, task: study)
-        unchecked.setattr("grainbench.tracks.checks.Checks.version", 0)
+        unchecked.setattr(CheckedStudy, "runner_for", Study.runner_for)
+        unchecked.setattr("grainbench.stages.checks.Checks.version", 0)
         plan = run(campaign, config)
     for checks in campaign.path.glob("**/journals/checks-*"):
         checks.unlink()

@@ -10,9 +10,9 @@ from grainbench.geometry.cleave import opened, slab_indices
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.merge import EndlessChainError, merge_close_atoms
 from grainbench.reference.gbdb import dft_cell, reference_boundaries
-from grainbench.tracks.build import unmerged_cell
-from grainbench.tracks.energy.relax import dft_start_cell
-from grainbench.tracks.separation.cells import reference_precursor, stored_cell_is_unusable
+from grainbench.stages.build import unmerged_cell
+from grainbench.stages.cleave_cells import reference_precursor, stored_cell_is_unusable
+from grainbench.stages.relax import dft_start_cell
 
 BY_ID = {boundary.gb_id: boundary for boundary in reference_boundaries()}
 

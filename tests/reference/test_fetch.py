@@ -18,8 +18,8 @@ from grainbench.core.method import Method
 from grainbench.geometry.crystals import Crystal
 from grainbench.reference import fetch
 from grainbench.reference.gbdb import dft_cell, reference_boundaries
-from grainbench.tracks.build import unmerged_cell
-from grainbench.tracks.separation.stages import CLEAVAGE
+from grainbench.stages.build import unmerged_cell
+from grainbench.stages.cleave import CLEAVAGE
 
 KEY = "0123456789abcdefghijklmnopqrstuv"
 

@@ -23,7 +23,7 @@ from grainbench.potentials.environments import interpreter, make_environment
 from grainbench.potentials.resolve import resolve_potentials
 from grainbench.reference.gbdb import reference_boundaries
 from grainbench.runtime.model import load_model
-from grainbench.tracks.build import unmerged_cell
+from grainbench.stages.build import unmerged_cell
 
 from support import batches
 from support.batches import cells

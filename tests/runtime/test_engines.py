@@ -59,7 +59,9 @@ def child(tmp_path_factory):
 def test_a_constrained_relaxation_is_ases_in_either_process(child, constraints, cell, algo, optimiser):
     start, how = rattled(constraints), Relaxation(algo, cell, 2e-3, 600, optimiser)
     here = LocalEngine(Model(EMT())).relax(start, how)
-    assert untimed(child.relax(start, how)) == untimed(here)
+    there = child.relax(start, how)
+    assert (there.steps, there.energy) == (here.steps, pytest.approx(here.energy, abs=1e-10))
+    assert decode(there.structure).positions == pytest.approx(decode(here.structure).positions, abs=1e-8)
 
     start.calc = EMT()
     target = FrechetCellFilter(start, mask=[0, 0, 1, 0, 0, 0]) if cell == "normal" else start

@@ -7,10 +7,10 @@ from grainbench.campaign.publish import write_results
 from grainbench.core.results import Cell, Relaxed, from_json
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.report.write import write_report
+from grainbench.stages.relax import RELAX
 from grainbench.store.shards import shard_table, write_shard
 from grainbench.tracks.crystal.quantities import measures_of
 from grainbench.tracks.crystal.stage import CRYSTAL
-from grainbench.tracks.energy.relax import RELAX
 
 
 def made_up(task, error):

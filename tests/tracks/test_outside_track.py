@@ -89,7 +89,7 @@ from grainbench.core.results import Excluded, Result
 from grainbench.core.stage import Cost, Stage
 from grainbench.core.track import Track
 from grainbench.core.values import Quantity, state_of
-from grainbench.tracks.bulk import BULK
+from grainbench.stages.bulk import BULK
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,9 +105,6 @@ class Double(Stage):
 
     def needs(self, task):
         return [self.before.task(task.subject)]
-
-    def identity(self, task, method):
-        return self.name, self.needs(task)[0].key(method)
 
     def cost(self, task, method):
         return Cost(1)

@@ -22,9 +22,9 @@ from grainbench.reference.gbdb import reference_boundaries
 from grainbench.reference.listing import as_csv, symmetric_boundaries
 from grainbench.reference.table import read_boundaries
 from grainbench.runtime.model import load_model
-from grainbench.tracks.build import approximate_atoms, unmerged_cell
-from grainbench.tracks.bulk import crystal_of
-from grainbench.tracks.energy.relax import RELAX
+from grainbench.stages.build import approximate_atoms, unmerged_cell
+from grainbench.stages.bulk import crystal_of
+from grainbench.stages.relax import RELAX
 
 CUBIC = Rotation.create_group("O")
 

@@ -22,12 +22,13 @@ from grainbench.reference.corpus import Structure
 from grainbench.reference.gbdb import reference_boundaries
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model, load_model
-from grainbench.tracks.build import bicrystal_of
-from grainbench.tracks.bulk import BULK
-from grainbench.tracks.energy.excess import excess_of
-from grainbench.tracks.energy.relax import RELAX
-from grainbench.tracks.energy.scan import SCAN, scan
-from grainbench.tracks.separation.stages import CLEAVAGE, CORPUS
+from grainbench.stages.build import bicrystal_of
+from grainbench.stages.bulk import BULK
+from grainbench.stages.cleave import CLEAVAGE
+from grainbench.stages.excess import excess_of
+from grainbench.stages.relax import RELAX
+from grainbench.stages.scan import SCAN, scan
+from grainbench.tracks.separation.stage import CORPUS
 
 from support.calculators import Scripted
 

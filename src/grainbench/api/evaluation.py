@@ -20,14 +20,19 @@ from grainbench.core.method import Method
 from grainbench.core.results import Excluded, Failure, R, decode
 from grainbench.core.stage import AnyTask, Task
 from grainbench.core.study import MemoryLedger, Study
+from grainbench.quantities.gamma import SEARCH
 from grainbench.reference.gbdb import open_reference
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.evidence import FairEngine
 from grainbench.runtime.model import Model
-from grainbench.tracks.build import BUILD, Built, check_size
-from grainbench.tracks.bulk import BULK, lattice_doubts
-from grainbench.tracks.checked_study import CheckedStudy
-from grainbench.tracks.checks import CHECKS, check_doubts
+from grainbench.stages.build import BUILD, Built, check_size
+from grainbench.stages.bulk import BULK, lattice_doubts
+from grainbench.stages.checked_study import CheckedStudy
+from grainbench.stages.checks import CHECKS, check_doubts
+from grainbench.stages.cleave import CLEAVAGE, SIDES, work_of_separation
+from grainbench.stages.cleave_cells import stored_cell_is_unusable
+from grainbench.stages.relax import RELAX
+from grainbench.stages.scan import SCAN
 from grainbench.tracks.crystal.doubts import crystal_doubts
 from grainbench.tracks.crystal.references import references_of
 from grainbench.tracks.energy.doubts import negative_doubts, specimen_doubts
@@ -38,13 +43,9 @@ from grainbench.tracks.energy.protocols import (
     planned_starts,
     starts_for,
 )
-from grainbench.tracks.energy.relax import RELAX
-from grainbench.tracks.energy.scan import SCAN
 from grainbench.tracks.energy.search.findings import search_doubts
 from grainbench.tracks.energy.search.settings import SearchSettings
-from grainbench.tracks.energy.search.stage import EXCLUSIONS, SEARCH, Search, search_stage
-from grainbench.tracks.separation.cells import stored_cell_is_unusable
-from grainbench.tracks.separation.stages import CLEAVAGE, SIDES, work_of_separation
+from grainbench.tracks.energy.search.stage import EXCLUSIONS, Search, search_stage
 
 if TYPE_CHECKING:
     from pymatgen.core import Structure

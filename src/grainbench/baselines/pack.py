@@ -25,9 +25,9 @@ from grainbench.core.errors import InputError, plain_errors
 from grainbench.core.potential import Potential
 from grainbench.core.results import Excluded, Json, Result, to_json
 from grainbench.core.stage import AnyTask, with_needs
+from grainbench.stages.checked_study import checks_for
 from grainbench.store.ledger import is_flake
 from grainbench.store.shards import schema_of
-from grainbench.tracks.checked_study import checks_for
 
 _OF_THIS_MACHINE = ("seconds", "model_seconds")
 

@@ -19,8 +19,8 @@ from grainbench.core.paths import ROOT
 from grainbench.core.potential import ModelSpec, Potential
 from grainbench.core.results import Json, Result, from_json
 from grainbench.core.stage import AnyTask, Stage
+from grainbench.stages.bulk import BULK
 from grainbench.store.shards import shard_table
-from grainbench.tracks.bulk import BULK
 
 BASELINES = ROOT / "resources" / "baselines"
 ABOUT, RECORDS, PICTURES = "about.json", "records.csv", "pictures.json.gz"

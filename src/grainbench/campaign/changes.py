@@ -8,7 +8,7 @@ from grainbench.campaign.loaded_code import changed_files
 from grainbench.campaign.plan import LATEST_PLAN, Plan, store_of
 from grainbench.core.errors import InputError
 from grainbench.core.potential import Potential
-from grainbench.tracks.checks import CHECKS
+from grainbench.stages.checks import CHECKS
 
 _SETTINGS = {
     "adapter": "adapter",

@@ -9,9 +9,9 @@ from grainbench.core.results import Failure
 from grainbench.core.study import MemoryLedger
 from grainbench.core.track import CrystalCheck, Scope
 from grainbench.potentials.check import Finding, check_potential
-from grainbench.tracks.bulk import BULK, lattice_doubts
-from grainbench.tracks.checked_study import CheckedStudy
-from grainbench.tracks.checks import stand_in
+from grainbench.stages.bulk import BULK, lattice_doubts
+from grainbench.stages.checked_study import CheckedStudy
+from grainbench.stages.checks import stand_in
 
 
 def findings_of(potential: Potential, scope: Scope, checks: Sequence[CrystalCheck]) -> Iterator[Finding]:

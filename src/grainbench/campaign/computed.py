@@ -19,10 +19,10 @@ from grainbench.core.stage import AnyTask, Stage
 from grainbench.core.study import Study
 from grainbench.potentials.process import ModelProcess
 from grainbench.potentials.properties import Properties
+from grainbench.stages.checked_study import CheckedStudy
+from grainbench.stages.checks import ChecksTask, check_doubts
 from grainbench.store.ledger import Pending, ReadingLedger
 from grainbench.store.shards import read_shard, shard_table, write_shard
-from grainbench.tracks.checked_study import CheckedStudy
-from grainbench.tracks.checks import ChecksTask, check_doubts
 
 
 class Computed(Entrant):

@@ -11,9 +11,9 @@ from grainbench.campaign.sharing import SharingEngine
 from grainbench.core.results import Failure, Result
 from grainbench.core.stage import AnyTask, with_needs
 from grainbench.runtime.engine import PoolEngine
+from grainbench.stages.checked_study import CheckedStudy, checks_for
 from grainbench.store.ledger import Pending, WritingLedger, is_flake
 from grainbench.store.shards import shard_table, write_shard
-from grainbench.tracks.checked_study import CheckedStudy, checks_for
 
 RETRIES = 2
 FINISHED = "finished"  # starts a log's line for each task; the progress display counts them

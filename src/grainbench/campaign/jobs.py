@@ -15,8 +15,8 @@ from grainbench.core.files import FORMAT_VERSION
 from grainbench.core.hashing import digest
 from grainbench.core.potential import Potential
 from grainbench.core.stage import AnyTask, Bundle, Stage
+from grainbench.stages.checks import CHECKS
 from grainbench.store.shards import schema_of
-from grainbench.tracks.checks import CHECKS
 
 # A group runs from its first element to the next group's. They are fixed, so that a wider selection
 # leaves the other groups' shards alone; and few, since each job pays for a model's start.

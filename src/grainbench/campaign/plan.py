@@ -18,9 +18,9 @@ from grainbench.core.potential import Potential
 from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask, with_needs
 from grainbench.core.track import Scope, Track
+from grainbench.stages.checked_study import checks_for
+from grainbench.stages.checks import CHECKS, ChecksTask, stand_in
 from grainbench.tracks.catalogue import BUILT_IN, find_track
-from grainbench.tracks.checked_study import checks_for
-from grainbench.tracks.checks import CHECKS, ChecksTask, stand_in
 
 PLAN_FORMAT = 2
 LATEST_PLAN = STORE / "latest.json"

@@ -21,7 +21,7 @@ from grainbench.potentials.resolve import resolve_potentials
 from grainbench.reference import gbdb
 from grainbench.reference.selection import select
 from grainbench.reference.sources import read_sources
-from grainbench.tracks.build import check_size
+from grainbench.stages.build import check_size
 from grainbench.tracks.catalogue import source_of
 
 

@@ -31,7 +31,7 @@ from grainbench.core.paths import RESULTS, STORE
 from grainbench.core.results import Json
 from grainbench.core.tables import copy_by_potential, read_by_potential, read_table, table_writer, write_table
 from grainbench.core.version import VERSION
-from grainbench.tracks.bulk import bulk_doubts, bulk_rows
+from grainbench.stages.bulk import bulk_doubts, bulk_rows
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,8 @@ class Specimen:
     ends: tuple[tuple[AnyCrystal, ...], ...] = ()
     end: int | None = None
 
+    labels = ("found",)
+
     @property
     def is_slab(self) -> bool:
         return bool(self.centres)
@@ -141,6 +143,9 @@ class Boundary:
     note: str | None = field(default=None, compare=False)  # how its row was read, where there was a choice
     specimen: Specimen | None = None
     source: str = field(default="", compare=False)  # the entry of `boundaries:` that it came from
+
+    # No result depends on these, so a corrected DFT value or a new name computes nothing again.
+    labels = ("gb_id", "material_id", *DFT_COLUMNS, "cells_file", "also_described_as", "note", "source")
 
     @property
     def element(self) -> str:

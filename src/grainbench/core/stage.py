@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from grainbench.core.engine import Engine
-from grainbench.core.hashing import digest
+from grainbench.core.hashing import contents, digest
 from grainbench.core.method import Method
 from grainbench.core.results import Excluded, Failure, Json, R
 
@@ -98,6 +98,11 @@ class Stage(ABC, Generic[S, R]):
     # Raise it with any change that moves a number. This stage, and what needs it, is then computed again.
     version: ClassVar[int] = 1
     result: type[R]
+    # The settings of `method` that `compute` reads. To read one that is not in the key is an error.
+    method_settings: ClassVar[tuple[str, ...]] = ()
+    judged_settings: ClassVar[
+        tuple[str, ...]
+    ] = ()  # in no key, since its `accept` judges a stored result by them
     uses_model: ClassVar[bool] = True
     uses_symmetry: ClassVar[bool] = False  # to take one point or atom for its images
     pictured: ClassVar[tuple[str, ...]] = ()  # the kinds of task that have a `picture`
@@ -113,9 +118,16 @@ class Stage(ABC, Generic[S, R]):
         """Tasks whose result it may take for its own. They are computed only if it does."""
         return ()
 
-    @abstractmethod
     def identity(self, task: Task[S, R], method: Method) -> tuple[object, ...]:
-        """As JSON, all that the result depends on but the potential: subject, settings and needed keys."""
+        """As JSON, all that the result depends on but the potential. It is digested into the key.
+
+        A stage gives its own only to share results between subjects, or because stored results have it.
+        """
+        earlier = [other.key(method) for other in (*self.needs(task), *self.reuses(task))]
+        settings = {name: getattr(method, name) for name in self.method_settings}
+        own = contents(self) if is_dataclass(self) else None
+        subject = contents(task.subject) if is_dataclass(task.subject) else task.item
+        return self.name, own, task.kind, subject, settings, earlier
 
     @abstractmethod
     def cost(self, task: Task[S, R], method: Method) -> Cost:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from grainbench.core.engine import Engine
+from grainbench.core.keyed_settings import keyed_settings
 from grainbench.core.method import Method
 from grainbench.core.results import Excluded, Failed, Failure, R, sound
-from grainbench.core.stage import AnyTask, Bench, Task
+from grainbench.core.stage import AnyTask, Task
 
 
 class Ledger(Protocol):
@@ -31,7 +32,7 @@ class MemoryLedger:
 
 
 class Study:
-    """The `Bench` on which stages compute. It takes the model on trust."""
+    """Computes each task after those that it needs. The model is taken on trust, with no checks."""
 
     is_extensive = is_invariant = True
 
@@ -54,12 +55,12 @@ class Study:
                 if isinstance(outcome, Failure):
                     where = "" if needed.item == task.item else f"{needed.kind} {needed.item}: "
                     return Failure(error=outcome.error, message=where + outcome.message)
-            return task.stage.compute(task, self.bench_for(task))
+            return task.stage.compute(task, self.runner_for(task))
         except Failed as failed:
             return failed.failure
 
-    def bench_for(self, task: AnyTask) -> Bench:
-        return self
+    def runner_for(self, task: AnyTask) -> "StudyRunner":
+        return StudyRunner(self, task)
 
     def need(self, task: Task[Any, R]) -> R:
         outcome = self.result(task)
@@ -83,3 +84,28 @@ class Study:
             return replace(outcome, seconds=max(time.perf_counter() - started, outcome.model_seconds))
 
         return self.ledger.once(task, task.key(self.method) + (variant and f":{variant}"), timed, accept)
+
+
+class StudyRunner:
+    """What one task computes with. Whatever the model's checks have changed is stored under its own key."""
+
+    is_extensive = is_invariant = True
+
+    def __init__(self, study: Study, task: AnyTask) -> None:
+        self._study, self.engine, self.method = study, study.engine, keyed_settings(task, study.method)
+
+    def result(self, task: Task[Any, R]) -> R | Failure | Excluded:
+        return self._study.result(task)
+
+    def need(self, task: Task[Any, R]) -> R:
+        return self._study.need(task)
+
+    def once(
+        self,
+        task: Task[Any, R],
+        compute: Callable[[], R | Failure],
+        variant: str = "",
+        accept: Callable[[Any], bool] = lambda outcome: True,
+    ) -> R | Failure:
+        changes = "+sized" * (not self.is_extensive) + "+oriented" * (not self.is_invariant)
+        return self._study.once(task, compute, variant + changes, accept)

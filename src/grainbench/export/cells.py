@@ -17,9 +17,9 @@ from grainbench.export.lattice import Lattices
 from grainbench.export.subjects import Subject
 from grainbench.geometry.merge import NoMergeError
 from grainbench.reference.dft_cells import with_grains
+from grainbench.stages.bulk import BULK, Lattice
+from grainbench.stages.relaxation import Relaxing
 from grainbench.store.ledger import Pending, WatchedLedger
-from grainbench.tracks.bulk import BULK, Lattice
-from grainbench.tracks.relaxation import Relaxing
 
 
 @dataclass(frozen=True)

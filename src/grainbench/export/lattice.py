@@ -9,7 +9,7 @@ from grainbench.core.boundary import AnyCrystal, Boundary, Parent
 from grainbench.core.errors import InputError
 from grainbench.geometry.cells import stretched
 from grainbench.geometry.crystals import Crystal
-from grainbench.tracks.bulk import Lattice
+from grainbench.stages.bulk import Lattice
 
 _WITHIN = 0.15  # of the starting lattice; beyond it, the length is of another cell or in other units
 

@@ -13,8 +13,8 @@ from grainbench.core.files import read_stamped
 from grainbench.core.grid import Values, long_table
 from grainbench.core.results import Json
 from grainbench.core.tables import read_in_chunks
-from grainbench.tracks.bulk import bulk_doubts
-from grainbench.tracks.checks import check_doubts
+from grainbench.stages.bulk import bulk_doubts
+from grainbench.stages.checks import check_doubts
 
 
 @dataclass(frozen=True)

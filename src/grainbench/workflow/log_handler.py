@@ -38,10 +38,9 @@ class LogHandler(LogHandlerBase):
             self._failed[record.jobid] = record
         elif event == LogEvent.JOB_FINISHED:
             self._failed.pop(record.job_id, None)
-        elif record.levelno == logging.WARNING:
-            say(record.getMessage())
-        # After a failed job, the scheduler ends with a bare error, and the run with an exception.
-        elif record.levelno > logging.WARNING and not (self._summed_up if exception else self._failed):
+        elif record.levelno == logging.WARNING or (
+            record.levelno > logging.WARNING and not (self._summed_up if exception else self._failed)
+        ):
             say(record.getMessage())
 
     def close(self) -> None:

@@ -17,7 +17,7 @@ from grainbench.core.potential import ModelSpec
 from grainbench.core.study import MemoryLedger, Study
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model, load_model
-from grainbench.tracks.bulk import BULK
+from grainbench.stages.bulk import BULK
 from grainbench.tracks.crystal.elastic import broken_criterion
 from grainbench.tracks.crystal.stage import CRYSTAL
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from grainbench.tracks.energy.diagnosis import diagnose
+from grainbench.quantities.diagnosis import diagnose
 
 
 def diagnosis_of(**elements):

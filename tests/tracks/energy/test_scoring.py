@@ -10,8 +10,8 @@ from grainbench.core.grid import Values, long_table
 from grainbench.core.method import Method
 from grainbench.core.results import Failure
 from grainbench.core.track import Scope
-from grainbench.tracks.build import BUILD, Built
-from grainbench.tracks.energy.relax import RELAX, STARTS, RelaxedBoundary
+from grainbench.stages.build import BUILD, Built
+from grainbench.stages.relax import RELAX, STARTS, RelaxedBoundary
 from grainbench.tracks.energy.track import EnergyTrack
 
 from support.stated import Stated

@@ -10,12 +10,11 @@ from grainbench.core.boundary import Boundary, Parent
 from grainbench.core.doubts import Doubt
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.core.values import Quantity
+from grainbench.quantities.gamma import GAMMA, is_wrongly_negative
 from grainbench.tracks.crystal.doubts import WRONG_GROUND_STATE
 from grainbench.tracks.crystal.elastic import UNSTABLE
 from grainbench.tracks.crystal.quantities import LATTICES, QUANTITIES, SURFACE, quantity_of
 from grainbench.tracks.crystal.surfaces import Parts, surface_of
-from grainbench.tracks.energy.doubts import is_wrongly_negative
-from grainbench.tracks.energy.views import GAMMA
 
 _OFF, _SHARE, _MOST, _TWIN_FACTOR, _NEGLIGIBLE_MEV = 0.1, 0.7, 0.8, 2, 1
 RULES = {

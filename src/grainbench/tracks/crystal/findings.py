@@ -18,14 +18,13 @@ from grainbench.core.grid import Grid, Values
 from grainbench.core.tables import as_columns
 from grainbench.core.track import Findings
 from grainbench.core.values import FAILED, PENDING, View
-from grainbench.tracks.bulk import BULK
+from grainbench.quantities.diagnosis import diagnose_entrants
+from grainbench.quantities.gamma import GAMMA, bases_for, source_keys, view_of
+from grainbench.quantities.wsep import WSEP
+from grainbench.stages.bulk import BULK
+from grainbench.stages.cleave import pair_name
 from grainbench.tracks.crystal.explanations import RULES, Case, explain
 from grainbench.tracks.crystal.surfaces import parts_of_error
-from grainbench.tracks.energy.diagnosis import diagnose_entrants
-from grainbench.tracks.energy.protocols import bases_for
-from grainbench.tracks.energy.views import GAMMA, source_keys, view_of
-from grainbench.tracks.separation.stages import pair_name
-from grainbench.tracks.separation.views import WSEP
 
 if TYPE_CHECKING:
     from grainbench.tracks.crystal.track import CrystalTrack

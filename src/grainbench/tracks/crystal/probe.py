@@ -7,7 +7,7 @@ from ase import Atoms
 
 from grainbench.core.engine import Derivatives, Engine, Relaxation
 from grainbench.core.results import Failure, R, Relaxed, sound
-from grainbench.tracks.relaxation import attempt, best_available
+from grainbench.stages.relaxation import attempt, best_available
 
 
 class NoValue(Exception):

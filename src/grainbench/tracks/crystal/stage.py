@@ -11,7 +11,7 @@ from grainbench.core.method import Method
 from grainbench.core.results import Failed, Failure, Result
 from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
 from grainbench.geometry.crystals import Crystal
-from grainbench.tracks.bulk import BULK, crystal_of, within_symmetry
+from grainbench.stages.bulk import BULK, crystal_of, within_symmetry
 from grainbench.tracks.crystal.defects import LAYERS, SLIPS, fault_energies, vacancy_energy, vacancy_repeats
 from grainbench.tracks.crystal.elastic import UNSTABLE, broken_criterion, elastic_constants, fitted_modulus
 from grainbench.tracks.crystal.probe import NoValue, Probe

@@ -8,10 +8,10 @@ from grainbench.core.entrant import Entrant
 from grainbench.core.results import Excluded, Failure, Result
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.core.values import OUTLIER
-from grainbench.tracks.bulk import BULK
+from grainbench.stages.bulk import BULK
+from grainbench.stages.cleave import CLEAVAGE, is_outlier, outlier_message
 from grainbench.tracks.crystal.quantities import surface_measure
 from grainbench.tracks.crystal.stage import Measured
-from grainbench.tracks.separation.stages import CLEAVAGE, is_outlier, outlier_message
 
 _FACES = {"uncleaved": 1, "cleaved": 2}  # for each boundary
 

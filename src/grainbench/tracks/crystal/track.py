@@ -17,13 +17,13 @@ from grainbench.core.results import Json, Result
 from grainbench.core.stage import AnyTask
 from grainbench.core.track import CrystalCheck, Findings, Problem, Scope, Track
 from grainbench.core.values import Board, View
+from grainbench.quantities.gamma import GAMMA
+from grainbench.stages.cleave import CLEAVAGE
 from grainbench.tracks.crystal.doubts import crystal_doubts
 from grainbench.tracks.crystal.quantities import QUANTITIES, SURFACE, measures_of, quantity_of
 from grainbench.tracks.crystal.references import references_of
 from grainbench.tracks.crystal.stage import CRYSTAL, CrystalTask
 from grainbench.tracks.crystal.surfaces import dft_surface, surfaces_of
-from grainbench.tracks.energy.views import GAMMA
-from grainbench.tracks.separation.stages import CLEAVAGE
 
 if TYPE_CHECKING:
     import pandas as pd

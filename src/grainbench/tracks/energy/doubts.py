@@ -10,19 +10,15 @@ from grainbench.core.doubts import Doubt
 from grainbench.core.results import Result
 from grainbench.core.stage import AnyTask
 from grainbench.geometry.crystals import starting_cell
-from grainbench.tracks.build import BUILD, Built
-from grainbench.tracks.bulk import BULK, Lattice
+from grainbench.quantities.gamma import is_wrongly_negative
+from grainbench.stages.build import BUILD, Built
+from grainbench.stages.bulk import BULK, Lattice
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _SAME_GAMMA = 0.005  # J/m²
-_NEGATIVE, _POSITIVE = -0.001, 0.01  # J/m²
 _STRAINED = 0.005  # in two 20 Å grains of copper, this stores about 0.004 J/m²
-
-
-def is_wrongly_negative(gamma: float, dft: float | None) -> bool:
-    return gamma < _NEGATIVE and dft is not None and dft > _POSITIVE
 
 
 def negative_doubts(gammas: Iterable[tuple[Boundary, float]]) -> Iterator[Doubt]:

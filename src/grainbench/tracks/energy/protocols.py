@@ -9,8 +9,9 @@ from grainbench.core.results import Result
 from grainbench.core.stage import AnyTask
 from grainbench.core.values import EXCLUDED, OUTLIER, PENDING, SCORED
 from grainbench.geometry.bicrystal import UNDERCONVERGED
-from grainbench.tracks.energy.relax import RELAX, STARTS, RelaxedBoundary
-from grainbench.tracks.energy.search.stage import SEARCH, Search
+from grainbench.quantities.gamma import SEARCH, has_best
+from grainbench.stages.relax import RELAX, STARTS, RelaxedBoundary, hybrid_start
+from grainbench.tracks.energy.search.stage import Search
 
 # Each protocol, and the ending of its columns.
 SUFFIX = {"zero": "zero", "shifted": "shift", "hybrid": "hybrid", "dft_start": "dft_start", "best": "best"}
@@ -18,16 +19,11 @@ PROTOCOLS = tuple(SUFFIX)  # those that only relax, and can be shipped
 SUFFIX[SEARCH] = SEARCH
 
 
-def has_best(protocols: Collection[str]) -> bool:
-    """A search is measured against `best`, and never reports more."""
-    return "best" in protocols or SEARCH in protocols
-
-
 def starts_for(boundary: Boundary, protocols: Collection[str]) -> list[str]:
     """The relaxations that these protocols need, and no others."""
     wanted = set(STARTS) if has_best(protocols) else set(protocols)
     if "hybrid" in wanted:
-        wanted.add("shifted" if boundary.type in ("twist", "twin") else "zero")
+        wanted.add(hybrid_start(boundary))
     if not boundary.has_relaxed_cell:
         wanted.discard("dft_start")
     return [start for start in STARTS if start in wanted]
@@ -107,12 +103,6 @@ def _search_or_best(
     if isinstance(found, RelaxedBoundary) and isinstance(rival, RelaxedBoundary):
         return best if rival.gamma < found.gamma else SEARCH
     return SEARCH
-
-
-def bases_for(protocols: Collection[str]) -> tuple[str, ...]:
-    """The first is the headline's."""
-    both = {"zero", "shifted"} <= set(protocols) or has_best(protocols)
-    return ("paired", "own", "common") if both else ("own",)
 
 
 def headline_protocol(protocols: Sequence[str]) -> str:

@@ -14,12 +14,13 @@ from grainbench.core.results import Excluded, Failure, Result
 from grainbench.core.track import Problem, Scope
 from grainbench.core.values import EXCLUDED, FAILED, OUTLIER, PENDING, SCORED, UNSCORED
 from grainbench.geometry.bicrystal import CONVERGED_THICKNESS, UNDERCONVERGED
-from grainbench.tracks.build import BUILD, Built
-from grainbench.tracks.bulk import BULK
+from grainbench.quantities.gamma import SEARCH, bases_for, has_best, source_keys, subset_of
+from grainbench.stages.build import BUILD, Built
+from grainbench.stages.bulk import BULK
+from grainbench.stages.relax import RELAX, RelaxedBoundary
+from grainbench.stages.scan import SCAN
 from grainbench.tracks.energy.protocols import (
     SUFFIX,
-    bases_for,
-    has_best,
     headline_protocol,
     lower_of_both,
     lowest_that_counts,
@@ -27,11 +28,8 @@ from grainbench.tracks.energy.protocols import (
     planned_tasks,
     standing,
 )
-from grainbench.tracks.energy.relax import RELAX, RelaxedBoundary
-from grainbench.tracks.energy.scan import SCAN
 from grainbench.tracks.energy.search.findings import SEARCH_COLUMNS, search_cells
-from grainbench.tracks.energy.search.stage import EXCLUSIONS, SEARCH, Search
-from grainbench.tracks.energy.views import source_keys, subset_of
+from grainbench.tracks.energy.search.stage import EXCLUSIONS, Search
 
 MAX_EXCESS_VOLUME = 5.0  # Å
 

@@ -9,10 +9,9 @@ from grainbench.core.boundary import Boundary
 from grainbench.core.entrant import Entrant
 from grainbench.core.grid import Values
 from grainbench.core.values import ALL
+from grainbench.quantities.gamma import EXCESS_VOLUME, GAMMA, bases_for, families_of, source_keys, view_of
+from grainbench.stages.build import BUILD
 from grainbench.stats.scores import score
-from grainbench.tracks.build import BUILD
-from grainbench.tracks.energy.protocols import bases_for
-from grainbench.tracks.energy.views import EXCESS_VOLUME, GAMMA, families_of, source_keys, view_of
 
 KEYS = ["potential", "protocol", "family", "basis", "source"]
 COUNTS = ["n", "n_attempted", "n_excluded", "n_unsupported", "n_pending", "ev_n", "n_failed"]

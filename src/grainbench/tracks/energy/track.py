@@ -19,20 +19,28 @@ from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask
 from grainbench.core.track import Exhibit, Findings, Problem, Scope, Track
 from grainbench.core.values import Board, Quantity, View
-from grainbench.tracks.build import BUILD
+from grainbench.quantities.gamma import (
+    EXCESS_VOLUME,
+    FAMILIES,
+    GAMMA,
+    RANKED_APART,
+    SEARCH,
+    bases_for,
+    source_keys,
+    view_of,
+)
+from grainbench.stages.build import BUILD
 from grainbench.tracks.energy.doubts import negative_doubts, specimen_doubts, spelling_doubts
 from grainbench.tracks.energy.protocols import (
     PROTOCOLS,
     SUFFIX,
-    bases_for,
     headline_protocol,
     picked_start,
     planned_tasks,
 )
 from grainbench.tracks.energy.search.findings import search_doubts, searches_in, searches_in_words
 from grainbench.tracks.energy.search.settings import SearchSettings
-from grainbench.tracks.energy.search.stage import PLACES, SEARCH, Search, search_stage
-from grainbench.tracks.energy.views import EXCESS_VOLUME, FAMILIES, GAMMA, RANKED_APART, source_keys, view_of
+from grainbench.tracks.energy.search.stage import PLACES, Search, search_stage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -156,7 +164,7 @@ class EnergyTrack(Track):
 
     def findings(self, entrants: Sequence[Entrant], values: Values) -> Findings:
         from grainbench.core.tables import as_columns
-        from grainbench.tracks.energy.diagnosis import diagnose_entrants
+        from grainbench.quantities.diagnosis import diagnose_entrants
         from grainbench.tracks.energy.scores import score_shipped
 
         diagnosis = diagnose_entrants(self.scope.boundaries, self.protocols, entrants, values)

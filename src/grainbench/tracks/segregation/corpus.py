@@ -20,7 +20,8 @@ from grainbench.geometry.space_groups import ideal_crystal
 from grainbench.reference.frames import Frame, atoms_hashes, read_frames
 from grainbench.reference.parents import by_abundance, element_symbol, find_parent
 from grainbench.reference.sheet import Sheet, read_sheet, split_header
-from grainbench.tracks.segregation.frames import ROLES, Entry, HostFrame, segregation_energy
+from grainbench.stages.frames import HostFrame
+from grainbench.tracks.segregation.entries import ROLES, Entry, segregation_energy
 from grainbench.tracks.segregation.settings import VACANCY, elements_of
 
 MAX_ROWS = 5_000

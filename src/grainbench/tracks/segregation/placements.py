@@ -12,8 +12,8 @@ from grainbench.core.method import Method
 from grainbench.core.results import Relaxed, decode
 from grainbench.core.stage import AnyTask, Bench, Cost, Task
 from grainbench.geometry.merge import UPPER
-from grainbench.tracks.relaxation import Relaxing, as_configured, expected_steps
-from grainbench.tracks.segregation.frames import STEPS_PER_ROOT_ATOM
+from grainbench.stages.frames import STEPS_PER_ROOT_ATOM
+from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps
 from grainbench.tracks.segregation.settings import VACANCY, elements_of
 from grainbench.tracks.segregation.sites import SITES, Host, cleaved
 

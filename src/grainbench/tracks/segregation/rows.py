@@ -9,7 +9,8 @@ from grainbench.core.entrant import Entrant
 from grainbench.core.results import Excluded, Failure, Relaxed, Result
 from grainbench.core.track import Problem
 from grainbench.core.values import EXCLUDED, PENDING, SCORED, state_of
-from grainbench.tracks.segregation.frames import FRAME, Entry, HostFrame, segregation_energy
+from grainbench.stages.frames import FRAME, HostFrame
+from grainbench.tracks.segregation.entries import Entry, segregation_energy
 from grainbench.tracks.segregation.placements import Placement
 from grainbench.tracks.segregation.sites import NO_CRYSTAL, SITES, Sites
 from grainbench.tracks.segregation.spectrum import SPECTRUM, Spectrum

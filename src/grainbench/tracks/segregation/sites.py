@@ -18,9 +18,8 @@ from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cells import height, plane_area, side_view
 from grainbench.geometry.cleave import opened
 from grainbench.geometry.crystals import starting_cell
-from grainbench.tracks.build import BUILD, approximate_atoms, bicrystal_of
-from grainbench.tracks.energy.protocols import starts_for
-from grainbench.tracks.energy.relax import RELAX, RelaxTask
+from grainbench.stages.build import BUILD, approximate_atoms, bicrystal_of
+from grainbench.stages.relax import RELAX, RelaxTask, hybrid_start
 from grainbench.tracks.segregation.settings import SiteSettings
 
 NO_CRYSTAL = "its relaxed cell is not two perfect grains, so it has no crystal to refer a solute to"
@@ -51,7 +50,7 @@ class Host:
 
     @property
     def relaxed(self) -> RelaxTask:
-        return RELAX.task(self.boundary, *starts_for(self.boundary, ["hybrid"]))
+        return RELAX.task(self.boundary, hybrid_start(self.boundary))
 
     def approximate_atoms(self, method: Method) -> int:
         """Of the repeated cell, as if the smallest were square."""

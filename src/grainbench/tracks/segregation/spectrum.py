@@ -10,8 +10,8 @@ from grainbench.core.method import Method
 from grainbench.core.results import Failure, Result, unpacked
 from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
 from grainbench.geometry.crystals import Crystal
-from grainbench.tracks.build import unmerged_cell
-from grainbench.tracks.segregation.frames import segregation_energy
+from grainbench.stages.build import unmerged_cell
+from grainbench.tracks.segregation.entries import segregation_energy
 from grainbench.tracks.segregation.placements import CLEAVED, PLACE, WHOLE, Placed, Placement, PlacementTask
 from grainbench.tracks.segregation.sites import SITES, Sites, repeats_for
 

@@ -17,7 +17,8 @@ from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask
 from grainbench.core.track import Exhibit, Findings, Problem, Scope, Track
 from grainbench.core.values import Board, View
-from grainbench.tracks.segregation.frames import FRAME, ROLES, Entry, HostFrame
+from grainbench.stages.frames import FRAME, HostFrame
+from grainbench.tracks.segregation.entries import ROLES, Entry
 from grainbench.tracks.segregation.placements import CLEAVED, PLACE, Placement
 from grainbench.tracks.segregation.settings import Settings, SiteSettings
 from grainbench.tracks.segregation.sites import SITES, Host, host_of, shallow_doubts

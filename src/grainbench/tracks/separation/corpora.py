@@ -15,7 +15,8 @@ from grainbench.core.method import Method
 from grainbench.core.paths import PACKAGE, STORE
 from grainbench.core.stage import AnyTask, Bundle
 from grainbench.reference.corpus import SUMMARY, Corpus
-from grainbench.tracks.separation.stages import CORPUS, side_cost
+from grainbench.stages.cleave import side_cost
+from grainbench.tracks.separation.stage import CORPUS
 
 # Corpora with more tasks than these are cut into 16 jobs, and into 256.
 _SPLITS = (60, 10_000)

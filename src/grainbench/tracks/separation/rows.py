@@ -12,17 +12,13 @@ from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
 from grainbench.core.potential import Potential
 from grainbench.core.values import EXCLUDED, OUTLIER, PENDING, SCORED
 from grainbench.geometry.bicrystal import CONVERGED_THICKNESS, UNDERCONVERGED
+from grainbench.quantities.wsep import WSEP
 from grainbench.reference.corpus import LABELS
-from grainbench.tracks.bulk import BULK
+from grainbench.stages.bulk import BULK
+from grainbench.stages.cleave import CLEAVAGE, is_outlier, outlier_message, work_of_separation
 from grainbench.tracks.separation.solutes import with_changes
-from grainbench.tracks.separation.stages import (
-    CLEAVAGE,
-    CORPUS,
-    is_outlier,
-    outlier_message,
-    work_of_separation,
-)
-from grainbench.tracks.separation.views import DELTA_WSEP, WSEP
+from grainbench.tracks.separation.stage import CORPUS
+from grainbench.tracks.separation.views import DELTA_WSEP
 
 
 def pair_rows(pairs: pd.DataFrame, entrant: Entrant) -> pd.DataFrame:

@@ -17,12 +17,14 @@ from grainbench.core.entrant import Entrant
 from grainbench.core.stage import AnyTask, Bundle
 from grainbench.core.track import Exhibit, Scope, Track
 from grainbench.core.values import ALL, Board, Quantity, View
+from grainbench.quantities.wsep import WSEP
 from grainbench.reference.corpus import Corpus
-from grainbench.tracks.bulk import BULK
-from grainbench.tracks.separation.cells import stored_cell_is_unusable
+from grainbench.stages.bulk import BULK
+from grainbench.stages.cleave import CLEAVAGE, SIDES
+from grainbench.stages.cleave_cells import stored_cell_is_unusable
 from grainbench.tracks.separation.corpora import CorpusEntry, corpus_bundles, open_corpus
-from grainbench.tracks.separation.stages import CLEAVAGE, CORPUS, SIDES
-from grainbench.tracks.separation.views import DELTA_WSEP, WSEP, view_of
+from grainbench.tracks.separation.stage import CORPUS
+from grainbench.tracks.separation.views import DELTA_WSEP, view_of
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,22 +1,10 @@
-"""The separation track's quantities, and their views of the long table: by partition."""
+"""The change of W_sep by a solute, and this track's views of the long table: by partition."""
 
 from dataclasses import replace
 
 from grainbench.core.values import ALL, Quantity, View
+from grainbench.quantities.wsep import WSEP
 
-WSEP = Quantity(
-    "wsep",
-    "work of separation",
-    "W_sep",
-    "J/m²",
-    floor=0.05,
-    score="RMSE",
-    beside={"rmse": "pooled RMSE", "spearman": "pooled ρ"},
-    noun=("pair", "pairs"),
-    groupings={"bucket": "By bucket", "host": "By host", "solute": "By solute"},
-    exported_as=("wsep_jm2", "dft_wsep_jm2"),
-    resolution=0.001,
-)
 DELTA_WSEP = replace(
     WSEP,
     key="delta_wsep",

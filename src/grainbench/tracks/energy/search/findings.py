@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from grainbench.core.boundary import Boundary
 from grainbench.core.doubts import Doubt
 from grainbench.core.results import Excluded, Json, Result
-from grainbench.tracks.energy.relax import RelaxedBoundary
+from grainbench.quantities.gamma import GAMMA
+from grainbench.stages.relax import RelaxedBoundary
 from grainbench.tracks.energy.search.results import Searched
-from grainbench.tracks.energy.views import GAMMA
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from grainbench.core.results import Json, Result
-from grainbench.tracks.energy.relax import RelaxedBoundary
+from grainbench.stages.relax import RelaxedBoundary
 
 
 @dataclass(frozen=True, kw_only=True)

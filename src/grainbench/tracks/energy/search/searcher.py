@@ -30,11 +30,11 @@ from grainbench.core.results import (
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.geometry.cells import plane_area
 from grainbench.geometry.halves import Half, Joint, NoHalvesError, Supercell
-from grainbench.tracks.energy.excess import Excess
+from grainbench.stages.excess import Excess
+from grainbench.stages.relaxation import as_configured, attempt
 from grainbench.tracks.energy.search.moves import Mover, Start
 from grainbench.tracks.energy.search.pool import Found, Niche, Pool
 from grainbench.tracks.energy.search.results import Batch, Confirmed
-from grainbench.tracks.relaxation import as_configured, attempt
 
 TRIALS_PER_BATCH = 8
 _DRAWS_PER_BATCH, _DRAWS_PER_ANNEAL = 10 * TRIALS_PER_BATCH, 10

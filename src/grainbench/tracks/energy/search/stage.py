@@ -14,15 +14,17 @@ from ase import Atoms
 from grainbench.core.boundary import Boundary
 from grainbench.core.errors import DIVERGED, STEP_CAP
 from grainbench.core.method import Method
-from grainbench.core.results import Excluded, Failed, Failure, Json, decode, from_json, sound, to_json
+from grainbench.core.results import Excluded, Failed, Failure, Json, decode, from_json, to_json
 from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
 from grainbench.geometry.bicrystal import CONVERGED_THICKNESS
 from grainbench.geometry.merge import LOWER, UPPER, NoMergeError
 from grainbench.geometry.twins import THICKER
-from grainbench.tracks.build import BUILD, approximate_atoms, bicrystal_of
-from grainbench.tracks.bulk import BULK, bond_length
-from grainbench.tracks.energy.excess import Excess
-from grainbench.tracks.energy.relax import RELAX, RelaxedBoundary
+from grainbench.quantities.gamma import SEARCH
+from grainbench.stages.build import BUILD, approximate_atoms, bicrystal_of
+from grainbench.stages.bulk import BULK, bond_length
+from grainbench.stages.chain import Chain
+from grainbench.stages.excess import Excess
+from grainbench.stages.relax import RELAX, RelaxedBoundary
 from grainbench.tracks.energy.search.results import Batch, Confirmed, Searched
 from grainbench.tracks.energy.search.settings import SearchSettings
 
@@ -30,7 +32,6 @@ if TYPE_CHECKING:
     from grainbench.geometry.halves import Half
     from grainbench.tracks.energy.search.searcher import Searcher
 
-SEARCH = "search"
 PLACES = tuple(f"{SEARCH}-{place}" for place in range(1, 6))  # the kinds under which `export` asks
 EXCLUSIONS = {
     "search_compound": "taking atoms out of a cell of several elements would change its composition",
@@ -50,8 +51,8 @@ SearchTask = Task[Boundary, Searched]
 
 
 @dataclass(frozen=True)
-class Trials(Stage[Boundary, Batch]):
-    """Never planned. Its key has no budget, so a larger one goes on from a smaller one's batches."""
+class Trials(Chain[Boundary, Batch]):
+    """Each step is a batch of trials."""
 
     seed: int
     max_repeat: int
@@ -79,12 +80,6 @@ class Trials(Stage[Boundary, Batch]):
             self.max_repeat,
         )
 
-    def cost(self, task: Task[Boundary, Batch], method: Method) -> Cost:
-        return Cost(0)
-
-    def compute(self, task: Task[Boundary, Batch], bench: Bench) -> Batch:
-        raise TypeError("only a search computes its batches")
-
 
 @dataclass(frozen=True)
 class Search(Stage[Boundary, Searched]):
@@ -98,11 +93,11 @@ class Search(Stage[Boundary, Searched]):
     pictured = (SEARCH,)
 
     def needs(self, task: SearchTask) -> Sequence[AnyTask]:
-        return self._trials(task).stage.needs(self._trials(task))
+        return self._chain.needs(self._trials(task))
 
     def reuses(self, task: SearchTask) -> Sequence[AnyTask]:
         """It goes on without a start that fails."""
-        return self._trials(task).stage.reuses(self._trials(task))
+        return self._chain.reuses(self._trials(task))
 
     def identity(self, task: SearchTask, method: Method) -> tuple[object, ...]:
         return self.name, self._trials(task).key(method), self.settings.calls, method.gamma_window
@@ -126,8 +121,12 @@ class Search(Stage[Boundary, Searched]):
             "copies": outcome.pool_copies,
         }
 
+    @property
+    def _chain(self) -> Trials:
+        return Trials(self.settings.seed, self.settings.max_repeat)
+
     def _trials(self, task: SearchTask) -> Task[Boundary, Batch]:
-        return Trials(self.settings.seed, self.settings.max_repeat).task(task.subject)
+        return self._chain.task(task.subject)
 
     def _placed(self, task: SearchTask, bench: Bench) -> Searched | Failure | Excluded:
         searched, place = bench.result(self.task(task.subject)), PLACES.index(task.kind)
@@ -142,9 +141,13 @@ class Search(Stage[Boundary, Searched]):
             return searcher
         known, (low, _) = known_halves(task.subject, bench, searcher), bench.method.gamma_window
         idle, atom_calls, model_seconds = 0, 0, 0.0
+        batches = self._chain.steps(
+            self._trials(task),
+            bench,
+            lambda: searcher.next_batch(bench.engine, () if searcher.batches else known),
+        )
         while searcher.calls < self.settings.calls and idle < _MOST_IDLE_BATCHES:
-            compute = partial(searcher.next_batch, bench.engine, () if searcher.batches else known)
-            batch = sound(bench.once(self._trials(task), compute, str(searcher.batches)))
+            batch = next(batches)
             searcher.take_in(batch)
             idle = 0 if batch.calls else idle + 1
             atom_calls, model_seconds = atom_calls + batch.atom_calls, model_seconds + batch.model_seconds

@@ -15,8 +15,8 @@ from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.geometry.cells import plane_area
 from grainbench.geometry.crystals import starting_cell
 from grainbench.geometry.specimens import net_composition
-from grainbench.tracks.bulk import BULK, Lattice
-from grainbench.tracks.energy.surfaces import SURFACE
+from grainbench.stages.bulk import BULK, Lattice
+from grainbench.stages.surfaces import SURFACE
 
 
 @dataclass(frozen=True)

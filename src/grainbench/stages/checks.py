@@ -13,7 +13,7 @@ from grainbench.core.stage import Bench, Cost, Stage, Task
 from grainbench.geometry.crystals import starting_cell
 from grainbench.potentials.properties import INEXACT, Properties, measure_properties
 from grainbench.runtime.evidence import trial_bond
-from grainbench.tracks.bulk import BULK
+from grainbench.stages.bulk import BULK
 
 
 @dataclass(frozen=True)

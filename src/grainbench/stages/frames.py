@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 from ase import Atoms
@@ -12,17 +11,10 @@ from grainbench.core.engine import Relaxation
 from grainbench.core.method import Method
 from grainbench.core.results import Relaxed, unpacked
 from grainbench.core.stage import AnyTask, Bench, Cost, Task
-from grainbench.tracks.bulk import BULK
-from grainbench.tracks.relaxation import Relaxing, as_configured, expected_steps
+from grainbench.stages.bulk import BULK
+from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps
 
 STEPS_PER_ROOT_ATOM = 4.0
-ROLES = ("defect", "pure", "bulk_defect", "bulk")
-Energy = TypeVar("Energy", float, np.ndarray)
-
-
-def segregation_energy(defect: Energy, pure: Energy, bulk_defect: Energy, bulk: Energy) -> Energy:
-    """Negative where the solute prefers the boundary."""
-    return (defect - pure) - (bulk_defect - bulk)
 
 
 @dataclass(frozen=True)
@@ -38,24 +30,6 @@ class HostFrame:
     @property
     def part(self) -> str:
         return self.host.element
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One value of a corpus."""
-
-    item: str
-    corpus: str
-    interface: str  # `boundary` or `surface`
-    gb_id: str
-    solute: str
-    site: str
-    frames: tuple[str, ...]  # the item of each of the `ROLES`
-    dft_e_seg: float
-
-    @property
-    def subset(self) -> str:
-        return f"{self.corpus} {self.interface}"
 
 
 FrameTask = Task[HostFrame, Relaxed]

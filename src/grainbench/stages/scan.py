@@ -16,14 +16,14 @@ from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.merge import NoMergeError
-from grainbench.tracks.build import (
+from grainbench.stages.build import (
     BUILD,
     approximate_atoms,
     bicrystal_of,
     on_reference_boundary,
     unmerged_cell,
 )
-from grainbench.tracks.energy.excess import Excess, excess_identity, excess_of, references_of
+from grainbench.stages.excess import Excess, excess_identity, excess_of, references_of
 
 TIE = 1e-4  # J/m²
 _ATOMS_PER_REQUEST = 50_000

@@ -1,6 +1,6 @@
-"""The energy track's quantities, and its views of the long table: by protocol, family and basis."""
+"""γ and the excess volume, and their views of the long table: by protocol, family and basis."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from grainbench.core.boundary import Boundary
@@ -30,6 +30,8 @@ EXCESS_VOLUME = replace(
 FAMILIES: dict[str, tuple[str, ...] | None] = {"all": None, "cubic": ("fcc", "bcc"), "hex": ("hcp",)}
 FAMILIES |= {name: (name,) for name in ("fcc", "bcc", "other")}
 RANKED_APART = ("cubic", "hex", "other")  # their errors differ in scale
+SEARCH = "search"  # the protocol, and its stage
+_NEGATIVE, _POSITIVE = -0.001, 0.01  # J/m²
 
 
 def view_of(quantity: Quantity, protocol: str, family: str, basis: str, source: str = "") -> View:
@@ -55,3 +57,18 @@ def subset_of(family: str, source_key: str) -> str:
 def families_of(boundaries: Sequence[Boundary]) -> list[str]:
     """Those that the score tables have rows for."""
     return [name for name in FAMILIES if name != "other" or any(b.family == name for b in boundaries)]
+
+
+def has_best(protocols: Collection[str]) -> bool:
+    """A search is measured against `best`, and never reports more."""
+    return "best" in protocols or SEARCH in protocols
+
+
+def bases_for(protocols: Collection[str]) -> tuple[str, ...]:
+    """The first is the headline's."""
+    both = {"zero", "shifted"} <= set(protocols) or has_best(protocols)
+    return ("paired", "own", "common") if both else ("own",)
+
+
+def is_wrongly_negative(gamma: float, dft: float | None) -> bool:
+    return gamma < _NEGATIVE and dft is not None and dft > _POSITIVE

@@ -1,7 +1,7 @@
-"""The stages that give a pair's energies: one for a boundary, and one for a corpus's structures."""
+"""The stage that relaxes a boundary whole and cleaved, for its work of separation."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,12 @@ from grainbench.core.stage import AnyTask, Bench, Cost, S, Task
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.geometry.bicrystal import UNDERCONVERGED
 from grainbench.geometry.cleave import opened
-from grainbench.reference.corpus import Structure
 from grainbench.reference.dft_cells import with_grains
-from grainbench.tracks.build import BUILD, approximate_atoms, bicrystal_of
-from grainbench.tracks.bulk import BULK, crystal_of
-from grainbench.tracks.energy.relax import RELAX
-from grainbench.tracks.relaxation import Relaxing, as_configured, expected_steps
-from grainbench.tracks.separation.cells import built_slabs, reference_precursor
+from grainbench.stages.build import BUILD, approximate_atoms, bicrystal_of
+from grainbench.stages.bulk import BULK, crystal_of
+from grainbench.stages.cleave_cells import built_slabs, reference_precursor
+from grainbench.stages.relax import RELAX
+from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps
 
 SIDES = ("uncleaved", "cleaved")
 _STEPS_PER_ROOT_ATOM = {"uncleaved": 4.8, "cleaved": 2.5, "structure": 4.2}
@@ -53,7 +52,7 @@ class Side(Static):
     area: float | None = None
 
 
-class _Separating(Relaxing[S, Side]):
+class Separating(Relaxing[S, Side]):
     """A task of the kind `rigid` opens the relaxed cell of the last task that it needs."""
 
     result = Side
@@ -93,7 +92,7 @@ def side_cost(kind: str, atoms: int, method: Method) -> Cost:
 CleavageTask = Task[Boundary, Side]
 
 
-class Cleavage(_Separating[Boundary]):
+class Cleavage(Separating[Boundary]):
     """A reference boundary cleaves from DFT's initial cell, and any other from its build."""
 
     name = "cleavage"
@@ -168,35 +167,4 @@ def pair_size(boundary: Boundary, method: Method) -> int:
     return boundary.dft_n_atoms or approximate_atoms(boundary, method.grain_thickness)
 
 
-CorpusTask = Task[Structure, Side]
-
-
-class CorpusCell(_Separating[Structure]):
-    name = "corpus"
-    version = 1
-
-    def task(self, subject: Structure, kind: str = "") -> CorpusTask:
-        return super().task(subject, "rigid" if subject.planes else "structure")
-
-    def needs(self, task: CorpusTask) -> Sequence[AnyTask]:
-        return [self.task(replace(task.subject, planes=()))] if task.kind == "rigid" else []
-
-    def identity(self, task: CorpusTask, method: Method) -> tuple[object, ...]:
-        return 1, task.kind, task.item, method.fmax  # stored keys have the 1
-
-    def cost(self, task: CorpusTask, method: Method) -> Cost:
-        return side_cost(task.kind, len(task.subject.atoms), method)
-
-    def compute(self, task: CorpusTask, bench: Bench) -> Side | Failure | Excluded:
-        if task.kind == "rigid":
-            return self._rigid(task, bench, lambda: (task.subject.atoms, task.subject.planes))
-        return super().compute(task, bench)
-
-    def start(self, task: CorpusTask, bench: Bench) -> Atoms:
-        return task.subject.atoms.copy()
-
-    def how(self, task: CorpusTask, method: Method) -> Relaxation:
-        return as_configured("normal" if task.subject.relax_normal else "fixed", method)
-
-
-CLEAVAGE, CORPUS = Cleavage(), CorpusCell()
+CLEAVAGE = Cleavage()

@@ -11,9 +11,9 @@ from grainbench.core.results import Relaxed, decode
 from grainbench.core.stage import AnyTask, Bench, Cost, Task
 from grainbench.geometry.merge import LOWER, UPPER
 from grainbench.geometry.specimens import surface_slab
-from grainbench.tracks.build import BUILD, approximate_atoms
-from grainbench.tracks.bulk import BULK, bond_length
-from grainbench.tracks.relaxation import Relaxing, as_configured, expected_steps
+from grainbench.stages.build import BUILD, approximate_atoms
+from grainbench.stages.bulk import BULK, bond_length
+from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps
 
 _GRAINS = {"bottom": LOWER, "top": UPPER}
 _STEPS_PER_ROOT_ATOM = 2.5

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 from ase import Atoms
@@ -23,6 +23,9 @@ _PRECONDITIONED_SHARE = 0.22  # of plain's steps
 
 
 class Relaxing(Stage[S, Measured]):
+    method_settings: ClassVar[tuple[str, ...]] = ("fmax",)
+    judged_settings = ("max_steps", "optimiser")
+
     @abstractmethod
     def start(self, task: Task[S, Measured], bench: Bench) -> Atoms:
         """The frame that the relaxation starts from."""

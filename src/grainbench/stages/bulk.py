@@ -17,8 +17,8 @@ from grainbench.core.method import Method
 from grainbench.core.results import Failure, Relaxed, Result, decode
 from grainbench.core.stage import Bench, Cost, Task
 from grainbench.geometry.crystals import Crystal, starting_cell
-from grainbench.tracks.cell_size import PerfectCrystals
-from grainbench.tracks.relaxation import Relaxing
+from grainbench.stages.cell_size import PerfectCrystals
+from grainbench.stages.relaxation import Relaxing
 
 if TYPE_CHECKING:
     import pandas as pd

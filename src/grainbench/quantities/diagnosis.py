@@ -10,9 +10,8 @@ from grainbench.core.boundary import MAGNETIC, Boundary
 from grainbench.core.entrant import Entrant
 from grainbench.core.grid import Values
 from grainbench.core.values import ALL
-from grainbench.tracks.bulk import bulk_rows
-from grainbench.tracks.energy.protocols import bases_for
-from grainbench.tracks.energy.views import FAMILIES, GAMMA, source_keys, view_of
+from grainbench.quantities.gamma import FAMILIES, GAMMA, bases_for, source_keys, view_of
+from grainbench.stages.bulk import bulk_rows
 
 # A scale fits one or two boundaries too well to say anything.
 MIN_TO_SPLIT = 3

@@ -13,11 +13,11 @@ from grainbench.core.stage import AnyTask, Bench, Cost, Task
 from grainbench.geometry.cells import with_plane_of
 from grainbench.geometry.crystals import Crystal
 from grainbench.reference.dft_cells import at_lattice, with_grains
-from grainbench.tracks.build import BUILD, approximate_atoms, bicrystal_of, on_reference_boundary
-from grainbench.tracks.bulk import BULK, crystal_of
-from grainbench.tracks.energy.excess import excess_identity, excess_of, references_of
-from grainbench.tracks.energy.scan import SCAN
-from grainbench.tracks.relaxation import Relaxing, as_configured, expected_steps
+from grainbench.stages.build import BUILD, approximate_atoms, bicrystal_of, on_reference_boundary
+from grainbench.stages.bulk import BULK, crystal_of
+from grainbench.stages.excess import excess_identity, excess_of, references_of
+from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps
+from grainbench.stages.scan import SCAN
 
 _STEPS_PER_ROOT_ATOM = {"zero": 4.6, "shifted": 6.0, "dft_start": 3.5}
 STARTS = tuple(_STEPS_PER_ROOT_ATOM)
@@ -71,12 +71,11 @@ class Relax(Relaxing[Boundary, RelaxedBoundary]):
 
     def start(self, task: RelaxTask, bench: Bench) -> Atoms:
         boundary = task.subject
-        bicrystal = bicrystal_of(boundary, bench)
-        if task.kind == "zero":
-            return bicrystal.shifted()
-        if task.kind == "shifted":
-            return bicrystal.shifted(*bench.need(SCAN.task(boundary)).shift)
-        return dft_start_cell(boundary, crystal_of(boundary.elemental, bench), bicrystal.atoms)
+        if task.kind == "dft_start":
+            built = decode(bench.need(BUILD.task(boundary)).structure)
+            return dft_start_cell(boundary, crystal_of(boundary.elemental, bench), built)
+        shift = bench.need(SCAN.task(boundary)).shift if task.kind == "shifted" else ()
+        return bicrystal_of(boundary, bench).shifted(*shift)
 
     def how(self, task: RelaxTask, method: Method) -> Relaxation:
         return as_configured("fixed" if task.subject.is_slab else "normal", method)
@@ -98,6 +97,11 @@ class Relax(Relaxing[Boundary, RelaxedBoundary]):
 
 
 RELAX = Relax()
+
+
+def hybrid_start(boundary: Boundary) -> str:
+    """The start that is nearest to how DFT's value was made."""
+    return "shifted" if boundary.type in ("twist", "twin") else "zero"
 
 
 def dft_start_cell(boundary: Boundary, crystal: Crystal, ideal: Atoms) -> Atoms:

@@ -19,7 +19,7 @@ from grainbench.geometry.crystals import BASAL_STACKING, Crystal
 from grainbench.geometry.specimens import fitted, wanted_plane
 from grainbench.geometry.twins import THICKER, twin_cell
 from grainbench.reference.gbdb import dft_cell, reference_boundaries
-from grainbench.tracks.bulk import BULK, bond_length, crystal_of
+from grainbench.stages.bulk import BULK, bond_length, crystal_of
 
 
 @dataclass(frozen=True, kw_only=True)

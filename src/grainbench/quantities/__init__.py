@@ -1,0 +1,1 @@
+"""The quantities that one track scores and another explains: γ and W_sep."""

@@ -1,0 +1,25 @@
+"""A long computation, such as a search, as a chain of stored steps. A kill loses one step."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+
+from grainbench.core.method import Method
+from grainbench.core.results import Failure, R, sound
+from grainbench.core.stage import Bench, Cost, S, Stage, Task
+
+
+class Chain(Stage[S, R]):
+    """Its result is one step. It is never planned: the stage that it serves asks for `steps`.
+
+    Keep the budget out of its key, so that a larger budget goes on from the steps of a smaller one.
+    """
+
+    def steps(self, task: Task[S, R], bench: Bench, take_step: Callable[[], R | Failure]) -> Iterator[R]:
+        """The stored steps, and then new ones. The caller must build its state from these alone."""
+        return (sound(bench.once(task, take_step, str(number))) for number in count())
+
+    def cost(self, task: Task[S, R], method: Method) -> Cost:
+        return Cost(0)
+
+    def compute(self, task: Task[S, R], bench: Bench) -> R:
+        raise TypeError("a chain is computed step by step")
