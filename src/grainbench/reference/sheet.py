@@ -1,15 +1,20 @@
-"""Read a user's table as people save it: CSV with any common separator, or Excel."""
+"""Read a user's table as people save it: CSV with any common separator, or Excel.
+
+csv and openpyxl split the cells. pandas' readers would lose the row numbers of a CSV file, and would take
+a workbook's #DIV/0!, or a formula with no saved value, for an empty cell.
+"""
 
 import csv
 import io
-import itertools
 import re
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NoReturn
 from xml.etree.ElementTree import ParseError
@@ -91,26 +96,21 @@ class Sheet:
     def numbers(self, columns: Sequence[str]) -> pd.DataFrame:
         """These columns as floats, read together since they share one decimal mark."""
         present = [column for column in columns if column in self.headers]
-        text = {column: self.cells[column].map(_number_text).astype(str) for column in present}
-        if any(values.str.contains(",", regex=False).any() for values in text.values()):
+        text = self.cells[present].map(_number_text)
+        if any(values.str.contains(",", regex=False).any() for _, values in text.items()):
             text = self._with_decimal_points(text)
-        numbers = pd.DataFrame(np.nan, index=self.cells.index, columns=list(columns))
+        numbers = text.apply(pd.to_numeric, errors="coerce").reindex(columns=columns).astype(float)
         for column, values in text.items():
-            numbers[column] = pd.to_numeric(values, errors="coerce").astype(float)
             self.require(
                 np.isfinite(numbers[column]) | (values == ""),
                 lambda row, column=column: f"{column} is {self.cells[column][row]!r}, not a number",  # type: ignore[misc]
             )
         return numbers
 
-    def _with_decimal_points(self, text: dict[str, pd.Series]) -> dict[str, pd.Series]:
+    def _with_decimal_points(self, text: pd.DataFrame) -> pd.DataFrame:
         # 1,234 and 1.234 could each be a thousand. The table's other numbers must settle it.
-        unsure = {
-            column: values.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}") for column, values in text.items()
-        }
-        marks: set[str] = set()
-        for column, values in text.items():
-            marks |= set(values[~unsure[column]].str.extract(r"([.,])[^.,]*$")[0].dropna())
+        unsure = text.apply(lambda values: values.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}"))
+        marks = set(text.mask(unsure).stack().str.extract(r"([.,])[^.,]*$")[0].dropna())
         if not marks and self.separator == ";":
             marks = {","}
         for column, values in text.items():
@@ -121,7 +121,7 @@ class Sheet:
                     "use one decimal mark throughout, and no thousands separator"
                 ),
             )
-        return {column: values.map(_with_decimal_point) for column, values in text.items()}
+        return text.map(_with_decimal_point)
 
 
 def _number_text(cell: str) -> str:
@@ -150,22 +150,7 @@ def read_sheet(
     A table that has one of the optional columns `instead` needs none of the required ones.
     A row of units under the header may name only those in `units`. The caller converts them.
     """
-    try:
-        return _read_sheet(path, required, optional, max_rows, simplify, units or {}, instead)
-    except (ParseError, zipfile.BadZipFile, zlib.error) as error:  # a workbook is parsed as its rows are read
-        raise InputError(f"{path.name} is a damaged workbook ({error}); save it again") from None
-
-
-def _read_sheet(
-    path: Path,
-    required: Sequence[str],
-    optional: Sequence[str],
-    max_rows: int,
-    simplify: Callable[[str], str],
-    units: Units,
-    instead: Collection[str],
-) -> Sheet:
-    known = {simplify(column): column for column in (*required, *optional)}
+    known, units = {simplify(column): column for column in (*required, *optional)}, units or {}
     too_long = InputError(f"{path.name} is over the limit of {max_rows:,} rows")
     if path.stat().st_size > max(max_rows * _BYTES_PER_ROW, 50_000_000):
         raise too_long
@@ -173,69 +158,71 @@ def _read_sheet(
     def columns_in(cells: list[str]) -> set[str]:
         return {known[name] for name in map(simplify, cells) if name in known}
 
-    def score(cells: list[str]) -> tuple[int, int]:
-        """How many of the required columns it stands for, and then how many of any it has."""
-        columns = columns_in(cells)
-        return len(required if columns.intersection(instead) else columns.intersection(required)), len(
-            columns
-        )
-
-    readings = _excel_sheets(path) if zipfile.is_zipfile(path) else _text_readings(path, max_rows, too_long)
-    found = []
-    for separator, rows in readings:
-        try:
-            top = list(itertools.islice(rows, _ROWS_ABOVE_HEADER))
-        except InputError:  # this separator is not the file's
-            continue
-        if top:
-            index = max(range(len(top)), key=lambda index, top=top: score(top[index][1]))  # type: ignore[misc]
-            found.append(
-                (score(top[index][1]), separator, top[index][1], itertools.chain(top[index + 1 :], rows))
-            )
-    if not found or not max(entry[0][0] for entry in found):
-        wanted = ", or ".join([", ".join(required), *instead])
-        raise InputError(f"{path.name} has no header row with the columns {wanted}")
-    if sum(entry[0][0] == len(required) for entry in found) > 1 and found[0][1] is None:
-        raise InputError(f"{path.name} has several sheets with these columns; keep one")
-    _, separator, header, body = max(found, key=lambda entry: entry[0])
-    least_cells = max(min(len(required), len(header)), 2)
-    required = () if columns_in(header).intersection(instead) else required
-    places = _column_places(path.name, header, known, required, simplify)
-
-    numbers: list[int] = []
-    kept: list[list[str]] = []
+    rows: dict[int, list[str]] = {}
     unit_row, stated = None, {}
-    optional_places = [place for column, place in places.items() if column not in required]
-    for number, cells in body:
-        if not any(map(str.strip, cells)) or cells in (header, unit_row):
-            continue
-        if separator and _is_split_wrongly(cells, len(header), separator, optional_places):
-            raise InputError(
-                f"{path.name}, row {number}: more cells than the header has; "
-                f"put quotes around a value that holds {separator!r}"
-            )
-        if separator and "\n" in (text := "".join(cells)):
-            later_lines = text.splitlines()[1:]
-            if any(line.count(separator) >= least_cells - 1 for line in later_lines):
-                first = number - len(later_lines)
-                raise InputError(f"{path.name}, row {first}: a quote is not closed, and hides the next rows")
-        values = [cells[place].strip() if place < len(cells) else "" for place in places.values()]
-        if not (kept or unit_row) and _holds_only_units(
-            named := dict(zip(places, values, strict=True)), units
-        ):
-            unit_row, stated = cells, _checked_units(f"{path.name}, row {number}", named, units)
-            continue
-        numbers.append(number)
-        kept.append(values)
-        if len(kept) > max_rows:
-            raise too_long
-    if not kept:
+    try:
+        separator, header, body = _find_header(path, columns_in, required, instead)
+        least_cells = max(min(len(required), len(header)), 2)
+        required = () if columns_in(header).intersection(instead) else required
+        places = _column_places(path.name, header, known, required, simplify)
+        optional_places = [place for column, place in places.items() if column not in required]
+        for number, cells in body:
+            if not any(map(str.strip, cells)) or cells in (header, unit_row):
+                continue
+            if separator and _is_split_wrongly(cells, len(header), separator, optional_places):
+                raise InputError(
+                    f"{path.name}, row {number}: more cells than the header has; "
+                    f"put quotes around a value that holds {separator!r}"
+                )
+            if separator and "\n" in (text := "".join(cells)):
+                later_lines = text.splitlines()[1:]
+                if any(line.count(separator) >= least_cells - 1 for line in later_lines):
+                    place = f"{path.name}, row {number - len(later_lines)}"
+                    raise InputError(f"{place}: a quote is not closed, and hides the next rows")
+            values = [cells[place].strip() if place < len(cells) else "" for place in places.values()]
+            named = {} if rows or unit_row else dict(zip(places, values, strict=True))
+            if named and _holds_only_units(named, units):
+                unit_row, stated = cells, _checked_units(f"{path.name}, row {number}", named, units)
+                continue
+            rows[number] = values
+            if len(rows) > max_rows:
+                raise too_long
+    except (ParseError, zipfile.BadZipFile, zlib.error) as error:  # a workbook is parsed as its rows are read
+        raise InputError(f"{path.name} is a damaged workbook ({error}); save it again") from None
+    if not rows:
         raise InputError(f"{path.name} has no rows under its header")
-    table = pd.DataFrame(kept, index=numbers, columns=list(places), dtype=str)
-    headers = {column: header[place] for column, place in places.items()}
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=list(places), dtype=str)
     table = table.reindex(columns=list(known.values()), fill_value="")
+    headers = {column: header[place] for column, place in places.items()}
     ignored = tuple(cell for cell in header if simplify(cell) not in known)
     return Sheet(path.name, table, headers, separator, ignored, stated)
+
+
+def _find_header(
+    path: Path, columns_in: Callable[[list[str]], set[str]], required: Sequence[str], instead: Collection[str]
+) -> tuple[str | None, list[str], Iterator[Row]]:
+    """The separator, header and later rows of the worksheet, or the separator, that names most columns."""
+
+    def score(row: Row) -> tuple[int, int]:
+        """How many required columns the row accounts for, and then how many known ones it names."""
+        columns = columns_in(row[1])
+        covered = required if columns.intersection(instead) else columns.intersection(required)
+        return len(covered), len(columns)
+
+    found = []
+    for separator, rows in _excel_sheets(path) if zipfile.is_zipfile(path) else _csv_readings(path):
+        with suppress(InputError):  # this separator is not the file's
+            if top := list(islice(rows, _ROWS_ABOVE_HEADER)):
+                best = max(top, key=score)
+                found.append((score(best), separator, best[1], chain(top[top.index(best) + 1 :], rows)))
+    covered = [entry[0][0] for entry in found]
+    if not any(covered):
+        wanted = ", or ".join([", ".join(required), *instead])
+        raise InputError(f"{path.name} has no header row with the columns {wanted}")
+    _, separator, header, body = max(found, key=lambda entry: entry[0])
+    if separator is None and covered.count(len(required)) > 1:
+        raise InputError(f"{path.name} has several sheets with these columns; keep one")
+    return separator, header, body
 
 
 def _holds_only_units(row: dict[str, str], units: Units) -> bool:
@@ -288,17 +275,11 @@ def _column_places(
     return places
 
 
-def _text_readings(path: Path, max_rows: int, too_long: InputError) -> list[tuple[str | None, Iterator[Row]]]:
+def _csv_readings(path: Path) -> list[tuple[str | None, Iterator[Row]]]:
     content = path.read_bytes()
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path.name} is in Excel's old format; save it as .xlsx or CSV")
-    text = as_text(content)
-    lines = io.StringIO(text, newline="").readlines()
-    if (
-        len(lines) > max_rows
-        and sum(bool(line.strip(",;|\t\r\n ")) for line in lines) > max_rows + _ROWS_ABOVE_HEADER
-    ):
-        raise too_long
+    lines = io.StringIO(as_text(content), newline="").readlines()
 
     def rows(separator: str) -> Iterator[Row]:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
