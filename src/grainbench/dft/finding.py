@@ -1,17 +1,16 @@
 """Find the DFT outputs in a folder by what they hold, whatever their names, and read each."""
 
-import io
 import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ase.io.formats import get_compression, open_with_compression
+from ase.io.formats import get_compression
 
-from grainbench.core.text import as_text
 from grainbench.dft import castep, espresso, extxyz, vasp
 from grainbench.dft.run import TRUNCATED, UNREADABLE, Entry, Run, UnusableError
+from grainbench.reference.frames import text_of
 
 RUNS_TABLE = "runs.csv"
 TRAINING_FRAMES = "train.extxyz"
@@ -90,24 +89,19 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _read(name: str, path: Path, prefix: str | None) -> Iterable[Run | Entry]:
-    head = _text(path, _HEAD)
+    head = text_of(path, _HEAD)
     kind = next((kind for kind, mark in _MARKS.items() if re.search(mark, head, re.M)), None)
     if kind is None:
-        if re.search(_NAMED, get_compression(path.name)[0]):
-            raise UnusableError(
-                *((UNREADABLE, "it is no DFT output") if head else (TRUNCATED, "it is empty"))
-            )
-        return []
-    text = _text(path)
+        if not re.search(_NAMED, get_compression(path.name)[0]):
+            return []
+        if not head:
+            raise UnusableError(TRUNCATED, "it is empty")
+        raise UnusableError(UNREADABLE, "it is no DFT output")
+    text = text_of(path)
     if kind == "extxyz":
         return extxyz.read_frames(name, text, prefix)
     if kind == "pw":
-        return espresso.read_pw(name, text, map(_text, _pw_inputs(path)))
+        return espresso.read_pw(name, text, map(text_of, _pw_inputs(path)))
     if kind == "outcar":
-        return vasp.read_outcar(name, text, lambda file: _text(own) if (own := _beside(path, file)) else "")
+        return vasp.read_outcar(name, text, lambda file: text_of(own) if (own := _beside(path, file)) else "")
     return (vasp.read_vasprun if kind == "vasprun" else castep.read_castep)(name, text)
-
-
-def _text(path: Path, size: int = -1) -> str:
-    with open_with_compression(str(path), "rb") as stream:
-        return io.StringIO(as_text(stream.read(size)), newline=None).read()

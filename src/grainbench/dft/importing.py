@@ -42,10 +42,10 @@ def import_dft(folder: Path, out: Path, limits: Limits, prefix: str | None) -> l
         written = write_import(draft, table, entries, matches, origins, {one.lower() for one in ids})
 
     lines = list(_outcomes(entries, matches, origins, ids))
-    lines += [f"Wrote {len(matches)} boundar{'y' if len(matches) == 1 else 'ies'} to {out / table}"] * bool(
-        matches
-    )
-    lines += ["No run gives a boundary energy, so there is no table."] * (not matches)
+    if matches:
+        lines.append(f"Wrote {len(matches)} boundar{'y' if len(matches) == 1 else 'ies'} to {out / table}")
+    else:
+        lines.append("No run gives a boundary energy, so there is no table.")
     lines += [f"Wrote {n} frame{'s' * (n != 1)} to {out / file}" for file, n in written.items()]
     lines += ["Their settings differ from file to file; fit to just one."] * (len(written) > 1)
     counts = ", ".join(f"{n} {status}" for status, n in Counter(entry.status for entry in entries).items())

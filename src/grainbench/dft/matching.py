@@ -68,36 +68,31 @@ def match_runs(
             crystals.append(run)
             # What follows its semicolon is advice about a table's columns.
             cause = str(error).partition("; ")[0]
-            is_crystal = _is_crystal(run.final)
-            reason = (
-                "no boundary refers to this crystal"
-                if is_crystal
-                else f"it is not read as a boundary: {cause}"
-            )
+            reason = f"it is not read as a boundary: {cause}"
+            if _is_crystal(run.final):
+                reason = "no boundary refers to this crystal"
             entries[run] = Entry(run.name, UNMATCHED, reason, run)
     matches: list[Match] = []
     # A static run after a relaxation is the more exact of the two.
     for run, boundary in sorted(boundaries, key=lambda pair: len(pair[0].frames)):
         try:
             _check_boundary(run, boundary, matches, limits)
-            matches.append(found := _matched(run, boundary.area, crystals, known, limits))
-            entries[run] = Entry(run.name, BOUNDARY, unchecked(run, found.bulk, is_bulk=False), run)
-            entries[found.bulk] = Entry(
-                found.bulk.name, BULK, unchecked(found.bulk, run, is_bulk=True), found.bulk
-            )
+            matches.append(_matched(run, boundary.area, crystals, known, limits))
+            bulk = matches[-1].bulk
+            entries[run] = Entry(run.name, BOUNDARY, unchecked(run, bulk, is_bulk=False), run)
+            entries[bulk] = Entry(bulk.name, BULK, unchecked(bulk, run, is_bulk=True), bulk)
         except UnusableError as error:
             entries[run] = Entry(run.name, error.status, str(error), run)
-    return [_with_lost_steps(entries[run], run) for run in runs], sorted(
-        matches, key=lambda match: match.run.name
-    )
+    matches.sort(key=lambda match: match.run.name)
+    return [_with_lost_steps(entries[run], run) for run in runs], matches
 
 
 def _with_lost_steps(entry: Entry, run: Run) -> Entry:
     lost = run.lost_steps + sum("forces" not in frame.calc.results for frame in run.frames)
+    if not lost:
+        return entry
     steps = f"{lost} of its {run.lost_steps + len(run.frames)} steps"
-    remark = f"no frame to train on comes of {steps}, for lack of the forces on some or all atoms" * bool(
-        lost
-    )
+    remark = f"no frame to train on comes of {steps}, for lack of the forces on some or all atoms"
     return replace(entry, reason="; ".join(filter(None, (entry.reason, remark))))
 
 

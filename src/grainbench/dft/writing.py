@@ -12,20 +12,8 @@ from grainbench.core.boundary import Parent
 from grainbench.core.tables import write_table
 from grainbench.dft.finding import RUNS_TABLE, TRAINING_FRAMES
 from grainbench.dft.matching import Match
-from grainbench.dft.run import Entry, Run, Settings, differences, labelled
+from grainbench.dft.run import Entry, Run, differences, labelled
 from grainbench.export.files import free_stem
-
-_COLUMNS = (
-    "gb_id",
-    "structure",
-    "bulk",
-    "dft_gb_energy",
-    "strain",
-    "run",
-    "bulk_run",
-    "made_from",
-    "training_file",
-)
 
 
 class Origins:
@@ -57,43 +45,27 @@ def write_import(
     ids = {m.run: free_stem(f"dft-{made_from[m.run] or _short(m.run.name)}", taken) for m in matches}
     files: dict[Run, str] = {}
     counts = {}
-    for number, (_, members) in enumerate(_by_settings(runs), 1):
+    for number, members in enumerate(_by_settings(runs), 1):
         file = TRAINING_FRAMES.replace(".", f"-{number}." if number > 1 else ".")
         frames = list(_frames(members, ids, made_from))
         if frames or number == 1:
             ase.io.write(folder / file, frames, format="extxyz")
             counts[file] = len(frames)
             files |= {run: file for run in members if any("forces" in one.calc.results for one in run.frames)}
-    rows = [(*_row(folder, m, ids[m.run]), made_from[m.run], files.get(m.run)) for m in matches]
+    rows = [
+        _row(folder, m, ids[m.run]) | {"made_from": made_from[m.run], "training_file": files.get(m.run)}
+        for m in matches
+    ]
     if rows:
-        write_table(pd.DataFrame(rows, columns=_COLUMNS), folder / table)
-    listed = [
-        {"run": entry.name, "status": entry.status, "reason": entry.reason}
-        | (
-            _of_run(run) | {"made_from": made_from[run], "training_file": files.get(run)}
-            if (run := entry.run)
-            else {}
-        )
-        for entry in entries
-    ]
-    columns = [
-        "run",
-        "status",
-        "reason",
-        "formula",
-        "energy_ev",
-        "k_points",
-        "moment_per_atom",
-        "settings",
-        "made_from",
-        "training_file",
-    ]
-    write_table(pd.DataFrame(listed, columns=columns), folder / RUNS_TABLE)
+        write_table(pd.DataFrame(rows), folder / table)
+    listed = []
+    for entry in entries:
+        row: dict[str, object] = {"run": entry.name, "status": entry.status, "reason": entry.reason}
+        if run := entry.run:
+            row |= _run_columns(run) | {"made_from": made_from[run], "training_file": files.get(run)}
+        listed.append(row)
+    write_table(pd.DataFrame(listed), folder / RUNS_TABLE)
     return counts
-
-
-def _in_words(settings: Settings) -> str:
-    return "; ".join(f"{name} = {value}" for name, value in settings.items())
 
 
 def _short(name: str) -> str:
@@ -101,7 +73,7 @@ def _short(name: str) -> str:
     return re.sub(r"/(OUTCAR|vasprun\.xml)[^/]*$|\.(castep|pwo|out|extxyz|xyz)\b(\.\w+)?", "", name)
 
 
-def _by_settings(runs: Sequence[Run]) -> list[tuple[dict[str, str], list[Run]]]:
+def _by_settings(runs: Sequence[Run]) -> list[list[Run]]:
     """A fit must not mix energies that have different zeros. The group with most frames comes first."""
     groups: list[tuple[dict[str, str], list[Run]]] = []
     for run in runs:
@@ -109,7 +81,7 @@ def _by_settings(runs: Sequence[Run]) -> list[tuple[dict[str, str], list[Run]]]:
             groups.append(group := ({}, []))
         group[0].update(run.settings)
         group[1].append(run)
-    return sorted(groups, key=lambda group: -sum(len(run.frames) for run in group[1]))
+    return sorted((own for _, own in groups), key=lambda own: -sum(len(run.frames) for run in own))
 
 
 def _frames(runs: Sequence[Run], ids: dict[Run, str], made_from: dict[Run, str]) -> Iterator[Atoms]:
@@ -130,7 +102,7 @@ def _frames(runs: Sequence[Run], ids: dict[Run, str], made_from: dict[Run, str])
                 yield atoms
 
 
-def _row(folder: Path, match: Match, gb_id: str) -> tuple[object, ...]:
+def _row(folder: Path, match: Match, gb_id: str) -> dict[str, object]:
     """The grains of an fcc, bcc or hcp metal say all that is needed of its crystal."""
     cells = {f"structures/{gb_id}.extxyz": match.run.final}
     if not isinstance(match.boundary.parent, Parent):
@@ -139,22 +111,22 @@ def _row(folder: Path, match: Match, gb_id: str) -> tuple[object, ...]:
     for name, atoms in cells.items():
         ase.io.write(folder / name, atoms, format="extxyz")
     structure, bulk = [*cells, ""][:2]
-    return (
-        gb_id,
-        structure,
-        bulk,
-        round(match.gamma, 6),
-        round(match.strain, 5),
-        match.run.name,
-        match.bulk.name,
-    )
+    return {
+        "gb_id": gb_id,
+        "structure": structure,
+        "bulk": bulk,
+        "dft_gb_energy": round(match.gamma, 6),
+        "strain": round(match.strain, 5),
+        "run": match.run.name,
+        "bulk_run": match.bulk.name,
+    }
 
 
-def _of_run(run: Run) -> dict[str, object]:
+def _run_columns(run: Run) -> dict[str, object]:
     return {
         "formula": run.final.get_chemical_formula(),
         "energy_ev": run.energy,
         "k_points": " ".join(map(str, run.mesh or ())),
         "moment_per_atom": None if run.moment.net is None else round(run.moment.net / len(run.final), 3),
-        "settings": _in_words(run.settings),
+        "settings": "; ".join(f"{name} = {value}" for name, value in run.settings.items()),
     }

@@ -46,9 +46,8 @@ def chosen_cells(
         own = [subject for subject in subjects if not entrant.potential.lacks(subject.elements)]
         if worst:
             sizes = {subject: abs(figures.error(subject, by or next(iter(views), ""))) for subject in own}
-            own = sorted((one for one in own if not isnan(sizes[one])), key=sizes.__getitem__, reverse=True)[
-                :worst
-            ]
+            scored = (subject for subject in own if not isnan(sizes[subject]))
+            own = sorted(scored, key=sizes.__getitem__, reverse=True)[:worst]
         stored = StoredCells(entrant, figures, wanted)
         for subject in own:
             exported[subject] = None

@@ -25,7 +25,6 @@ def subjects_of(plan: Plan) -> list[Subject]:
     for track in plan.tracks:
         for exhibit in track.exhibits():
             new = Subject(exhibit.name, exhibit.boundary, exhibit.structure_id)
-            subjects.setdefault(exhibit.boundary or (track.name, exhibit.item), new).exhibits.append(
-                (track, exhibit)
-            )
+            subject = subjects.setdefault(exhibit.boundary or (track.name, exhibit.item), new)
+            subject.exhibits.append((track, exhibit))
     return list(subjects.values())

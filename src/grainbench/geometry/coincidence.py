@@ -9,9 +9,8 @@ import numpy as np
 from pymatgen.core.interface import GrainBoundaryGenerator
 from scipy.spatial.transform import Rotation
 
+from grainbench.core.boundary import Indices
 from grainbench.core.errors import InputError
-
-Indices = tuple[int, ...]
 
 MAX_SIGMA = 2500  # a cell holds 2Σ atoms or more
 MAX_BASAL_SIGMA = 1000  # pymatgen builds none higher

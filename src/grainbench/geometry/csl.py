@@ -12,8 +12,9 @@ from pymatgen.core.interface import GrainBoundaryGenerator
 from pymatgen.io.ase import AseAtomsAdaptor
 from pymatgen.symmetry.analyzer import SpacegroupAnalyzer
 
+from grainbench.core.boundary import Indices
 from grainbench.geometry.cells import height, stretched, upright
-from grainbench.geometry.coincidence import Indices, reduced, sigma_of, whole_rotation
+from grainbench.geometry.coincidence import reduced, sigma_of, whole_rotation
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.merge import LOWER, UPPER
 
@@ -92,8 +93,7 @@ def _flattened(cell: np.ndarray, normal: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=256)
 def _template_cell(prototype: str, axis: Indices, angle: float, plane: Indices, repeats: int) -> Atoms:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         # The conventional parent would give up to four times the smallest area.
         parent = SpacegroupAnalyzer(
             AseAtomsAdaptor.get_structure(_TEMPLATES[prototype].atoms())

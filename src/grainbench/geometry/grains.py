@@ -100,9 +100,8 @@ def _two_regions(regions: list[Region], n_atoms: int, stated: int | None) -> tup
             f"its grains are not stacked along {AXES[stated]}; correct or empty the column `normal`"
         )
     if not layers:
-        strips = "; if it has, the column `normal` says along which vector" * any(
-            any(r.wraps) for r in regions
-        )
+        has_strips = any(any(region.wraps) for region in regions)
+        strips = "; if it has, the column `normal` says along which vector" if has_strips else ""
         raise InputError(
             "it has no perfect interior: no layer of it is a crystal with a period under "
             f"{LONGEST_PERIOD:g} Å{strips}. It may be molten or hot, or its grains too thin"
@@ -130,10 +129,10 @@ def _arranged(survey: Survey, pair: list[Region], axis: int, vacuum: float, tole
     atoms = Atoms(given.numbers, given.positions @ rotation, cell=cell, pbc=True)
     period, fractions = height(atoms), atoms.get_scaled_positions(wrap=False)[:, 2]
 
-    middles = [widest_gap(fractions[region.atoms])[0] + 0.5 for region in pair]
+    middles = [widest_gap(fractions[region.atoms]) + 0.5 for region in pair]
     imperfect = np.delete(fractions, np.concatenate([region.atoms for region in pair]))
     if vacuum:
-        start = widest_gap(fractions)[0]
+        start = widest_gap(fractions)
         if (middles[0] - start) % 1 > (middles[1] - start) % 1:
             pair, middles = pair[::-1], middles[::-1]
     spans = [

@@ -150,10 +150,8 @@ class Joint:
         below, above = (one.count(depth) for one in (self.lower, self.upper))
         top = shift + np.array([0, 0, below * self.lower.step[2] + above * self.upper.step[2]])
         translations = self.translations(supercell)
-        lower, upper = (
-            self.lower.sites(range(below), translations),
-            self.upper.sites(range(above), translations),
-        )
+        lower = self.lower.sites(range(below), translations)
+        upper = self.upper.sites(range(above), translations)
         return Half(supercell, np.vstack([lower, top - upper]), top)
 
     def thickened(self, half: Half, by: float) -> Half:

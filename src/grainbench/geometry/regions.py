@@ -152,16 +152,16 @@ class Survey:
         for label in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_CRYSTALS)]:
             members, own = np.flatnonzero(labels == label), labels[first] == label
             # Unwrapped from its widest gap, only a region that runs on has a bond across that gap.
-            turns = np.floor(fractions - [widest_gap(column)[0] for column in fractions[members].T])
+            turns = np.floor(fractions - [widest_gap(column) for column in fractions[members].T])
             crossings = np.rint(steps[own]) + turns[second[own]] - turns[first[own]]
             yield Region(unit, members, site_of[members], tuple(crossings.any(axis=0).tolist()))
 
 
-def widest_gap(fractions: np.ndarray) -> tuple[float, float]:
-    """Its middle and its width, among coordinates of period 1."""
+def widest_gap(fractions: np.ndarray) -> float:
+    """The middle of the widest gap between fractional coordinates, which have period 1."""
     ordered = np.sort(fractions % 1)
     widths = np.diff(ordered, append=ordered[0] + 1)
-    return float(ordered[widths.argmax()] + widths.max() / 2), float(widths.max())
+    return float(ordered[widths.argmax()] + widths.max() / 2)
 
 
 def _shortest_independent(vectors: np.ndarray, least: float) -> np.ndarray | None:

@@ -44,7 +44,7 @@ def import_corpus(table: Path, structures: Path, relax_normal: bool, max_atoms: 
 
     by_prefix = defaultdict(list)
     for structure in sorted(needed, key=lambda structure: structure.item):
-        by_prefix[structure.atoms_hash[:2]].append((structure, first_frames[structure.atoms_hash]))
+        by_prefix[structure.part].append((structure, first_frames[structure.atoms_hash]))
     stamp = {"format_version": str(FORMAT_VERSION)}
     with (
         replacing(folder / STRUCTURES) as scratch,
@@ -88,11 +88,9 @@ def with_items(
 
 
 def _frames_by_row(sheet: Sheet, frames: list[Frame], source: str) -> list[Frame]:
-    by_name = defaultdict(list)
+    by_name, by_id = defaultdict(list), defaultdict(list)
     for frame in frames:
         by_name[frame.job_name].append(frame)
-    by_id = defaultdict(list)
-    for frame in frames:
         by_id[frame.job_name, frame.structure_id].append(frame)
     rows_named = Counter(sheet.cells["job_name"])
     seen: Counter[str] = Counter()

@@ -45,7 +45,9 @@ def fetch_reference(folder: Path, endpoint: str | None) -> tuple[int, int, list[
     shipped, skipped = len(entries), []
     for number, record in enumerate(records, 1):
         try:
-            row, frames = _imported(record)
+            # The importer marks a boundary whose two cells are the same as having no relaxed one.
+            final = record.get("final_structure") or record["initial_structure"]
+            row, frames = import_record(record | {"final_structure": final})
             if _sameness(row) not in entries:
                 _check_usable(row, frames[0], [known for known, _ in entries.values()])
                 entries[_sameness(row)] = row, frames
@@ -93,13 +95,6 @@ def _shipped() -> list[Imported]:
         (row, [dft_cell(boundary, state) for state in ["initial"] + ["relaxed"] * boundary.has_relaxed_cell])
         for row, boundary in zip(stored_rows(), reference_boundaries(), strict=True)
     ]
-
-
-def _imported(record: Record) -> Imported:
-    # The importer marks a boundary whose two cells are the same as having no relaxed one.
-    return import_record(
-        record | {"final_structure": record.get("final_structure") or record["initial_structure"]}
-    )
 
 
 def _sameness(row: Row) -> object:

@@ -38,10 +38,10 @@ class Frame:
         return Atoms(self.numbers, self.positions, cell=self.cell, pbc=True)
 
 
-def text_of(path: Path) -> str:
-    """A user's file, which may be compressed."""
+def text_of(path: Path, size: int = -1) -> str:
+    """A user's file, or its first `size` bytes, decompressed and with Unix line endings."""
     with open_with_compression(str(path), "rb") as stream:
-        return as_text(stream.read())
+        return as_text(stream.read(size)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_comment(line: str) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def extxyz_frames(path: Path) -> Iterator[Atoms]:
     with TemporaryFile("w+", encoding="utf-8") as copy:
         # ASE would take a blank line for the end of the file. Only a comment line may be blank,
         # and such a frame has no name or cell.
-        print(re.sub(r"[\r\n]\s*[\r\n]", "\n", text_of(path)).strip(), file=copy)
+        print(re.sub(r"\n\s*\n", "\n", text_of(path)).strip(), file=copy)
         copy.seek(0)
         yield from read_xyz(copy, slice(None), properties_parser=parse_comment)
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,15 @@ from grainbench.geometry.crystals import BASAL_STACKING
 from grainbench.reference.notation import index_readings, names_family, read_sigma, spaced
 
 ANGLE_TOLERANCE = 1.0  # degrees
+
+
+class _Given(NamedTuple):
+    """What the user gave besides the indices. An empty `kind` allows a tilt or a twist."""
+
+    prototype: str
+    sigma: int
+    angle: float | None
+    kind: str
 
 
 def as_boundary(parent: Parent, found: Coincidence) -> Boundary:
@@ -70,14 +79,14 @@ def identify(
     texts = {"rotation_axis": axis, "gb_plane": plane} | ({"join_plane": join_plane} if join_plane else {})
     readings = {column: index_readings(column, text, lengths) for column, text in texts.items()}
 
-    given = (prototype, value, angle, kind.strip().lower())
+    given = _Given(prototype, value, angle, kind.strip().lower())
     candidates = list(itertools.product(*(found for found, _ in readings.values())))
-    fits, refusals = _attempts(partial(_one_reading, *given), candidates)
+    fits, refusals = _attempts(partial(_one_reading, given), candidates)
     # Indices that make a boundary as they stand are that member of their family.
     families = {name for name, text in (("axis", axis), ("plane", plane)) if names_family(text)}
     searched = not fits and bool(families) and prototype not in BASAL_STACKING
     if searched:
-        fits, refusals = _attempts(partial(_one_member, "plane" in families, *given), candidates)
+        fits, refusals = _attempts(partial(_one_member, "plane" in families, given), candidates)
     if len(fits) == 1 or len({fit.signature for fit in fits}) == 1:
         return _noted(fits[0], f"{plane} about {axis}") if searched or "plane" in families else fits[0]
     for column, (found, run_together) in readings.items():
@@ -108,16 +117,10 @@ def _attempts(
 
 
 def _one_member(
-    vary_plane: bool,
-    prototype: str,
-    sigma: int,
-    angle: float | None,
-    kind: str,
-    axis: Indices,
-    plane: Indices,
-    join_plane: Indices | None = None,
+    vary_plane: bool, given: _Given, axis: Indices, plane: Indices, join_plane: Indices | None = None
 ) -> Coincidence:
     """The member of the plane's family, or else of the axis's, that is symmetric or meets `join_plane`."""
+    prototype, sigma, angle, kind = given
     axis, plane = reduced(axis), reduced(plane)
     angles = _angles(sigma, axis, angle)
     if vary_plane:
@@ -141,7 +144,7 @@ def _one_member(
             f"no member of {written} {wanted} at Σ{sigma}. "
             f"For an asymmetric tilt, give one of these as join_plane: {_pairings(turns)}"
         )
-    found = distinct([_one_reading(prototype, sigma, angle, kind, *pair, join_plane) for pair in fitting])
+    found = distinct([_one_reading(given, *pair, join_plane) for pair in fitting])
     if len(found) > 1:
         choices = (f"({spaced(fit.plane)}) about [{spaced(fit.axis)}] at {fit.angle:.2f}°" for fit in found)
         raise InputError(f"Σ{sigma} {written} stands for different boundaries; write {' or '.join(choices)}")
@@ -149,14 +152,9 @@ def _one_member(
 
 
 def _one_reading(
-    prototype: str,
-    sigma: int,
-    angle: float | None,
-    kind: str,
-    axis: Indices,
-    plane: Indices,
-    join_plane: Indices | None = None,
+    given: _Given, axis: Indices, plane: Indices, join_plane: Indices | None = None
 ) -> Coincidence:
+    prototype, sigma, angle, kind = given
     axis, plane = reduced(axis), reduced(plane)
     if prototype in BASAL_STACKING:
         if any(axis[:-1] + plane[:-1] + (join_plane or ())[:-1]):

@@ -13,20 +13,20 @@ from typing import Any
 import ase.io
 import numpy as np
 import pandas as pd
-import spglib
 from ase import Atoms
 from ase.geometry import get_distances
 from scipy.spatial import ConvexHull, Voronoi
 
 from grainbench.core.boundary import Boundary, Indices, Parent, standard_id
 from grainbench.core.errors import InputError
+from grainbench.core.files import FORMAT_VERSION
 from grainbench.core.hashing import digest
 from grainbench.geometry.cells import plane_area, upright
+from grainbench.geometry.space_groups import ideal_crystal
 from grainbench.reference.gbdb import CELLS, TABLE
 
 SOURCE_MEMBER = "maml/apps/gbe/data/gb_data.json"
 SOURCE_SHA256 = "6d5c90b3dc230bca8e66c21382639767ca221a23195fdf7a9e256ffd7e002015"
-FORMAT_VERSION = 1
 MAX_INTERIOR_STRAIN = 0.01
 
 Record = dict[str, Any]
@@ -112,16 +112,11 @@ def _atoms(structure: Record) -> Atoms:
 
 
 def _parent(crystal: Atoms) -> Parent:
-    symmetry = spglib.get_symmetry_dataset(
-        (crystal.cell.array.tolist(), crystal.get_scaled_positions().tolist(), crystal.numbers.tolist()), 1e-2
-    )
-    element = crystal.get_chemical_symbols()[0]
-    found = (symmetry.number, len(symmetry.std_types)) if symmetry else None
-    prototypes: dict[Any, Any] = {(225, 4): "fcc", (229, 2): "bcc", (194, 2): "hcp", (194, 4): "dhcp"}
-    if symmetry is None or found not in prototypes:
+    ideal, element = ideal_crystal(crystal, 1e-2), crystal.get_chemical_symbols()[0]
+    if ideal.prototype is None:
         raise InputError(f"the parent of {element} is not fcc, bcc, hcp or dhcp")
-    a, _, c = (round(float(length), 6) for length in np.linalg.norm(symmetry.std_lattice, axis=1))
-    return Parent(element, prototypes[found], a, c if symmetry.number == 194 else None)
+    a, _, c = (round(float(length), 6) for length in ideal.atoms.cell.lengths())
+    return Parent(element, ideal.prototype, a, c if ideal.space_group == 194 else None)
 
 
 def _indices(values: list[int], parent: Parent) -> Indices:

@@ -85,8 +85,7 @@ def find_parent(element: str, family: str, known: Iterable[Parent]) -> Parent:
 
 @cache
 def _at_known_volume(symbol: str, prototype: Prototype) -> Parent:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         molar_volume = Element(symbol).molar_volume
     if not molar_volume:
         raise InputError(f"no volume per atom is known for {symbol}, so its crystal cannot be built")

@@ -100,10 +100,7 @@ def _periodic(given: Atoms, max_atoms: int, subject: str = "it", open_axis: int 
     atoms = Atoms(given.numbers, given.positions, cell=given.cell.complete(), pbc=True)
     if periodic.sum() < 2:
         raise InputError(f"{subject} must have a cell, and be periodic along at least two of its vectors")
-    if (
-        atoms.cell.volume < 1e-6
-        or (1 / np.linalg.norm(atoms.cell.reciprocal(), axis=1))[periodic].min() < 0.1
-    ):
+    if atoms.cell.volume < 1e-6 or 1 / atoms.cell.reciprocal().lengths()[periodic].max() < 0.1:
         raise InputError(f"{subject} has a flat cell")
     if not periodic.all():
         atoms.center(OPENING / 2, axis=int(periodic.argmin()))
@@ -130,11 +127,8 @@ def _interpreted(
         raise InputError(f"its atoms are over {_LONGEST_BOND:g} Å apart; lengths must be in Å")
     try:
         found = find_grains(survey, axis)
-        return (
-            found,
-            crystal_of_bulk(found, bulk, True, known) if bulk else crystal_of_grains(found, known),
-            True,
-        )
+        crystal = crystal_of_bulk(found, bulk, True, known) if bulk else crystal_of_grains(found, known)
+        return found, crystal, True
     except InputError as error:
         refusal = error
     if len(set(atoms.numbers)) > 1:
@@ -212,10 +206,8 @@ def _in_words(found: TwoGrains, crystal: GrainCrystal, specimen: Specimen, is_or
     vector, planes = AXES[found.axis], " against ".join(f"({spaced(plane)})" for plane in crystal.millers)
     places = " and ".join(f"{place:.3f}" for place in sorted(round(at, 3) % 1 for at in found.boundaries))
     misfit = wanted_plane(specimen, starting_cell(crystal.parent))[1]
-    size, thick = (
-        f"{len(found.atoms):,} atoms",
-        " and ".join(f"{grain.thickness:.1f}" for grain in found.grains),
-    )
+    size = f"{len(found.atoms):,} atoms"
+    thick = " and ".join(f"{grain.thickness:.1f}" for grain in found.grains)
     cell = f"A slab of {size} and {found.vacuum:.1f} Å of vacuum, with its boundary"
     cell = cell if found.vacuum else f"A periodic cell of {size}, with boundaries"
     sentences = [

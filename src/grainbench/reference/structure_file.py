@@ -92,7 +92,7 @@ def _frames(path: Path, kind: str, elements: tuple[str, ...], stamp: object) -> 
 def _read(path: Path, kind: str, elements: Sequence[str]) -> list[Atoms]:
     if kind != "cif" and (ioformats[kind].isbinary or not ioformats[kind].acceptsfd):
         return list(ase.io.read(path, ":", kind, do_not_split_by_at_sign=True))
-    text = re.sub(r"\r\n?", "\n", text_of(path)).replace("\N{NO-BREAK SPACE}", " ")
+    text = text_of(path).replace("\N{NO-BREAK SPACE}", " ")
     if kind == "cif":
         return _cif_frames(text)
     if kind == "vasp":
