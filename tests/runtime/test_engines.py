@@ -95,7 +95,9 @@ def test_a_cell_travels_with_its_momenta_masses_and_constraints():
     wire.send(GetDerivatives([atoms]), one_end)
     (arrived,) = other_end.recv().cells
     assert arrived == atoms and np.array_equal(arrived.get_velocities(), atoms.get_velocities())
-    assert [one.todict() for one in arrived.constraints] == [one.todict() for one in atoms.constraints]
+    for one in (arrived, atoms):
+        one.set_positions(one.positions + 1)
+    assert arrived.positions == pytest.approx(atoms.positions, abs=1e-12)
 
 
 @pytest.mark.parametrize("wrong", [{"cell": "shear"}, {"algo": "cg"}, {"optimiser": "fast"}])

@@ -64,7 +64,7 @@ class Parent:
 
 @dataclass(frozen=True)
 class OtherCrystal:
-    """A compound, or an element in any lattice but a `Parent`'s. It is known by a cell to start from."""
+    """A compound, or an element in any lattice but a `Parent`'s, defined by a cell to relax from."""
 
     element: str  # its formula
     prototype: str  # its space group
@@ -91,17 +91,17 @@ AnyCrystal = Parent | OtherCrystal
 class Specimen:
     """A cell that the user gave as atoms, and what was found in it."""
 
-    digest: str  # of all that they gave
+    digest: str  # of the cell, and of any bulk cell and normal, as given
     cell: str = field(repr=False)  # `packed`: upright, with the array `grain`
     n_atoms: int
     elements: tuple[str, ...]
     planes: tuple[float, ...]  # 2 × 2 × 3: each grain's in-plane vectors, in those of its crystal's cell
     volume: float  # Å³ per atom inside the grains
-    found: str  # in words
-    has_whole_layers: bool  # once it is cut at its boundaries
+    found: str  # a description of the analysis, for the user
+    has_whole_layers: bool  # in each grain, once the cell is cut at its boundaries
     centres: tuple[tuple[float, ...], ...] = ()  # only a slab has them: an inversion centre in each grain
-    # Only off the crystal's composition: the ends of the range of chemical potentials, each as the
-    # pure crystals that it is in equilibrium with; and the place of the one that the user named.
+    # Only for a non-stoichiometric cell: the limits of the range of chemical potentials, each as the
+    # pure crystals that it is in equilibrium with; and the index of the limit that the user named.
     ends: tuple[tuple[AnyCrystal, ...], ...] = ()
     end: int | None = None
 
@@ -161,7 +161,7 @@ class Boundary:
 
     @property
     def elemental(self) -> Parent:
-        """Its crystal, for all but a specimen."""
+        """The parent crystal of a boundary that was not given as atoms."""
         assert isinstance(self.parent, Parent)
         return self.parent
 
@@ -179,18 +179,18 @@ class Boundary:
 
     @property
     def description(self) -> str:
-        """As a paper would name it, less its element."""
+        """The boundary as a paper would name it, without its element."""
         plane = f"({' '.join(map(str, self.gb_plane))})"
         return " ".join(filter(None, (self.family, f"Σ{self.sigma}" if self.sigma else "", plane, self.type)))
 
     @property
     def name(self) -> str:
-        """Several of a user's cells may share a description."""
+        """The name to show. A user's cell goes by its id, since several may share a description."""
         return self.gb_id if self.specimen else f"{self.element} {self.description}"
 
     @property
     def origin(self) -> str:
-        """How its grains lie, in words."""
+        """The misorientation in words, or the description where there is no angle."""
         if self.specimen or self.rotation_angle is None:
             return f"{self.element} {self.description}"
         return f"{self.rotation_angle:.2f}° about [{' '.join(map(str, self.rotation_axis))}]"
@@ -201,12 +201,12 @@ class Boundary:
 
     @property
     def per_cell(self) -> int:
-        """How many boundaries its cell holds."""
+        """The number of boundaries in the cell."""
         return 1 if self.is_slab else 2
 
     @property
     def lacks_an_end(self) -> bool:
-        """Its γ depends on a chemical potential, and the user has not said which."""
+        """Whether γ depends on a chemical potential, and the user has not said at which limit."""
         return self.specimen is not None and bool(self.specimen.ends) and self.specimen.end is None
 
     @property
@@ -225,12 +225,12 @@ class Boundary:
 
 
 def parents_of(boundaries: Iterable[Boundary]) -> list[Parent]:
-    """Each once, and without any other kind of crystal."""
+    """The boundaries' distinct fcc, bcc, hcp and dhcp parents."""
     return list(dict.fromkeys(one.parent for one in boundaries if isinstance(one.parent, Parent)))
 
 
 def standard_id(parent: Parent, sigma: int, kind: str, axis: Indices, plane: Indices) -> str:
-    """`Cu_fcc_S5_tilt_100_0m21`: `m` is a minus sign, and dots part indices of two digits."""
+    """An id such as `Cu_fcc_S5_tilt_100_0m21`: `m` is a minus sign, and dots separate two-digit indices."""
 
     def packed(indices: Indices) -> str:
         separator = "." if max(map(abs, indices)) > 9 else ""

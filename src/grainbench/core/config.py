@@ -1,4 +1,4 @@
-"""The config file: the keys that no track owns, and the errors in it that need no other file to find."""
+"""Read the config file, check the keys that no track owns, and explain its errors."""
 
 import json
 import os
@@ -134,7 +134,7 @@ class TrackChoice(Section):
 
 
 class Config(TrackChoice):
-    """Each track adds keys of its own."""
+    """The keys of a config. Each track adds keys of its own."""
 
     potentials: Annotated[Several[PotentialEntry], Field(min_length=1)]
     select: Selection = Selection()
@@ -168,7 +168,7 @@ def read_keys(path: Path) -> dict[str, Any]:
 
 
 def _load_yaml(text: str) -> Any:
-    """Names stay as typed: YAML would read the checkpoint 1.10 as 1.1, and the account 0100 as 100."""
+    """Parse YAML with names as typed: the checkpoint 1.10 is not 1.1, and the account 0100 is not 100."""
     yaml = YAML(typ="safe", pure=True)
     root = yaml.compose(text)
     _check_size(root)
@@ -182,7 +182,7 @@ def _load_yaml(text: str) -> Any:
 
 
 def _check_size(root: Any) -> None:
-    """With aliases, a few lines can stand for endless or countless values."""
+    """Refuse a config whose aliases expand to endless or countless values."""
     level, count = [root], 0
     for _ in range(_MAX_DEPTH):
         inner: list[Any] = []

@@ -1,4 +1,4 @@
-"""How things go wrong: bad input before any compute, and the classes of a failed item."""
+"""Errors in the user's input, and the classes of a failed calculation."""
 
 import errno
 import sys
@@ -20,7 +20,7 @@ class InputError(ValueError):
 
 @contextmanager
 def naming(subject: str) -> Iterator[None]:
-    """Start any refusal with what it is about."""
+    """Prefix the message of any `InputError` with `subject`."""
     try:
         yield
     except InputError as error:

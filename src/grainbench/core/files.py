@@ -1,4 +1,4 @@
-"""Write files whole or not at all, and remember what was learnt from large ones."""
+"""Write files atomically, check their format versions, and cache what was read from large ones."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from grainbench.core.version import VERSION
 
 FORMAT_VERSION = 1
 SCORE_AGAIN = "`grainbench score` writes it again"
-_WORTH_REMEMBERING = 200_000  # bytes
+_WORTH_CACHING = 200_000  # bytes
 
 
 def check_format(version: int, source: Path, newest: int = FORMAT_VERSION) -> None:
@@ -24,12 +24,12 @@ def check_format(version: int, source: Path, newest: int = FORMAT_VERSION) -> No
 
 
 class DamagedFileError(InputError):
-    """One that grainbench wrote."""
+    """A file that grainbench wrote can no longer be read."""
 
 
 @contextmanager
 def reading(path: Path, remedy: str) -> Iterator[None]:
-    """Libraries say what is wrong with a damaged file, but not which file it is."""
+    """Name the file and the remedy if it is damaged. Libraries say what is wrong, but not in which file."""
     try:
         yield
     except InputError:
@@ -42,7 +42,7 @@ def reading(path: Path, remedy: str) -> Iterator[None]:
 
 
 def read_stamped(path: Path, remedy: str = SCORE_AGAIN) -> dict[str, Any]:
-    """A JSON file of ours."""
+    """Read a JSON file that grainbench wrote, and check its format version."""
     with reading(path, remedy):
         stored = dict(json.loads(path.read_bytes()))
         check_format(stored["format_version"], path)
@@ -51,7 +51,7 @@ def read_stamped(path: Path, remedy: str = SCORE_AGAIN) -> dict[str, Any]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch file that takes the place of `path` once the block has ended well."""
+    """A scratch file that replaces `path` if the block ends without an error."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{uuid4().hex[:8]}")
     try:
@@ -69,7 +69,7 @@ def replacing(path: Path) -> Iterator[Path]:
 def remembered(path: Path, read: Callable[[Path], Any]) -> Any:
     """`read(path)`, from the user's cache while the file is unchanged, so that planning stays quick."""
     stat = path.stat()
-    if stat.st_size < _WORTH_REMEMBERING:
+    if stat.st_size < _WORTH_CACHING:
         return read(path)
     # A copy that preserves size and modification time still changes ctime.
     stamp = [VERSION, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]

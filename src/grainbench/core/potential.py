@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """All that an adapter needs to load a model. It crosses to the model's process as JSON."""
+    """All that an adapter needs to load a model. It is sent to the model's process."""
 
     adapter: str
     checkpoint: str | None = None  # a name that the family's package knows
@@ -36,13 +36,13 @@ class Potential:
     energy_limit_ev: float
     theory: str | None = None  # of its training data, where that is known
     citation: str | None = None
-    series: str | None = None  # that of which it is a checkpoint
+    series: str | None = None  # the name of the series that this is a checkpoint of
     trained_on: tuple[str, ...] = ()  # ids of boundaries
-    kernel: int = 1  # the last version of our own code for it that moved its numbers
+    kernel: int = 1  # the last version of our own code that changed this potential's numbers
     unreadable: str | None = None  # why a checkpoint cannot be read; such a potential has no elements
 
     def lacks(self, elements: Iterable[str]) -> str:
-        """Those that it does not declare, with spaces between."""
+        """The given elements that the potential does not declare, with spaces between."""
         return " ".join(symbol for symbol in elements if symbol not in self.elements)
 
     @property

@@ -1,4 +1,4 @@
-"""The result tables: stamped with their format, whole or not at all, and safe in a spreadsheet."""
+"""Read and write the result tables: with a format version, atomically, and safe in a spreadsheet."""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from grainbench.core.boundary import INDEX_COLUMNS
 from grainbench.core.files import FORMAT_VERSION, SCORE_AGAIN, check_format, reading, replacing
 
-PAGE_DECIMALS = 8  # so many more than the report shows that it does not round twice
+PAGE_DECIMALS = 8  # far more than the report shows, so that no value is rounded twice
 _FORMULA = r"^([=+\-@\t\r])"
 # A name such as 007, 1e5 or NA must not be read as a number, or as a gap.
 _TEXT_COLUMNS = (
@@ -51,7 +51,7 @@ def write_table(frame: pd.DataFrame, *paths: Path) -> None:
 
 
 def write_unlike(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    """As one Parquet file, though a frame may lack a column, or have nothing in it to tell its type by."""
+    """Write frames as one Parquet file, though a frame may lack a column, or hold only nulls in it."""
     with replacing(path) as scratch, TemporaryFile(dir=path.parent) as spool:
         schemas = []
         for frame in frames:
@@ -101,13 +101,13 @@ def read_table(path: Path) -> pd.DataFrame:
 
 
 def read_by_potential(path: Path, names: Iterable[str]) -> Iterator[tuple[str, pd.DataFrame]]:
-    """A potential at a time: a large corpus times a fleet does not fit in memory."""
+    """Read a table one potential at a time: a large corpus times many potentials does not fit in memory."""
     for name in names:
         yield name, _rows_of(name, path).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
 
 
 def copy_by_potential(source: Path, names: Iterable[str], *paths: Path) -> None:
-    """Without the columns that start with `_`. Each keeps its type, even where a potential left it empty."""
+    """Copy a table without the columns that start with `_`. An empty column keeps its type."""
     with table_writer(*paths) as append:
         for name in names:
             rows = _rows_of(name, source).to_pandas(types_mapper=pd.ArrowDtype)
@@ -126,7 +126,7 @@ def read_in_chunks(path: Path) -> Iterator[pd.DataFrame]:
 
 
 def as_columns(table: pd.DataFrame, decimals: int = PAGE_DECIMALS) -> dict[str, list[object]]:
-    """For JSON, which has no NaN."""
+    """The table's columns as lists for JSON, with None for NaN."""
     columns = {}
     for name, column in table.round(decimals).items():
         values = column.to_numpy()

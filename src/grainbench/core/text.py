@@ -1,4 +1,4 @@
-"""The text of a user's file. A model's process cannot import this module, since it lacks Beautiful Soup."""
+"""Decode a user's file. A model's process cannot import this module, since it lacks Beautiful Soup."""
 
 import logging
 from typing import cast

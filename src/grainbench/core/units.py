@@ -21,5 +21,5 @@ FACTORS: dict[str, dict[str, float]] = {
 
 
 def spellings(unit: str) -> list[str]:
-    """The keys in `FACTORS` that mean this very unit."""
+    """The keys in `FACTORS` that are spellings of this unit."""
     return [key for key, factor in FACTORS[unit].items() if factor == 1]

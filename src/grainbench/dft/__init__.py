@@ -1,1 +1,1 @@
-"""Take finished DFT runs back: a table to score against, and frames to train on."""
+"""Import finished DFT runs: a table to score against, and frames to train on."""

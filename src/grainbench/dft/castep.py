@@ -1,4 +1,4 @@
-"""CASTEP's .castep file."""
+"""Read CASTEP's .castep file."""
 
 import io
 import re
@@ -16,9 +16,9 @@ from grainbench.dft.run import (
     constrained,
     fixed_components,
     labelled,
+    last_magnitude,
     last_run,
-    last_size,
-    stated,
+    read_settings,
 )
 
 START = r"^.*(?:Welcome|Materials Studio).*CASTEP"
@@ -61,17 +61,17 @@ def read_castep(name: str, text: str) -> list[Run]:
     )
     if other := {"".join(unit) for unit in units} - {"eV", "A", "eV/A", "GPa"}:
         raise UnusableError(SKIPPED, f"it prints in {min(other)}, and ASE reads only CASTEP's default units")
-    settings = {"code": "CASTEP"} | stated(text, _SETTINGS)
+    settings = {"code": "CASTEP"} | read_settings(text, _SETTINGS)
     listed = text.partition("Files used for pseudopotentials:")[2].partition("-----")[0]
     for symbol, file in re.findall(r"^\s*([A-Z][a-z]?)\S* +(\S+)\s*$", listed, re.M):
         settings[f"pseudopotential of {symbol}"] = file.rpartition("/")[2]
     mesh = re.search(r"MP grid size for SCF calculation is\s*(\d+)\s+(\d+)\s+(\d+)", text)
-    moment = Moment(*(last_size(text, rf"Integrated {bar}Spin Density{bar} *=") for bar in ("", r"\|")))
+    moment = Moment(*(last_magnitude(text, rf"Integrated {bar}Spin Density{bar} *=") for bar in ("", r"\|")))
     return [Run(name, _frames(name, text), settings, [*map(int, mesh.groups())] if mesh else None, moment)]
 
 
 def _frames(name: str, text: str) -> list[Atoms]:
-    """The steps that have an energy. The first after a restart has only its forces."""
+    """The ionic steps that have an energy. The first step after a restart has only forces."""
     steps = [*map(_unconstrained, re.split(_STEP, re.sub(r"(?<=\*) +$", "", text, flags=re.M), flags=re.M))]
     # ASE wants an energy in every step, and a later step may need this one's cell.
     stream = io.StringIO("".join(step + f"{_ENERGY} = nan eV\n" * (_ENERGY not in step) for step in steps))
@@ -85,16 +85,16 @@ def _frames(name: str, text: str) -> list[Atoms]:
 
 
 def _unconstrained(step: str) -> str:
-    """Without the titles of the constrained stress and, if the true ones are there too, forces."""
+    """Hide the constrained stress from ASE, and the constrained forces if the true ones are there too."""
     if re.search(r"\* (?:Unconstrained )?(?:Symmetrised )?Forces \*", step):
         step = re.sub(r"\* Constrained .*Forces \*", "", step)
     return re.sub(r"\* Constrained .*Stress Tensor \*", "", step)
 
 
 def _with_energies(atoms: Atoms) -> dict[str, object]:
-    """ASE keeps a dispersion correction out of `energy`, though the forces have it.
+    """The step's results. ASE keeps a dispersion correction out of `energy`, though the forces have it.
 
-    It would also take a finite-basis correction, which only some runs have.
+    ASE would also take a finite-basis correction, which only some runs have.
     """
     results = atoms.calc.results
 

@@ -1,4 +1,4 @@
-"""The output of Quantum ESPRESSO's pw.x."""
+"""Read the output of Quantum ESPRESSO's pw.x."""
 
 import io
 import re
@@ -15,9 +15,9 @@ from grainbench.dft.run import (
     Run,
     UnusableError,
     labelled,
+    last_magnitude,
     last_run,
-    last_size,
-    stated,
+    read_settings,
 )
 
 START = "Program PWSCF"
@@ -54,20 +54,20 @@ def read_pw(name: str, text: str, inputs: Iterable[str]) -> list[Run]:
             SKIPPED, "ASE does not read a hybrid functional's final energy; give it as extxyz"
         )
     frames = read_espresso_out(io.StringIO(_for_ase(text)), slice(None))
-    settings = {"code": "pw.x"} | stated(text, _SETTINGS)
+    settings = {"code": "pw.x"} | read_settings(text, _SETTINGS)
     for label, file, checksum in re.findall(
         r"for +(\S+) +read from file:\s+(\S+)\s+MD5 check sum: (.*)", text
     ):
         known = checksum.strip() if re.fullmatch(r"[0-9a-f]{32}\s*", checksum) else PurePosixPath(file).name
         settings[f"pseudopotential of {label_to_symbol(label)}"] = known
-    sound = [labelled(one, one.calc.results) for one in frames if "energy" in one.calc.results]
+    usable = [labelled(one, one.calc.results) for one in frames if "energy" in one.calc.results]
     mesh = [1, 1, 1] if "gamma-point specific algorithms" in text else _mesh(inputs)
-    moment = Moment(*(last_size(text, rf"{kind} magnetization +=") for kind in ("total", "absolute")))
-    return [Run(name, sound, settings, mesh, moment)]
+    moment = Moment(*(last_magnitude(text, rf"{kind} magnetization +=") for kind in ("total", "absolute")))
+    return [Run(name, usable, settings, mesh, moment)]
 
 
 def _for_ase(text: str) -> str:
-    """Without the marks of what ASE may fail on, or take for positions, and with one result for each step.
+    """Remove the headings that ASE may fail on or take for positions, and all but a step's last result.
 
     ASE takes a step's first energy, forces and stress. With `iprint`, pw.x prints an energy before the
     electrons have converged, and it may repeat a step to check its moments.
@@ -83,7 +83,7 @@ def _for_ase(text: str) -> str:
 
 
 def _mesh(inputs: Iterable[str]) -> list[int] | None:
-    """Only the input states it."""
+    """The k-point mesh, which only the input file states."""
     for text in inputs:
         card = r"^\s*K_POINTS\W+automatic\W*?\n\s*(\d+)\s+(\d+)\s+(\d+)"
         if found := re.search(card, text, re.I | re.M):

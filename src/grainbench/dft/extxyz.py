@@ -1,4 +1,4 @@
-"""Frames that hold DFT's energy and forces, from any code."""
+"""Read extxyz frames that hold DFT's energy and forces, from any code."""
 
 import io
 import re
@@ -23,7 +23,7 @@ from grainbench.dft.run import (
     fixed_components,
     is_near,
     labelled,
-    spelt_alike,
+    normalised,
 )
 
 SETTING_KEYS = (
@@ -35,7 +35,7 @@ _STEP = 0.5  # Å; from one frame of a relaxation to the next, nothing moves fur
 
 
 def read_frames(name: str, text: str, prefix: str | None) -> Iterator[Run | Entry]:
-    """Frames in a row that are near each other, under one name and settings, are one run."""
+    """Consecutive frames with the same name and settings, and nearly the same positions, are one run."""
     try:
         frames = list(read_extxyz(io.StringIO(text), slice(None)))
     except XYZError as error:
@@ -56,8 +56,8 @@ def read_frames(name: str, text: str, prefix: str | None) -> Iterator[Run | Entr
         try:
             if not _is_converged(steps[-1]):
                 raise UnusableError(UNCONVERGED, "its last frame says so")
-            sound = [_frame(one, _results(one, prefix)) for one in steps if _is_converged(one)]
-            yield Run(own, sound, _settings(steps[0]), moment=_moment(_results(steps[-1], prefix)))
+            usable = [_frame(one, _results(one, prefix)) for one in steps if _is_converged(one)]
+            yield Run(own, usable, _settings(steps[0]), moment=_moment(_results(steps[-1], prefix)))
         except UnusableError as error:
             yield Entry(own, error.status, str(error))
 
@@ -67,20 +67,18 @@ def _name(atoms: Atoms) -> str:
 
 
 def _settings(atoms: Atoms) -> dict[str, str]:
-    own = {
-        key.lower(): spelt_alike(value) for key, value in atoms.info.items() if key.lower() in SETTING_KEYS
-    }
+    own = {key.lower(): normalised(value) for key, value in atoms.info.items() if key.lower() in SETTING_KEYS}
     return {"code": "extxyz"} | own
 
 
 def _is_converged(atoms: Atoms) -> bool:
-    return spelt_alike(atoms.info.get("converged", True)).upper() not in ("F", "0", "NO")
+    return normalised(atoms.info.get("converged", True)).upper() not in ("F", "0", "NO")
 
 
 def _results(atoms: Atoms, prefix: str | None) -> dict[str, Any]:
     """The frame's values, with DFT's under their bare names, as `energy` for `REF_energy` or `energy_dft`.
 
-    An energy counts only beside its forces: that of an exported cell, which has none, is a potential's.
+    An energy counts only if it has forces: an exported cell has none, and its energy is a potential's.
     """
     given = atoms.info | atoms.arrays | (atoms.calc.results if atoms.calc else {})
     known = {key.lower(): value for key, value in given.items()}
@@ -114,7 +112,7 @@ def _frame(atoms: Atoms, values: Mapping[str, Any]) -> Atoms:
 
 
 def _stress(atoms: Atoms, values: Mapping[str, Any]) -> np.ndarray | None:
-    """From the stress or the virial. If they disagree, one is in other units, and neither is taken."""
+    """The stress, or that from the virial. None if the two disagree, since one is then in other units."""
     if atoms.cell.rank < 3:
         return None
     factors = {"stress": 1.0} | dict.fromkeys(("virial", "virials"), -1 / atoms.get_volume())

@@ -1,4 +1,4 @@
-"""Find the DFT outputs in a folder by what they hold, whatever their names, and read each."""
+"""Find the DFT outputs in a folder by their contents, whatever their names, and read each."""
 
 import os
 import re
@@ -15,34 +15,34 @@ from grainbench.reference.frames import text_of
 RUNS_TABLE = "runs.csv"
 TRAINING_FRAMES = "train.extxyz"
 _HEAD = 20_000  # bytes
-_MARKS = {
+_SIGNATURES = {
     "outcar": r"^ vasp\.\d[\s\S]*^ (?:POTCAR|INCAR):",
     "vasprun": r"\A\s*<\?xml.*\s*<modeling>",
     "pw": rf"^ +{espresso.START} v",
     "castep": castep.START,
     "extxyz": r"\A\s*\d+ *\r?\n.*(?:Lattice|Properties) *=",
 }
-# Such a file is listed even if nothing in it shows its kind.
-_NAMED = r"^OUTCAR|^vasprun.*\.xml$|\.(castep|pwo|extxyz|xyz)$"
+# A file with such a name is listed even if its contents are not recognised.
+_OUTPUT_NAMES = r"^OUTCAR|^vasprun.*\.xml$|\.(castep|pwo|extxyz|xyz)$"
 
 
 def read_runs(folder: Path, prefix: str | None = None) -> Iterator[Run | Entry]:
-    """An `Entry` for each output that cannot be used. `folder` may be a single file."""
+    """Yield each usable run, and a status for each unusable output. `folder` may be a single file."""
     paths = list(_files(folder)) if folder.is_dir() else [folder]
     root = folder if folder.is_dir() else folder.parent
     vaspruns = {path: _beside(path, "vasprun.xml") for path in paths if path.name.startswith("OUTCAR")}
     paired = set(vaspruns.values())
     for path in (path for path in paths if path not in paired):
-        found = _outcomes(root, path, prefix)
-        # One run writes both, and only OUTCAR says outright how it ended.
-        if (vasprun := vaspruns.get(path)) and len(found) == 1 and _is_wanting(outcar := found[0]):
-            for run in (one for one in _outcomes(root, vasprun, prefix) if isinstance(one, Run)):
+        found = _runs_in(root, path, prefix)
+        # A VASP run writes both files, and only OUTCAR says outright how the run ended.
+        if (vasprun := vaspruns.get(path)) and len(found) == 1 and _is_incomplete(outcar := found[0]):
+            for run in (one for one in _runs_in(root, vasprun, prefix) if isinstance(one, Run)):
                 found = [vasp.joined(outcar, run)] if isinstance(outcar, Run) else [outcar, run]
         yield from found
 
 
-def _is_wanting(outcar: Run | Entry) -> bool:
-    """Whether the vasprun.xml beside it may give more."""
+def _is_incomplete(outcar: Run | Entry) -> bool:
+    """Whether the OUTCAR lacks something that the vasprun.xml beside it may give."""
     if isinstance(outcar, Entry):
         return outcar.status in (TRUNCATED, UNREADABLE)
     return bool(outcar.lost_steps or not outcar.mesh)
@@ -60,7 +60,7 @@ def _pw_inputs(output: Path) -> Iterator[Path]:
     return filter(Path.is_file, (plain.with_suffix(ending) for ending in (".in", ".pwi")))
 
 
-def _outcomes(root: Path, path: Path, prefix: str | None) -> list[Run | Entry]:
+def _runs_in(root: Path, path: Path, prefix: str | None) -> list[Run | Entry]:
     name = path.relative_to(root).as_posix()
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -90,9 +90,9 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _read(name: str, path: Path, prefix: str | None) -> Iterable[Run | Entry]:
     head = text_of(path, _HEAD)
-    kind = next((kind for kind, mark in _MARKS.items() if re.search(mark, head, re.M)), None)
+    kind = next((kind for kind, mark in _SIGNATURES.items() if re.search(mark, head, re.M)), None)
     if kind is None:
-        if not re.search(_NAMED, get_compression(path.name)[0]):
+        if not re.search(_OUTPUT_NAMES, get_compression(path.name)[0]):
             return []
         if not head:
             raise UnusableError(TRUNCATED, "it is empty")

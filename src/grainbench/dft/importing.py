@@ -1,4 +1,4 @@
-"""From a folder of DFT runs to a table and frames, with a few lines that say what became of each run."""
+"""Turn a folder of DFT runs into a table and frames, and say what became of each run."""
 
 import re
 from collections import Counter
@@ -28,20 +28,20 @@ def import_dft(folder: Path, out: Path, limits: Limits, prefix: str | None) -> l
     if not found:
         raise InputError(f"{folder} holds no output of VASP, pw.x or CASTEP, and no extxyz file")
     if not runs:
-        causes = [f"{entry.name} is {entry.status}: {entry.reason}" for entry in _worst_first(unusable)]
+        causes = [f"{entry.name} is {entry.status}: {entry.reason}" for entry in _skipped_last(unusable)]
         raise InputError(f"none of the {len(found)} runs can be used. {'. '.join(causes[:_LISTED])}")
     reference = reference_boundaries()
     entries, matches = match_runs(runs, parents_of(reference), limits)
     entries = sorted([*entries, *unusable], key=lambda entry: entry.name)
-    scored_here = Plan.thaw(LATEST_PLAN).boundaries if LATEST_PLAN.exists() else ()
-    ids = {boundary.gb_id: boundary.dft_gb_energy for boundary in (*reference, *scored_here)}
-    # A source goes by its table's name, so each round of DFT is scored apart.
+    planned = Plan.thaw(LATEST_PLAN).boundaries if LATEST_PLAN.exists() else ()
+    ids = {boundary.gb_id: boundary.dft_gb_energy for boundary in (*reference, *planned)}
+    # A source of boundaries is named after its table, so each round of DFT is scored apart.
     table, origins = re.sub(r"[^\w-]+", "_", out.resolve().name) + ".csv", Origins(ids)
     table = "boundaries.csv" if table.lower() == RUNS_TABLE else table
     with filling(out) as draft:
         written = write_import(draft, table, entries, matches, origins, {one.lower() for one in ids})
 
-    lines = list(_outcomes(entries, matches, origins, ids))
+    lines = list(_summary_lines(entries, matches, origins, ids))
     if matches:
         lines.append(f"Wrote {len(matches)} boundar{'y' if len(matches) == 1 else 'ies'} to {out / table}")
     else:
@@ -52,19 +52,19 @@ def import_dft(folder: Path, out: Path, limits: Limits, prefix: str | None) -> l
     return [*lines, f"{out / RUNS_TABLE} lists each run and its settings: {counts}."]
 
 
-def _worst_first(entries: Sequence[Entry]) -> list[Entry]:
+def _skipped_last(entries: Sequence[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.status == SKIPPED)
 
 
-def _outcomes(
+def _summary_lines(
     entries: Sequence[Entry], matches: Sequence[Match], origins: Origins, gammas: Mapping[str, float | None]
 ) -> Iterator[str]:
     for match in matches[:_LISTED]:
-        # Too few bands or k-points show in nothing but the number.
+        # Show any earlier γ, since too few bands or k-points leave no other sign.
         known = gammas.get(origins.of(match.run.name))
         beside = "" if known is None else f" (its reference so far is {known:.3f})"
         yield f"{BOUNDARY:12}{match.run.name}: γ = {match.gamma:.3f} J/m²{beside}, against {match.bulk.name}"
-    remarks = [entry for entry in _worst_first(entries) if entry.reason]
+    remarks = [entry for entry in _skipped_last(entries) if entry.reason]
     yield from (f"{entry.status:12}{entry.name}: {entry.reason}" for entry in remarks[:_LISTED])
     if more := len(matches[_LISTED:]) + len(remarks[_LISTED:]):
         yield f"… and {more} more."

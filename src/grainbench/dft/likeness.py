@@ -1,4 +1,4 @@
-"""How alike a boundary's run and a bulk run are, in cell, k-points and magnetism."""
+"""Compare a boundary's run with a bulk run: their cells, k-points and magnetic moments."""
 
 from collections.abc import Iterator, Sequence
 from itertools import permutations
@@ -9,8 +9,8 @@ from ase import Atoms
 
 from grainbench.dft.run import Run
 
-_SAME_PLANE = 0.01  # as a share of each length, and in the cosine of their angle
-_SAME_HEIGHT = 0.1  # as a share; a boundary's cell is the taller by its excess volume
+_SAME_PLANE = 0.01  # relative difference of each length, and difference in the cosine of their angle
+_SAME_HEIGHT = 0.1  # relative; a boundary's cell is taller by its excess volume
 # A boundary moves the mean moment of iron or nickel by under a tenth, and that of chromium by more.
 _MOMENT_SHARE, _MOMENT_FLOOR = 0.25, 0.1  # of the larger moment; μB per atom
 
@@ -51,20 +51,20 @@ def _faces(run: Run) -> Iterator[_Face]:
 
 
 def k_spacings(run: Run, bulk: Run) -> tuple[float, float] | None:
-    """Of the boundary's run and of the bulk's, in Å⁻¹, if both state a mesh."""
+    """The k-point spacings of the boundary's run and the bulk's, in Å⁻¹, if both state a mesh."""
     if not (run.mesh and bulk.mesh):
         return None
     return _k_spacing(run.final, run.mesh, 2), _k_spacing(bulk.final, bulk.mesh, 3)
 
 
 def _k_spacing(atoms: Atoms, mesh: Sequence[int], axes: int) -> float:
-    """The widest, along the cell's shortest vectors: along a long one, a single point is dense."""
+    """The widest spacing along the cell's shortest vectors. Along a long vector, one point is enough."""
     spacings = 2 * np.pi * atoms.cell.reciprocal().lengths() / mesh
     return float(spacings[atoms.cell.lengths().argsort()[:axes]].max())
 
 
 def moment_difference(run: Run, bulk: Run) -> str:
-    """In words, if the mean moments differ by more than a boundary explains."""
+    """A message if the mean moments differ by more than a boundary explains, or else ""."""
     pairs = {
         kind: (own / len(run.final), other / len(bulk.final))
         for kind, own, other in zip(run.moment._fields, run.moment, bulk.moment, strict=True)
@@ -77,8 +77,8 @@ def moment_difference(run: Run, bulk: Run) -> str:
     return ""
 
 
-def unchecked(run: Run, partner: Run, is_bulk: bool) -> str:
-    """In words, what could not be compared with its partner because `run` does not state it."""
+def unchecked_note(run: Run, partner: Run, is_bulk: bool) -> str:
+    """A message listing what `run` does not state, and so could not be compared with `partner`."""
     settings = {name.lower(): value for name, value in run.settings.items()}
     has_spin = (
         settings.get("ispin", settings.get("nspin", "1")) != "1" or settings.get("lnoncollinear") == "T"

@@ -1,4 +1,4 @@
-"""Tell boundaries from bulk crystals, pair them, and take γ only where the subtraction is sound."""
+"""Tell boundaries from bulk crystals, pair them, and compute γ only where the two runs are comparable."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from grainbench.core.boundary import AnyCrystal, Boundary, Parent
 from grainbench.core.errors import InputError
 from grainbench.core.results import unpacked
 from grainbench.core.units import JM2_PER_EV_A2
-from grainbench.dft.likeness import cell_likeness, k_spacings, moment_difference, unchecked
+from grainbench.dft.likeness import cell_likeness, k_spacings, moment_difference, unchecked_note
 from grainbench.dft.run import (
     BOUNDARY,
     BULK,
@@ -58,7 +58,7 @@ class Match:
 def match_runs(
     runs: Sequence[Run], known: Sequence[Parent], limits: Limits
 ) -> tuple[list[Entry], list[Match]]:
-    """An entry for each run. `known` are the parents that have a lattice from DFT."""
+    """Each run's status, and the pairs. `known` are the parents that have a lattice from DFT."""
     entries: dict[Run, Entry] = {}
     boundaries, crystals = [], []
     for run in runs:
@@ -66,7 +66,7 @@ def match_runs(
             boundaries.append((run, boundary_of(run.final, run.name, Hints(), known, MAX_ATOMS)))
         except InputError as error:
             crystals.append(run)
-            # What follows its semicolon is advice about a table's columns.
+            # After the semicolon comes advice about a table's columns, which does not apply here.
             cause = str(error).partition("; ")[0]
             reason = f"it is not read as a boundary: {cause}"
             if _is_crystal(run.final):
@@ -79,8 +79,8 @@ def match_runs(
             _check_boundary(run, boundary, matches, limits)
             matches.append(_matched(run, boundary.area, crystals, known, limits))
             bulk = matches[-1].bulk
-            entries[run] = Entry(run.name, BOUNDARY, unchecked(run, bulk, is_bulk=False), run)
-            entries[bulk] = Entry(bulk.name, BULK, unchecked(bulk, run, is_bulk=True), bulk)
+            entries[run] = Entry(run.name, BOUNDARY, unchecked_note(run, bulk, is_bulk=False), run)
+            entries[bulk] = Entry(bulk.name, BULK, unchecked_note(bulk, run, is_bulk=True), bulk)
         except UnusableError as error:
             entries[run] = Entry(run.name, error.status, str(error), run)
     matches.sort(key=lambda match: match.run.name)
@@ -97,7 +97,7 @@ def _with_lost_steps(entry: Entry, run: Run) -> Entry:
 
 
 def _is_crystal(atoms: Atoms) -> bool:
-    """Only for a message: whether it has few kinds of site."""
+    """Whether the cell has few enough sites to be called a crystal. Only a message depends on this."""
     try:
         return atoms.cell.rank == 3 and len(ideal_crystal(atoms, _EXACT).atoms) <= 16
     except InputError:
@@ -128,7 +128,7 @@ def _check_boundary(run: Run, boundary: Boundary, matches: Sequence[Match], limi
 def _matched(
     run: Run, area: float, crystals: Sequence[Run], known: Sequence[Parent], limits: Limits
 ) -> Match:
-    """With the bulk run that fits; of several, one in the boundary's own cell, then the nearest by folder."""
+    """Pair a boundary with a bulk run, preferring one in the same cell, and then the nearest by folder."""
     formula, folders = formula_of(run.final), set(PurePosixPath(run.name).parents)
 
     def rank(bulk: Run) -> tuple[int, int]:
@@ -142,7 +142,7 @@ def _matched(
         if formula_of(bulk.final) == formula:
             try:
                 boundary = boundary_of(run.final, run.name, Hints(bulk=bulk.final), known, MAX_ATOMS)
-                fitting.append(_subtracted(run, bulk, boundary, limits))
+                fitting.append(_boundary_energy(run, bulk, boundary, limits))
             except InputError:  # another crystal, or none
                 continue
             except UnusableError as error:
@@ -164,7 +164,7 @@ def _matched(
     return min(fitting, key=unlikeness)
 
 
-def _subtracted(run: Run, bulk: Run, boundary: Boundary, limits: Limits) -> Match:
+def _boundary_energy(run: Run, bulk: Run, boundary: Boundary, limits: Limits) -> Match:
     def refuse(reason: str) -> None:
         raise UnusableError(UNMATCHED, reason)
 
@@ -184,7 +184,7 @@ def _subtracted(run: Run, bulk: Run, boundary: Boundary, limits: Limits) -> Matc
             refuse(f"the k-points are {own:.2f} Å⁻¹ apart, and the bulk's {other:.2f}")
 
     assert boundary.specimen
-    upright, crystal = unpacked(boundary.specimen.cell), _at_lattice_of(boundary.parent, bulk.final)
+    upright, crystal = unpacked(boundary.specimen.cell), _at_bulk_lattice(boundary.parent, bulk.final)
     plane = wanted_plane(boundary.specimen, crystal)[0]
     stretches = np.linalg.svd(np.linalg.solve(plane, upright.cell.array[:2, :2]), compute_uv=False)
     strain = float(max(stretches - 1, key=abs))
@@ -200,8 +200,8 @@ def _subtracted(run: Run, bulk: Run, boundary: Boundary, limits: Limits) -> Matc
     return Match(run, bulk, boundary, gamma, strain)
 
 
-def _at_lattice_of(parent: AnyCrystal, bulk: Atoms) -> Atoms:
-    """Any crystal but a `Parent` was itself taken from the bulk run."""
+def _at_bulk_lattice(parent: AnyCrystal, bulk: Atoms) -> Atoms:
+    """The crystal at the bulk run's lattice. Any crystal but a `Parent` already has that lattice."""
     if not isinstance(parent, Parent):
         return starting_cell(parent)
     a, _, c = ideal_crystal(bulk, _EXACT).atoms.cell.lengths().tolist()

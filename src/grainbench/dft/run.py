@@ -14,10 +14,10 @@ from ase.geometry import find_mic
 TRUNCATED, UNCONVERGED, UNREADABLE, SKIPPED = "truncated", "unconverged", "unreadable", "skipped"
 BOUNDARY, BULK, UNRELAXED, UNMATCHED, REPEATED = "boundary", "bulk", "unrelaxed", "unmatched", "repeated"
 
-# By name. One that holds for a single element is named as in "pseudopotential of Cu".
+# DFT settings by name. A setting of a single element is named as in "pseudopotential of Cu".
 Settings = Mapping[str, str]
 
-# A frame has these in place of `forces` where the output gives zeros for its fixed atoms.
+# A frame has this result in place of `forces` where the output gives zeros for its fixed atoms.
 CONSTRAINED_FORCES = "constrained_forces"
 
 
@@ -28,20 +28,20 @@ class UnusableError(Exception):
 
 
 class Moment(NamedTuple):
-    """The sizes of a cell's magnetic moments, in μB. Each is None if the output does not state it."""
+    """The magnitudes of a cell's magnetic moments, in μB. Each is None if the output does not state it."""
 
     net: float | None = None
-    absolute: float | None = None  # which also tells an antiferromagnet from no magnet
+    absolute: float | None = None  # tells an antiferromagnet from a non-magnetic cell
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    name: str  # its file, from the folder that was given
+    name: str  # the output's path, relative to the folder that was given
     frames: Sequence[Atoms]  # the steps whose electrons converged, each from `labelled`
     settings: Settings
     mesh: Sequence[int] | None = None  # of k-points, where the output states it
     moment: Moment = field(default_factory=Moment)  # of the last frame
-    lost_steps: int = 0  # that the output does not print whole
+    lost_steps: int = 0  # the number of ionic steps that the output does not print in full
 
     @property
     def final(self) -> Atoms:
@@ -66,7 +66,7 @@ class Entry:
 
 
 def labelled(atoms: Atoms, results: Mapping[str, object]) -> Atoms:
-    """With nothing but DFT's numbers. A constraint would hide the forces on fixed atoms."""
+    """A copy of the atoms with only DFT's results. A constraint would hide the forces on fixed atoms."""
     kept = {name: results.get(name) for name in ("energy", "free_energy", "forces", "stress")}
     numbers = {name: np.asarray(value, float) for name, value in kept.items() if value is not None}
     if "energy" not in numbers:
@@ -89,7 +89,7 @@ def fixed_components(atoms: Atoms) -> np.ndarray:
 def constrained(atoms: Atoms, results: Mapping[str, object]) -> Atoms:
     """As `labelled`, for a step whose forces on fixed atoms are printed as zeros, and so are not DFT's.
 
-    They still show whether the cell is relaxed, if most of its atoms are free.
+    These forces still show whether the cell is relaxed, if most of its atoms are free.
     """
     frame = labelled(atoms, results)
     forces = frame.calc.results.pop("forces")
@@ -99,28 +99,28 @@ def constrained(atoms: Atoms, results: Mapping[str, object]) -> Atoms:
 
 
 def last_run(text: str, start: str, energy: str, end: str) -> str:
-    """The last of a file's runs, passing over any that finished with no energy, as one for bands does."""
+    """The last run in a file, skipping any that finished with no energy, as a band structure does."""
     for run in reversed(re.split(f"(?={start})", text, flags=re.M)[1:]):
         if end not in run or re.search(energy, run, re.M):
             return str(run)
     raise UnusableError(SKIPPED, "it has no self-consistent energy")
 
 
-def last_size(text: str, label: str) -> float | None:
-    """The size of the number or vector that follows the last match of `label`."""
+def last_magnitude(text: str, label: str) -> float | None:
+    """The magnitude of the number or vector that follows the last match of `label`."""
     found = re.findall(rf"{label}((?: *-?\d*\.\d+(?:E[-+]\d+)?)+)", text)
     numbers = re.findall(r"-?\d*\.\d+(?:E[-+]\d+)?", found[-1]) if found else []
     return float(np.linalg.norm(np.array(numbers, float))) if numbers else None
 
 
-def stated(text: str, patterns: Mapping[str, str]) -> dict[str, str]:
-    """By name, the group of each pattern's first match."""
+def read_settings(text: str, patterns: Mapping[str, str]) -> dict[str, str]:
+    """The value of each setting whose pattern matches, from the first match."""
     found = {name: re.search(pattern, text, re.M) for name, pattern in patterns.items()}
-    return {name: spelt_alike(match[1]) for name, match in found.items() if match}
+    return {name: normalised(match[1]) for name, match in found.items() if match}
 
 
-def spelt_alike(value: object) -> str:
-    """So that 400 equals 400.0, and F equals .FALSE."""
+def normalised(value: object) -> str:
+    """One spelling for a setting's value, so that 400 equals 400.0, and F equals .FALSE."""
     words = []
     for word in str(value).split():
         try:
@@ -131,7 +131,7 @@ def spelt_alike(value: object) -> str:
 
 
 def differences(first: Settings, second: Settings) -> list[str]:
-    """A setting of an element that only one of the two holds is no difference."""
+    """Describe each setting that differs. That of an element which only one run holds does not count."""
     if first.get("code") != second.get("code"):
         first, second = ({"code": one.get("code", "unset")} for one in (first, second))
     names = (name for name in {**first, **second} if " of " not in name or (name in first and name in second))
@@ -140,7 +140,7 @@ def differences(first: Settings, second: Settings) -> list[str]:
 
 
 def is_near(first: Atoms, second: Atoms, within: float) -> bool:
-    """Whether they have the same atoms in order, and no atom or cell vector differs by over `within` Å."""
+    """Whether two cells have the same atoms in order, with positions and vectors `within` Å."""
     if not np.array_equal(first.numbers, second.numbers) or np.abs(first.cell - second.cell).max() > within:
         return False
     return bool(find_mic(first.positions - second.positions, first.cell, first.pbc)[1].max() <= within)

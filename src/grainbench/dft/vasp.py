@@ -1,4 +1,4 @@
-"""VASP's OUTCAR and vasprun.xml. ASE reads the steps; how the run ended, and its settings, are read here."""
+"""Read VASP's OUTCAR and vasprun.xml: ASE reads the steps, and this module the settings and convergence."""
 
 import io
 import re
@@ -22,9 +22,9 @@ from grainbench.dft.run import (
     UnusableError,
     is_near,
     labelled,
-    last_size,
-    spelt_alike,
-    stated,
+    last_magnitude,
+    normalised,
+    read_settings,
 )
 
 # The tags that move an energy, each with its value where an output leaves it out.
@@ -41,15 +41,15 @@ _PER_TYPE = ("LDAUL", "LDAUU", "LDAUJ")
 
 
 def read_outcar(name: str, text: str, beside: Callable[[str], str]) -> list[Run]:
-    """`beside` gives the text of another of the run's files, such as KPOINTS, or nothing if it has none."""
+    """`beside` returns the text of another of the run's files, such as KPOINTS, or "" if there is none."""
     if "General timing and accounting" not in text:
         raise UnusableError(TRUNCATED, "it ends before VASP's timings")
     # VASP 6 first repeats the INCAR as it was typed.
     header = text[max(text.find("Startparameter for this run"), 0) : text.find("- Iteration")]
-    tags = stated(header, {tag: rf"(?:^|;)\s*{tag}\s*=\s*([^\s;]+)" for tag in (*_TAGS, *_OTHER_TAGS)})
-    tags |= stated(header, {tag: rf"\b{tag}\s*=([-\d. ]+)$" for tag in _PER_TYPE})
-    tags = stated(text, {tag: rf"^\s*{tag}\s*=\s*([^\s;]+)" for tag in ("IVDW", "ML_LMLFF")}) | tags
-    if _relaxes(tags) and "reached required accuracy" not in text:
+    tags = read_settings(header, {tag: rf"(?:^|;)\s*{tag}\s*=\s*([^\s;]+)" for tag in (*_TAGS, *_OTHER_TAGS)})
+    tags |= read_settings(header, {tag: rf"\b{tag}\s*=([-\d. ]+)$" for tag in _PER_TYPE})
+    tags = read_settings(text, {tag: rf"^\s*{tag}\s*=\s*([^\s;]+)" for tag in ("IVDW", "ML_LMLFF")}) | tags
+    if _is_relaxation(tags) and "reached required accuracy" not in text:
         raise UnusableError(UNCONVERGED, "its relaxation stopped before it reached EDIFFG")
     _refuse_force_field(tags)
     titles = re.findall(r"^ POTCAR:(.*)", text, re.M)
@@ -69,7 +69,7 @@ def read_outcar(name: str, text: str, beside: Callable[[str], str]) -> list[Run]
 
 
 def _ions_per_type(text: str, types: int, beside: Callable[[str], str]) -> list[int]:
-    """VASP prints four characters for each, and ten on the line. Some versions leave out the rest."""
+    """Atoms per species. VASP prints ten counts of four characters a line; some versions omit the rest."""
     printed = "".join(re.findall(r"ions per type *=(.*(?:\n[ \d]+$)*)", text, re.M)[:1])
     total = re.search(r"NIONS *= *(\d+)", text)
     columns = [
@@ -94,10 +94,10 @@ def _ions_per_type(text: str, types: int, beside: Callable[[str], str]) -> list[
 
 
 def _outcar_steps(name: str, text: str) -> list[Atoms | None]:
-    """None for a step without positions: under a low NWRITE, only the first and last have them."""
+    """The ionic steps, with None for one without positions, as most are under a low NWRITE."""
     stream = io.StringIO(text)
     stream.name = name
-    # ASE's other parsers read bands and the like, and fail on some sound files.
+    # ASE's other parsers read bands and the like, and fail on some valid files.
     kinds = (
         outcar_parsers.Cell,
         outcar_parsers.PositionsAndForces,
@@ -121,7 +121,7 @@ def _outcar_moment(text: str) -> Moment:
     tables = dict(re.findall(r"^ magnetization \(([xyz])\)\s+# of ion.*\n-+\n((?: *\d+ .*\n)+)", text, re.M))
     sites = [[float(row.split()[-1]) for row in table.splitlines()] for table in tables.values()]
     absolute = float(np.linalg.norm(sites, axis=0).sum()) if sites else None
-    return Moment(last_size(text, r"number of electron +\S+ +magnetization"), absolute)
+    return Moment(last_magnitude(text, r"number of electron +\S+ +magnetization"), absolute)
 
 
 def read_vasprun(name: str, text: str) -> list[Run]:
@@ -129,13 +129,13 @@ def read_vasprun(name: str, text: str) -> list[Run]:
         raise UnusableError(TRUNCATED, "it ends before </modeling>")
     root = ElementTree.fromstring(text)
     tags: dict[str, str] = {}
-    # The first of a name counts: a later NELM is that of response functions.
+    # A tag's first value counts: a later NELM is that of response functions.
     for node in (*root.iterfind("parameters//*[@name]"), *root.iterfind("incar/*")):
-        tags.setdefault(node.attrib["name"].replace("ENMAX", "ENCUT"), spelt_alike(node.text or ""))
+        tags.setdefault(node.attrib["name"].replace("ENMAX", "ENCUT"), normalised(node.text or ""))
     if meta := root.findtext("incar/i[@name='METAGGA']"):
         tags["METAGGA"] = meta.strip()
     steps = root.findall("calculation")
-    if _relaxes(tags) and len(steps) >= int(tags["NSW"]):
+    if _is_relaxation(tags) and len(steps) >= int(tags["NSW"]):
         raise UnusableError(UNCONVERGED, f"its relaxation used all its {tags['NSW']} steps")
     _refuse_force_field(tags)
     frames = list(read_vasp_xml(io.StringIO(text), slice(None)))
@@ -151,7 +151,7 @@ def read_vasprun(name: str, text: str) -> list[Run]:
 
 
 def joined(outcar: Run, vasprun: Run) -> Run:
-    """All that the two files of one run give. A vasprun.xml that is left from another run gives nothing."""
+    """Combine the two files of one run. A vasprun.xml that is left from another run is ignored."""
     if not is_near(outcar.final, vasprun.final, 1e-3) or abs(outcar.energy - vasprun.energy) > 1e-3:
         return outcar
     fuller = vasprun if outcar.lost_steps > vasprun.lost_steps else outcar
@@ -163,7 +163,7 @@ def _refuse_force_field(tags: Mapping[str, str]) -> None:
         raise UnusableError(SKIPPED, "it used VASP's own machine-learned force field")
 
 
-def _relaxes(tags: Mapping[str, str]) -> bool:
+def _is_relaxation(tags: Mapping[str, str]) -> bool:
     return tags.get("IBRION") in ("1", "2", "3") and int(tags.get("NSW", 0)) > 1
 
 
@@ -202,6 +202,6 @@ def _run(
         has_u = tags.get("LDAU") != "F" and hubbard[0] not in ([], ["-1"]) and hubbard[1:] != [["0"], ["0"]]
         settings[f"Hubbard l, U and J of {symbol}"] = " ".join(chain(*hubbard)) if has_u else "none"
     steps = zip(frames, converged, strict=True)
-    sound = [labelled(one, one.calc.results) for one, good in steps if good and one is not None]
+    usable = [labelled(one, one.calc.results) for one, good in steps if good and one is not None]
     lost = sum(one is None for one in frames)
-    return Run(name, sound, settings, [*map(int, mesh)] if mesh else None, lost_steps=lost)
+    return Run(name, usable, settings, [*map(int, mesh)] if mesh else None, lost_steps=lost)

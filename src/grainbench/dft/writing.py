@@ -1,4 +1,4 @@
-"""The folder that an import writes."""
+"""Write the folder of an import: the table of boundaries, the training frames and the list of runs."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ from grainbench.export.files import free_stem
 
 
 class Origins:
-    """The boundary that a run was made from, by an exported file's name in the run's own."""
+    """Finds the boundary that a run was made from, by an exported file's name within the run's path."""
 
     def __init__(self, gb_ids: Iterable[str]) -> None:
         self._by_stem: dict[str, set[str]] = {}
@@ -39,10 +39,10 @@ def write_import(
     origins: Origins,
     taken: set[str],
 ) -> dict[str, int]:
-    """Returns the number of frames in each file of them. `taken` are ids in use, in lower case."""
+    """Return the number of frames in each training file. `taken` are the ids in use, in lower case."""
     runs = [entry.run for entry in entries if entry.run]
     made_from = {run: origins.of(run.name) for run in runs}
-    ids = {m.run: free_stem(f"dft-{made_from[m.run] or _short(m.run.name)}", taken) for m in matches}
+    ids = {m.run: free_stem(f"dft-{made_from[m.run] or _short_name(m.run.name)}", taken) for m in matches}
     files: dict[Run, str] = {}
     counts = {}
     for number, members in enumerate(_by_settings(runs), 1):
@@ -68,13 +68,13 @@ def write_import(
     return counts
 
 
-def _short(name: str) -> str:
-    """Without an output's usual name or ending."""
+def _short_name(name: str) -> str:
+    """A run's path without the output's usual file name or ending."""
     return re.sub(r"/(OUTCAR|vasprun\.xml)[^/]*$|\.(castep|pwo|out|extxyz|xyz)\b(\.\w+)?", "", name)
 
 
 def _by_settings(runs: Sequence[Run]) -> list[list[Run]]:
-    """A fit must not mix energies that have different zeros. The group with most frames comes first."""
+    """Group runs by settings, most frames first: a fit must not mix energies with different zeros."""
     groups: list[tuple[dict[str, str], list[Run]]] = []
     for run in runs:
         if (group := next((one for one in groups if not differences(one[0], run.settings)), None)) is None:
@@ -85,7 +85,7 @@ def _by_settings(runs: Sequence[Run]) -> list[list[Run]]:
 
 
 def _frames(runs: Sequence[Run], ids: dict[Run, str], made_from: dict[Run, str]) -> Iterator[Atoms]:
-    """Each that has forces, once: a run may have been copied, or print its last step twice."""
+    """Each frame that has forces, once: a run may have been copied, or print its last step twice."""
     seen = set()
     for run in runs:
         names = {"gb_id": ids.get(run), "made_from": made_from[run], "run": free_stem(run.name, set())}
@@ -103,7 +103,7 @@ def _frames(runs: Sequence[Run], ids: dict[Run, str], made_from: dict[Run, str])
 
 
 def _row(folder: Path, match: Match, gb_id: str) -> dict[str, object]:
-    """The grains of an fcc, bcc or hcp metal say all that is needed of its crystal."""
+    """Write a boundary's cell and return its row. An fcc, bcc or hcp metal needs no bulk file."""
     cells = {f"structures/{gb_id}.extxyz": match.run.final}
     if not isinstance(match.boundary.parent, Parent):
         cells[f"structures/{gb_id}.bulk.extxyz"] = match.bulk.final

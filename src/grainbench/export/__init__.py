@@ -1,1 +1,1 @@
-"""Take a campaign's structures away as files."""
+"""Export a campaign's structures as files."""

@@ -26,7 +26,7 @@ from grainbench.store.ledger import Pending, WatchedLedger
 class Cell:
     subject: Subject
     potential: str | None  # None for DFT's own
-    kind: str  # as its exhibit names it, or `dft`
+    kind: str  # as its track names it, or `dft`
     state: str  # `initial`, `relaxed`, `failed-bfgs` or `failed-fire`
     atoms: Atoms
     figures: Mapping[str, object]
@@ -34,7 +34,7 @@ class Cell:
 
 
 class StoredCells:
-    """One potential's cells. Those that are not finished, or that cannot be made, are left out."""
+    """One potential's cells. A cell that is not finished, or that cannot be built, is left out."""
 
     def __init__(self, entrant: Computed, figures: Figures, lattices: Lattices | None = None) -> None:
         self.entrant, self.figures, self.lattices = entrant, figures, lattices
@@ -42,7 +42,7 @@ class StoredCells:
         self.study.ledger = self._watched = WatchedLedger(self.study.ledger)
 
     def cells(self, subject: Subject, states: Sequence[str]) -> Iterator[Cell]:
-        """`initial` and `relaxed` mean those of the first track that has the subject."""
+        """The subject's cells. `initial` and `relaxed` are taken from the first track that has it."""
         for place, (track, exhibit) in enumerate(subject.exhibits):
             if place == 0 and "initial" in states:
                 yield from self._initial(subject, track, exhibit)
@@ -75,7 +75,7 @@ class StoredCells:
     def _relaxed(self, subject: Subject, track: Track, exhibit: Exhibit) -> Iterator[Cell]:
         for kind, task, outcome in self._picked(track, exhibit):
             if isinstance(outcome, Static):
-                scored = track if (kind, task) in exhibit.tasks else None  # a runner-up is not
+                scored = track if (kind, task) in exhibit.tasks else None  # a runner-up is not scored
                 yield self._cell(subject, task, kind, "relaxed", decode(outcome.structure), outcome, scored)
 
     def _failed(self, subject: Subject, kind: str, task: AnyTask) -> Iterator[Cell]:

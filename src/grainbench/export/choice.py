@@ -22,7 +22,7 @@ def chosen_cells(
     by: str | None = None,
     lattices: Sequence[str] = (),
 ) -> Iterator[Cell]:
-    """With no `potentials` or `ids`, all of them. With `worst`, each potential's worst comes first."""
+    """Empty `potentials` or `ids` mean all. With `worst`, each potential's largest error comes first."""
     subjects, views = subjects_of(plan), views_under(plan, protocol)
     of_tracks = filter(None, (track.export_state for track in plan.tracks_with_files))
     _check("state", states, ["initial", "relaxed", *of_tracks, "failed", "dft", "bulk"])

@@ -1,4 +1,4 @@
-"""What the long table says of the cells that are exported."""
+"""Look up the values and errors of exported cells in the long table."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,7 +17,7 @@ from grainbench.export.subjects import Subject
 
 
 def views_under(plan: Plan, protocol: str | None) -> dict[str, View]:
-    """By quantity, its headline over all sources; or that under another of its protocols."""
+    """Each quantity's headline view over all sources, under `protocol` if its track has that protocol."""
     views = {}
     for track in plan.tracks:
         for view in track.headlines():
@@ -28,17 +28,17 @@ def views_under(plan: Plan, protocol: str | None) -> dict[str, View]:
 
 
 class Figures:
-    """One potential's, taken from its store, so they are current even where the tables are not."""
+    """One potential's values. They come from the store, so they are current even if the tables are not."""
 
     def __init__(self, plan: Plan, entrant: Entrant, views: Mapping[str, View]) -> None:
         self.plan, self.entrant, self.views = plan, entrant, views
 
     def error(self, subject: Subject, quantity: str) -> float:
-        """NaN for all that the scores leave out."""
+        """The error against the reference, or NaN for a subject that the scores leave out."""
         return self._look_up(subject, quantity, "error")
 
     def columns(self, subject: Subject, measured_by: Track | None = None) -> dict[str, object]:
-        """For an export's index. A cell has values only from the track that measured it."""
+        """A cell's columns in the export's index. It has values only from the track that measured it."""
         columns: dict[str, object] = {}
         known = subject.boundary.row() if subject.boundary else {}
         for track in self.plan.tracks_with_files:

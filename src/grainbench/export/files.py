@@ -27,7 +27,7 @@ _MAX_STEM = 100
 
 
 def write_cells(cells: Iterable[Cell], folder: Path, file_format: str) -> int:
-    """Returns the number of files. The folder must be new, so that it never mixes two exports."""
+    """Return the number of files. The folder must be new, so that it never mixes two exports."""
     if file_format not in FORMATS:
         raise InputError(unknown("format", file_format, FORMATS))
     require_new(folder)
@@ -36,7 +36,7 @@ def write_cells(cells: Iterable[Cell], folder: Path, file_format: str) -> int:
     taken: set[str] = set()
     rows = []
     for cell in cells:
-        # Each potential has a subject of its own for one crystal.
+        # A bulk crystal gets a new `Subject` for each potential, so it is identified by name.
         key = cell.subject if cell.subject.exhibits or cell.subject.boundary else cell.subject.name
         if key not in stems:
             stems[key] = free_stem(cell.subject.name, taken)
@@ -56,7 +56,7 @@ def write_cells(cells: Iterable[Cell], folder: Path, file_format: str) -> int:
 
 
 def free_stem(name: str, taken: set[str]) -> str:
-    """Ids are users' text. A stem is safe in a path and a shell, and unique whatever its letter case."""
+    """A file stem for a user's id: safe in a path and a shell, and unique whatever its letter case."""
     safe = re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_-")[:_MAX_STEM] or "cell"
     numbered = itertools.chain([safe], (f"{safe}-{number}" for number in itertools.count(2)))
     stem = next(stem for stem in numbered if stem.lower() not in taken)

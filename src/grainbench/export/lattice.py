@@ -1,4 +1,4 @@
-"""Cells at DFT's lattice. At the potential's, their strain would count into a γ that DFT computes."""
+"""Scale cells to DFT's lattice. At the potential's lattice, their strain would add to the γ from DFT."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ class Lattices:
 
     @classmethod
     def parse(cls, options: Sequence[str]) -> "Lattices":
-        """Each is `dft`, or ELEMENT=A[,C]."""
+        """Each option is `dft`, or ELEMENT=A[,C]."""
         words, given = [option.strip().lower() for option in options], {}
         for option in (word for word in words if word != "dft"):
             element, _, lengths = option.partition("=")
@@ -53,7 +53,7 @@ class Lattices:
         return replace(own, a=lengths[0], c=lengths[-1] if own.c else None)
 
     def scaled(self, atoms: Atoms, boundary: Boundary, own: Lattice) -> Atoms:
-        """`own` is the lattice that it has. Only a basal twist can follow a and c apart."""
+        """Scale a cell from its lattice, `own`. Only in a basal twist can a and c be scaled separately."""
         wanted = self.of(boundary.parent)
         if wanted.c and own.c0 and boundary.type == "twist" and not boundary.specimen:
             return stretched(atoms, wanted.a / own.a0, wanted.c / own.c0)

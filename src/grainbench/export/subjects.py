@@ -1,4 +1,4 @@
-"""What a campaign has cells for: each boundary, with every track's exhibit of it, and each other exhibit."""
+"""The subjects that a campaign has cells for: each boundary, and each other item that a track exports."""
 
 from dataclasses import dataclass, field
 

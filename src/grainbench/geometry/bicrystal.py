@@ -20,12 +20,12 @@ class Bicrystal:
 
     atoms: Atoms
     merge_distance: float
-    as_given: bool = False  # a user's own cell, which is held to no thickness
+    as_given: bool = False  # a user's own cell, for which no least thickness is required
     is_slab: bool = False
 
     @property
     def grain_thickness(self) -> float:
-        """Of the thinner grain, by its share of the atoms."""
+        """The thickness of the thinner grain in Å, from its share of the atoms."""
         share = float((self.atoms.arrays["grain"] == UPPER).mean())
         extent = float(np.ptp(self.atoms.positions[:, 2])) if self.is_slab else height(self.atoms)
         return extent * min(share, 1 - share)

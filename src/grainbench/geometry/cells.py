@@ -1,4 +1,4 @@
-"""Cells whose first two vectors span a plane of interest."""
+"""Measure, rotate and strain cells whose first two vectors span a plane of interest."""
 
 from collections.abc import Iterator
 
@@ -12,12 +12,12 @@ def plane_area(atoms: Atoms) -> float:
 
 
 def height(atoms: Atoms) -> float:
-    """The cell's extent along the normal. The length of c is not that: c may be far off the normal."""
+    """The cell's extent along the normal. This is not the length of c, which may be far off the normal."""
     return float(atoms.get_volume() / plane_area(atoms))
 
 
 def upright(atoms: Atoms) -> Atoms:
-    """The same structure, turned so that the normal is +z, in a reduced right-handed cell.
+    """The same structure, rotated so that the normal is +z, in a reduced right-handed cell.
 
     The first two vectors become the shortest in the plane. Atoms keep their order and their
     fractional height, and are not wrapped.
@@ -70,7 +70,7 @@ def with_plane_of(atoms: Atoms, ideal: Atoms) -> Atoms:
 
 
 def side_view(atoms: Atoms) -> tuple[np.ndarray, float]:
-    """Looking along an upright cell's shortest vector: each atom's place across it, and the period."""
+    """Project along an upright cell's shortest vector: each atom's sideways position, and the period."""
     along, other = sorted(atoms.cell.array[:2], key=np.linalg.norm)
     across = np.cross([0, 0, 1], along) / np.linalg.norm(along)
     period = float(abs(other @ across))

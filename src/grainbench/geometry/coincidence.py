@@ -1,4 +1,4 @@
-"""The crystallography of a coincidence boundary, in whole numbers and without building it."""
+"""The crystallography of a coincidence boundary, in integer arithmetic and without building a cell."""
 
 import itertools
 from dataclasses import dataclass, field, replace
@@ -72,14 +72,14 @@ def signed_angles(sigma: int, axis: Indices) -> list[float]:
 
 
 def whole_rotation(sigma: int, axis: Indices, angle: float) -> np.ndarray:
-    """Σ times a cubic coincidence rotation, which is a matrix of whole numbers."""
+    """Σ times a cubic coincidence rotation, which is an integer matrix."""
     turn = Rotation.from_rotvec(np.array(axis) / np.linalg.norm(axis) * angle, degrees=True)
     return np.rint(sigma * turn.as_matrix()).astype(int)
 
 
 @dataclass(frozen=True)
 class Coincidence:
-    """`plane` is indexed in the upper grain, and the sense of `angle` is pymatgen's."""
+    """A CSL boundary. `plane` is indexed in the upper grain, and the sense of `angle` is pymatgen's."""
 
     prototype: str
     sigma: int
@@ -103,7 +103,7 @@ class Coincidence:
 
     @cached_property
     def area(self) -> float:
-        """Of the smallest cell that both grains share, in units of a²."""
+        """The area of the smallest cell that both grains share, in units of a²."""
         if self.plane == BASAL:
             return self.sigma * sqrt(3) / 2
         basis = PRIMITIVE[self.prototype]
@@ -119,7 +119,7 @@ class Coincidence:
 
     @cached_property
     def signature(self) -> object:
-        """Equal for two descriptions of one boundary, such as a Σ5 twist of 36.87° and of 53.13°."""
+        """A key shared by all descriptions of one boundary, such as Σ5 twists of 36.87° and 53.13°."""
         if self.plane == BASAL:
             return self.sigma, round(abs((self.angle + 30) % 60 - 30), 6)
         views = ((self.plane, self.rotation), (self.join_plane, self.rotation.T))
@@ -158,7 +158,7 @@ def _equivalent_descriptions(given: Coincidence) -> list[Coincidence]:
     turns = Rotation.from_matrix(given.rotation @ _CUBIC_GROUP[np.linalg.det(_CUBIC_GROUP) > 0] / given.sigma)
     found = []
     for quaternion, angle in zip(turns.as_quat(canonical=True), np.degrees(turns.magnitude()), strict=True):
-        # The quaternion is four whole numbers over a common length, whose square divides 4Σ.
+        # The quaternion is four integers over a common length, whose square divides 4Σ.
         vector = quaternion[:3]
         axis = reduced(np.rint(4 * given.sigma * vector * np.abs(vector).max()))
         if angle > 180 - 1e-6:

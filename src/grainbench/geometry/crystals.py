@@ -1,4 +1,4 @@
-"""The four parent crystals."""
+"""The four parent crystals: fcc, bcc, hcp and dhcp."""
 
 from dataclasses import dataclass
 from math import sqrt
@@ -24,24 +24,24 @@ class Crystal:
 
     @classmethod
     def of(cls, parent: Parent) -> "Crystal":
-        """At the lattice that its relaxation starts from."""
+        """The parent crystal, at the lattice that its relaxation starts from."""
         return cls(parent.element, parent.prototype, parent.a, parent.c)
 
     @classmethod
     def at_volume(cls, element: str, prototype: str, volume_per_atom: float) -> "Crystal":
-        """If hexagonal, with the ideal c/a."""
+        """The crystal with this volume per atom, and with the ideal c/a if it is hexagonal."""
         c_over_a = len(BASAL_STACKING[prototype]) * sqrt(2 / 3) if prototype in BASAL_STACKING else None
         a = (volume_per_atom / cls(element, prototype, 1.0, c_over_a).volume_per_atom) ** (1 / 3)
         return cls(element, prototype, a, c_over_a and a * c_over_a)
 
     @property
     def n_atoms(self) -> int:
-        """In the primitive cell."""
+        """The number of atoms in the primitive cell."""
         return 1 if self.c is None else len(BASAL_STACKING[self.prototype])
 
     @property
     def layer_spacing(self) -> float:
-        """Between basal layers."""
+        """The distance between basal layers."""
         assert self.c is not None
         return self.c / len(BASAL_STACKING[self.prototype])
 
@@ -79,5 +79,5 @@ class Crystal:
 
 
 def starting_cell(crystal: AnyCrystal) -> Atoms:
-    """The cell that its relaxation starts from."""
+    """The cell that the crystal's relaxation starts from."""
     return Crystal.of(crystal).atoms() if isinstance(crystal, Parent) else unpacked(crystal.cell)

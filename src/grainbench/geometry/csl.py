@@ -43,7 +43,7 @@ def csl_cell(crystal: Crystal, axis: Indices, angle: float, plane: Indices, thic
 
 
 class _Generator(GrainBoundaryGenerator):
-    """pymatgen's generator, with an exact cubic cell wherever its own search for one is not sound.
+    """pymatgen's generator, with an exact cubic cell wherever pymatgen's search is wrong or slow.
 
     That search has a bounded range, beyond which it silently returns a cell on another plane.
     """
@@ -64,12 +64,12 @@ class _Generator(GrainBoundaryGenerator):
 
     @staticmethod
     def vec_to_surface(vec: np.ndarray) -> Indices:
-        """pymatgen's own gives up on high indices. Its answer only labels the cell."""
+        """Replaces pymatgen's method, which gives up on high indices. The answer only labels the cell."""
         return reduced(np.rint(4 * np.array(vec)))
 
 
 def _shared_cell(sigma: int, rotation: np.ndarray, miller: Indices, basis: np.ndarray) -> np.ndarray:
-    """Short, right-handed vectors of both lattices, the first two in the plane. All in terms of `basis`."""
+    """Short, right-handed vectors that both lattices share, in terms of `basis`; two lie in the plane."""
     cell = np.eye(3, dtype=int)
     # A vector is shared if `rotation`, which is Σ times the true one, makes it a multiple of Σ.
     for column in rotation.T:

@@ -1,4 +1,4 @@
-"""Read a cell as two grains: its normal, its vacuum, its boundaries, and each grain's crystal."""
+"""Find the two grains of a cell: its normal, vacuum and boundaries, and each grain's crystal."""
 
 from dataclasses import dataclass
 
@@ -12,12 +12,12 @@ from grainbench.geometry.merge import LOWER, UPPER
 from grainbench.geometry.regions import LONGEST_PERIOD, Region, Survey, widest_gap
 
 AXES = "abc"
-# In bonds. The second suits a strained grain, and the last two tell apart the grains of a low-angle boundary.
+# In bond lengths. The second suits a strained grain; the last two resolve a low-angle boundary.
 _TOLERANCES = (0.12, 0.2, 0.06, 0.03)
-# A warm cell is first read at a tolerance that follows its `noise`, up to half the way to a hollow site.
-_PER_NOISE, _WARMEST = 25, 0.28
+# With thermal noise, the first tolerance scales with `noise`, up to half the way to a hollow site.
+_PER_NOISE, _MAX_THERMAL_TOLERANCE = 25, 0.28
 _VACUUM, _VACUUM_IN_BONDS = 4.5, 1.75  # Å, and bonds: a gap wider than both
-_WHOLE = 0.25  # how near to whole numbers the cell's vectors are, in a grain's own
+_NEAR_INTEGER = 0.25  # how near to integers the cell's vectors must be, in a grain's lattice vectors
 _TIED_GAPS = 1.05
 
 
@@ -45,7 +45,7 @@ class TwoGrains:
     bond: float
 
     def has_whole_layers(self, elements: tuple[str, ...]) -> bool:
-        """In each grain of a crystal of these. A solute may stand on one of its sites, or between them."""
+        """Whether each grain holds whole layers of its crystal's `elements`, allowing for any solutes."""
         of_crystal = np.isin(self.atoms.symbols, elements)
         sides = (self.atoms.arrays["grain"] == side for side in (LOWER, UPPER))
         return all(
@@ -55,22 +55,22 @@ class TwoGrains:
 
 
 def find_grains(survey: Survey, axis: int | None) -> TwoGrains:
-    """`axis` is the normal's, where the user has stated it."""
+    """Find both grains. `axis` is the cell vector that leaves the plane, if the user has stated it."""
     vacuum = _vacuum(survey)
     refusals = []
-    warm = min(_PER_NOISE * survey.noise, _WARMEST)
+    warm = min(_PER_NOISE * survey.noise, _MAX_THERMAL_TOLERANCE)
     is_warm = warm > _TOLERANCES[0]
     for tolerance in (warm, *_TOLERANCES) if is_warm else _TOLERANCES:
         try:
             pair, normal = _two_regions(survey.regions(tolerance, is_warm), len(survey.atoms), axis)
-            return _arranged(survey, pair, normal, vacuum[normal], tolerance)
+            return _upright_grains(survey, pair, normal, vacuum[normal], tolerance)
         except InputError as refusal:
             refusals.append(refusal)
     raise refusals[0]
 
 
 def _vacuum(survey: Survey) -> np.ndarray:
-    """Its width along each cell vector."""
+    """The width of the vacuum along each cell vector, in Å."""
     heights = 1 / np.linalg.norm(survey.atoms.cell.reciprocal(), axis=1)
     fractions = np.sort(survey.atoms.get_scaled_positions(), axis=0)
     gaps = np.diff(fractions, axis=0, append=fractions[:1] + 1) * heights
@@ -89,7 +89,7 @@ def _two_regions(regions: list[Region], n_atoms: int, stated: int | None) -> tup
         raise InputError(
             "one crystal runs through it in every direction, so no boundary lies parallel to two cell vectors"
         )
-    # Left to itself, only a whole sheet of crystal counts. With a normal, so does a strip.
+    # A grain must be periodic along two vectors, or along just one if the user stated the normal.
     layers = [
         region
         for region in regions
@@ -122,7 +122,9 @@ def _two_regions(regions: list[Region], n_atoms: int, stated: int | None) -> tup
     return layers, normals.pop()
 
 
-def _arranged(survey: Survey, pair: list[Region], axis: int, vacuum: float, tolerance: float) -> TwoGrains:
+def _upright_grains(
+    survey: Survey, pair: list[Region], axis: int, vacuum: float, tolerance: float
+) -> TwoGrains:
     given = survey.atoms
     vectors = np.roll(given.cell.array, 2 - axis, axis=0)
     cell, rotation = upright_frame(vectors)
@@ -159,7 +161,7 @@ def _arranged(survey: Survey, pair: list[Region], axis: int, vacuum: float, tole
 
 
 def _centre(imperfect: np.ndarray, below: np.ndarray, above: np.ndarray) -> float:
-    """The mean height of the imperfect atoms between two grains, whose perfect ones are at these."""
+    """The mean height of the imperfect atoms between two grains, given the heights of the perfect ones."""
     start, end = np.quantile(below, 0.75), np.quantile(above, 0.25)
     heights = (imperfect - start) % 1
     between = heights[heights < (end - start) % 1]
@@ -167,7 +169,7 @@ def _centre(imperfect: np.ndarray, below: np.ndarray, above: np.ndarray) -> floa
 
 
 def _cut(fractions: np.ndarray, centre: float, bond: float) -> float:
-    """Through the widest gap between atoms that reaches near the centre; of like ones, the lowest."""
+    """The height of the widest gap between atoms near the centre. Of equal gaps, the lowest is taken."""
     heights = np.sort((fractions - centre + 0.5) % 1 - 0.5)
     widths = np.diff(heights) * ((heights[1:] > -bond / 4) & (heights[:-1] < bond / 4))
     gap = int(np.argmax(widths * _TIED_GAPS >= widths.max()))
@@ -188,7 +190,7 @@ def _grain(
     unit = survey.averaged(region, in_core[region.atoms], tolerance)
     unit = Atoms(unit.numbers, unit.positions @ rotation, cell=unit.cell @ rotation, pbc=True)
     plane = unit.cell.scaled_positions(atoms.cell[:2])
-    if np.abs(plane - plane.round()).max() > _WHOLE:
+    if np.abs(plane - plane.round()).max() > _NEAR_INTEGER:
         raise InputError("a grain's crystal does not repeat with the cell, so its interior is not perfect")
     flaws = int(in_core.sum() - in_core[region.atoms].sum())
     return Grain(unit, atoms.positions[origin], plane.round(), thickness, flaws)

@@ -25,7 +25,7 @@ from grainbench.geometry.regions import Survey
 
 Supercell = tuple[int, int, int]  # m, k, n: the vectors m·a and k·a + n·b, which give each superlattice once
 
-# In bonds.
+# In bond lengths.
 _ON_SITE = 0.25
 _SAME_SITE = 0.08
 _PERFECT_DEPTH = 0.7  # of the crystal that must remain on each side of a centre
@@ -40,7 +40,7 @@ class NoHalvesError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class Half:
-    """The lower grain's centre is the origin, and the upper one's is `top`."""
+    """Two half grains. The lower grain's inversion centre is the origin, and the upper one's is `top`."""
 
     supercell: Supercell
     positions: np.ndarray
@@ -66,7 +66,7 @@ class Stacking:
         return PeriodicAtoms(self.layer)
 
     def count(self, thickness: float) -> int:
-        """The fewest layers that are as thick."""
+        """The fewest layers that are at least `thickness` Å thick."""
         return int(np.ceil(thickness / self.step[2]))
 
     def sites(self, layers: range, translations: np.ndarray) -> np.ndarray:
@@ -74,7 +74,7 @@ class Stacking:
         return np.asarray(origins[:, :, None] + self.layer.positions).reshape(-1, 3)
 
     def fit(self, points: np.ndarray, within: float) -> tuple[np.ndarray, np.ndarray]:
-        """The layer that each point has a site in, and the way to that site. NaN where it has none."""
+        """The layer of each point's lattice site, and the offset to that site. NaN where there is no site."""
         site, offsets = self.lookup.at(points, self.layer.numbers[0], within)
         offsets = np.where(site[:, None] < 0, np.nan, offsets)
         return np.rint((points + offsets - self.layer.positions[site])[:, 2] / self.step[2]), offsets
@@ -105,7 +105,7 @@ class Joint:
         return np.asarray(self.lower.layer.cell.array[:2])
 
     def vectors(self, supercell: Supercell) -> np.ndarray:
-        """Its two shortest."""
+        """The supercell's two shortest in-plane vectors."""
         m, k, n = supercell
         a, b = np.array([[m, 0], [k, n]]) @ self.plane
         while supercell not in self._vectors:
@@ -125,11 +125,11 @@ class Joint:
         return np.asarray(np.indices(supercell[::2]).reshape(2, -1).T @ self.plane)
 
     def per_plane(self, supercell: Supercell) -> int:
-        """Taking this many atoms away leaves the same boundary, between thinner grains."""
+        """The atoms in one plane. Removing this many leaves the same boundary, between thinner grains."""
         return gcd(len(self.lower.layer), len(self.upper.layer)) * supercell[0] * supercell[2]
 
     def removed(self, half: Half) -> int:
-        """How many atoms it lacks of a whole number of planes."""
+        """How many atoms the half lacks of a whole number of planes."""
         return -len(half.positions) % self.per_plane(half.supercell)
 
     def paired(self, half: Half) -> Atoms:
@@ -140,7 +140,7 @@ class Joint:
         return Atoms(numbers, np.vstack([positions, -positions]), cell=cell, pbc=True)
 
     def unpaired(self, atoms: Atoms, start: Half) -> Half:
-        """`atoms` is what became of `start`'s pair, whose c was twice `top` less a vector in the plane."""
+        """The half of `atoms`, the relaxed periodic cell of `start`. Its c is 2·`top` modulo the plane."""
         own, images = np.split(atoms.positions, 2)
         top = start.top + (atoms.cell.array[2] - self._cell(start)[2]) / 2
         return Half(start.supercell, own - (own + images).mean(axis=0) / 2, top)
@@ -155,7 +155,7 @@ class Joint:
         return Half(supercell, np.vstack([lower, top - upper]), top)
 
     def thickened(self, half: Half, by: float) -> Half:
-        """With `by` Å more of perfect crystal at each end."""
+        """The half with `by` Å more of perfect crystal at each end."""
         below, above = (range(-one.count(by), 0) for one in (self.lower, self.upper))
         translations = self.translations(half.supercell)
         lower, upper = self.lower.sites(below, translations), self.upper.sites(above, translations)
@@ -171,15 +171,15 @@ class Joint:
         return Half(supercell, positions[above & below] - bottom, -top - bottom)
 
     def centred(self, half: Half, depth: float) -> Half:
-        """With its boundary `depth` from both centres. One that had moved towards a centre is put back."""
+        """The half, cut again so that its boundary is `depth` from both centres, even if it had migrated."""
         padded = self.thickened(half, depth + self.bond)
         middle = self.height_of_boundary(half) + self.lower.count(depth + self.bond) * self.lower.step[2]
         return self.cut(half.supercell, padded.positions, middle - depth, middle + depth)
 
     def keeps_grains(self, half: Half) -> bool:
-        """Whether both crystals are still whole at their centres. If not, γ is not this boundary's."""
+        """Whether both crystals are still perfect at their centres. If not, γ is not this boundary's."""
         ends = (self.lower, half.positions), (self.upper, half.top - half.positions)
-        return all(self._is_whole(grain, points, half.copies, 0) for grain, points in ends)
+        return all(self._is_perfect(grain, points, half.copies, 0) for grain, points in ends)
 
     def neighbour_distances(self, half: Half) -> np.ndarray:
         return PeriodicAtoms(self.paired(half)).nearest(_NEIGHBOURS)[0][: len(half.positions)]
@@ -189,12 +189,12 @@ class Joint:
         return np.asarray(((distances[:, None] - self._perfect_distances) ** 2).mean(axis=2).min(axis=1))
 
     def height_of_boundary(self, half: Half) -> float:
-        """Midway for one that no distance shows, such as a coherent twin."""
+        """The mean height of the disorder. A coherent twin has no such disorder, and gets the middle."""
         weights = self.disorder(self.neighbour_distances(half)) + 1e-6
         return float(np.average(half.positions[:, 2], weights=weights))
 
     def finished(self, half: Half, atoms: Atoms) -> Atoms:
-        """Its relaxed pair as any other boundary's cell: with `grain`, and boundaries at 0 and half way."""
+        """The relaxed periodic cell in the usual form: with `grain`, and boundaries at heights 0 and ½."""
         middle, atoms = self.height_of_boundary(half), atoms.copy()
         atoms.new_array("grain", np.tile(np.where(half.positions[:, 2] < middle, LOWER, UPPER), 2))
         cell, rotation = upright_frame(atoms.cell.array)
@@ -203,7 +203,7 @@ class Joint:
         return atoms
 
     def retiled(self, half: Half, supercell: Supercell, origin: np.ndarray) -> Half:
-        """A piece of its endless boundary, cut out at `origin`. Only the boundary can have a seam."""
+        """The same boundary in another supercell, cut out at `origin`. Only the boundary can have a seam."""
         within = _ON_SITE * self.bond
         offsets = self.lower.fit(half.positions, within)[1]
         from_upper = -self.upper.fit(half.top - half.positions, within)[1]
@@ -228,8 +228,8 @@ class Joint:
     def _perfect_distances(self) -> np.ndarray:
         return np.unique(self.lower.lookup.nearest(_NEIGHBOURS)[0].round(3), axis=0)
 
-    def _is_whole(self, grain: Stacking, points: np.ndarray, copies: int, first: int | None) -> bool:
-        """Each site of the layers near height 0 has its atom, and no atom there is without a site."""
+    def _is_perfect(self, grain: Stacking, points: np.ndarray, copies: int, first: int | None) -> bool:
+        """Whether each site of the layers near height 0 has an atom, and each atom there has a site."""
         count = grain.count(_PERFECT_DEPTH * self.bond)
         start, margin = -count if first is None else first, _ON_SITE * self.bond
         low, high = start * grain.step[2], count * grain.step[2]
@@ -251,14 +251,14 @@ class Joint:
             offsets = grain.fit(positions[distances < self.bond] - centre, within)[1]
             centre = centre - np.nan_to_num(offsets).mean(axis=0)
             points = positions - centre
-            if self._is_whole(grain, points, copies, None):
+            if self._is_perfect(grain, points, copies, None):
                 layers = grain.fit(points, within)[0]
                 return centre, np.where(np.abs(points[:, 2]) < within, layers >= 0, points[:, 2] > 0)
         raise NoHalvesError("a grain is not perfect where it would be cut")
 
 
 def in_plane(points: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """Their x and y, as fractions of the first two vectors."""
+    """The points' x and y, as fractions of the first two vectors."""
     return np.asarray(points[..., :2] @ np.linalg.inv(vectors[:2, :2]))
 
 
@@ -279,7 +279,7 @@ def _stacking(grain: Grain, bicrystal: Atoms, volume_per_atom: float, bond: floa
         raise NoHalvesError("its plane's indices are too high")
     step = steps[np.linalg.norm(steps @ unit.cell.array, axis=1).argmin()]
     layer = make_supercell(unit, np.vstack([plane, step]).astype(int))
-    # What was measured in a user's relaxed grain is a little strained.
+    # The lattice measured in a user's relaxed grain is a little strained, so it is rescaled.
     cell = np.vstack([bicrystal.cell.array[:2], layer.cell[2]])
     cell[2, 2] *= volume_per_atom * len(layer) / abs(np.linalg.det(cell))
     layer.set_cell(cell, scale_atoms=True)

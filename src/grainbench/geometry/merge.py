@@ -14,7 +14,7 @@ Cluster = dict[int, np.ndarray]  # atom -> its position, unwrapped to lie beside
 
 
 class NoMergeError(ValueError):
-    """The close atoms have no one answer."""
+    """The close atoms cannot be merged in a unique way."""
 
 
 class EndlessChainError(NoMergeError):

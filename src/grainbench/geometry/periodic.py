@@ -17,7 +17,7 @@ class PeriodicAtoms:
         self._tree = KDTree(images, balanced_tree=False)
 
     def nearest(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """For each atom, the distances to its nearest neighbours, and which they are."""
+        """For each atom, the distances to its nearest neighbours, and their indices."""
         distances, found = self._tree.query(self._wrapped(self.positions), count + 1)
         return np.minimum(distances[:, 1:], _REACH), self._owners.take(found[:, 1:], mode="clip")
 
@@ -31,7 +31,7 @@ class PeriodicAtoms:
     def at(
         self, points: np.ndarray, number: np.ndarray | int, within: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The atom of that element at each point, or -1 where there is none; and how far off it lies."""
+        """The index of that element's atom at each point, or -1 where there is none; and its offset."""
         wrapped = self._wrapped(points)
         distances, found = self._tree.query(wrapped, distance_upper_bound=within)
         atom = self._owners.take(found, mode="clip")
@@ -49,7 +49,7 @@ class PeriodicAtoms:
         return np.asarray(points @ self._inverse % 1 @ self._cell)
 
     def _images(self, fractions: np.ndarray, reach: float, side: int) -> tuple[np.ndarray, np.ndarray]:
-        """Those within `reach` of the cell, with `side` 1, or of its origin, with 0."""
+        """The periodic images within `reach` of the cell (`side` = 1) or of its origin (`side` = 0)."""
         atoms = np.arange(len(fractions))
         for axis, margin in enumerate(reach * np.linalg.norm(self._inverse, axis=0)):
             steps = np.arange(-np.ceil(margin) - 1, np.ceil(margin) + 1)

@@ -1,7 +1,7 @@
 """Find the regions of a cell that are perfect crystal, whatever the crystal.
 
-A crystal is learnt around one atom: its translations are the vectors that lay that atom's neighbours on
-like atoms. An atom is perfect if its neighbours lie where that crystal, in that orientation, has them.
+The lattice is found around one atom: its translations are the vectors that map that atom's neighbours onto
+atoms of the same element. An atom is perfect if its neighbours lie where that oriented crystal has them.
 """
 
 import itertools
@@ -19,7 +19,7 @@ from grainbench.geometry.periodic import PeriodicAtoms
 
 LONGEST_PERIOD = 14.0  # Å; past the c of dhcp lanthanum
 _SURROUNDINGS = 18  # neighbours
-_SHELL, _SHELL_WIDTH = 12, 1.1  # a site is known by this many neighbours, and those about as near
+_SHELL, _SHELL_WIDTH = 12, 1.1  # a site is identified by this many neighbours, and any about as near
 _MOST_SEEDS, _MOST_CRYSTALS = 60, 8
 _STEPS = np.array(list(itertools.product((-1, 0, 1), repeat=3)))
 
@@ -30,8 +30,8 @@ class Region:
 
     unit: Atoms  # the primitive cell as it lies, with a site at the origin
     atoms: np.ndarray
-    sites: np.ndarray  # of `unit`, for each of those atoms
-    wraps: tuple[bool, ...]  # whether it runs on through the cell's faces, along each vector
+    sites: np.ndarray  # the site in `unit` of each atom
+    wraps: tuple[bool, ...]  # for each cell vector, whether the region is periodic along it
 
 
 class Survey:
@@ -42,9 +42,9 @@ class Survey:
 
     @cached_property
     def noise(self) -> float:
-        """In bonds: how far like neighbours differ in their bond lengths, where they differ least.
+        """How far similar neighbours differ in their bond lengths, in bonds, where they differ least.
 
-        It is near 0 in a relaxed cell, whatever the crystal, and grows with thermal motion.
+        The noise is near 0 in a relaxed cell, whatever the crystal, and grows with thermal motion.
         """
         atoms = np.arange(len(self.atoms))
         least = np.full(len(atoms), np.inf)
@@ -56,7 +56,7 @@ class Survey:
         return float(np.quantile(known, 0.25)) / self.bond if len(known) else 0.0
 
     def regions(self, tolerance: float, is_warm: bool = False) -> list[Region]:
-        """The largest first. A perfect atom's neighbours are within `tolerance` bonds of their places."""
+        """The perfect regions, largest first. Neighbours must be within `tolerance` bonds of sites."""
         within, regions = tolerance * self.bond, []
         free, tried = np.ones(len(self.atoms), bool), np.zeros(len(self.atoms), bool)
         seeds = itertools.islice((seed for seed in self._most_typical() if not tried[seed]), _MOST_SEEDS)
@@ -64,7 +64,7 @@ class Survey:
         for seed in seeds:
             tried[self.neighbours[seed, :_SHELL]] = True
             unit = self._unit_cell(seed, within)
-            # One shaken atom gives a poor cell, and the region that this cell finds gives a good one.
+            # Thermal noise spoils a cell taken from one atom, so average it over the region that it finds.
             if (
                 unit
                 and is_warm
@@ -80,7 +80,7 @@ class Survey:
         return sorted(regions, key=lambda region: -len(region.atoms))
 
     def averaged(self, region: Region, core: np.ndarray, tolerance: float) -> Atoms:
-        """Its unit cell from the mean over `core`, a mask of its atoms, and not from one atom."""
+        """The region's unit cell, averaged over `core`, a mask of the region's atoms."""
         unit = region.unit.copy()
 
         def mean(starts: np.ndarray, vectors: np.ndarray, number: np.ndarray) -> np.ndarray:
@@ -91,21 +91,25 @@ class Survey:
         starts = region.atoms[core]
         for vector in unit.cell.array:
             numbers = self.atoms.numbers[starts]
-            vector += _known_mean(np.vstack([way * mean(starts, way * vector, numbers) for way in (1, -1)]))
+            vector += _mean_without_nan(
+                np.vstack([way * mean(starts, way * vector, numbers) for way in (1, -1)])
+            )
         for site in range(1, len(unit)):
             of_first = region.atoms[core & (region.sites == 0)]
-            unit.positions[site] += _known_mean(mean(of_first, unit.positions[site], unit.numbers[site]))
+            unit.positions[site] += _mean_without_nan(
+                mean(of_first, unit.positions[site], unit.numbers[site])
+            )
         return unit
 
     def _most_typical(self) -> list[int]:
-        """Atoms whose surroundings, and whose neighbours', are the commonest: those deep in a grain."""
-        oddness = np.zeros(len(self.atoms))
+        """The atoms in order of how common their surroundings are, so those deep in a grain come first."""
+        deviation = np.zeros(len(self.atoms))
         for number in np.unique(self.atoms.numbers):
             own = self.distances[self.atoms.numbers == number]
-            oddness[self.atoms.numbers == number] = np.abs(own - np.median(own, axis=0)).mean(axis=1)
+            deviation[self.atoms.numbers == number] = np.abs(own - np.median(own, axis=0)).mean(axis=1)
         for _ in range(4):
-            oddness = oddness[self.neighbours].mean(axis=1)
-        return list(np.argsort(oddness, kind="stable").tolist())
+            deviation = deviation[self.neighbours].mean(axis=1)
+        return list(np.argsort(deviation, kind="stable").tolist())
 
     def _unit_cell(self, seed: int, within: float) -> Atoms | None:
         origin = self.atoms.positions[seed]
@@ -151,7 +155,7 @@ class Survey:
         sizes = np.bincount(labels[np.unique(first)])
         for label in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_CRYSTALS)]:
             members, own = np.flatnonzero(labels == label), labels[first] == label
-            # Unwrapped from its widest gap, only a region that runs on has a bond across that gap.
+            # Once a region is unwrapped from its widest gap, only a periodic one has a bond across it.
             turns = np.floor(fractions - [widest_gap(column) for column in fractions[members].T])
             crossings = np.rint(steps[own]) + turns[second[own]] - turns[first[own]]
             yield Region(unit, members, site_of[members], tuple(crossings.any(axis=0).tolist()))
@@ -165,7 +169,7 @@ def widest_gap(fractions: np.ndarray) -> float:
 
 
 def _shortest_independent(vectors: np.ndarray, least: float) -> np.ndarray | None:
-    """A cell of the first three that each stand out by `least` Å from the span of those before."""
+    """A cell of the first three vectors that each lie `least` Å or more outside the span of those before."""
     chosen, rest = [], vectors
     for _ in range(3):
         lengths = np.linalg.norm(rest, axis=1)
@@ -185,6 +189,6 @@ def _shells(unit: Atoms) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield numbers[1:], vectors[1:]
 
 
-def _known_mean(offsets: np.ndarray) -> np.ndarray:
+def _mean_without_nan(offsets: np.ndarray) -> np.ndarray:
     known = offsets[~np.isnan(offsets[:, 0])]
     return np.asarray(known.sum(axis=0) / max(len(known), 1))

@@ -13,7 +13,7 @@ from grainbench.core.errors import InputError
 # By space group and Wyckoff sites of the conventional cell. The sites c and d differ by the origin.
 _PROTOTYPES = {(225, "aaaa"): "fcc", (229, "aa"): "bcc", (194, "cc"): "hcp", (194, "aacc"): "dhcp"}
 _HEXAGONAL = range(143, 195)
-_ALIKE = 0.1  # in the cells' metrics
+_ALIKE = 0.1  # relative difference in the cells' lengths and angles
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class IdealCrystal:
     symbol: str
     prototype: Prototype | None
     rotations: np.ndarray  # on row vectors, in terms of the given cell's
-    inversion: np.ndarray | None  # an inversion centre, likewise
+    inversion: np.ndarray | None  # an inversion centre, in fractions of the given cell
 
     @property
     def name(self) -> str:
@@ -39,11 +39,11 @@ class IdealCrystal:
         return self.space_group, sorted(self.atoms.numbers.tolist())
 
     def conventional(self, vectors: np.ndarray) -> np.ndarray:
-        """From the given cell's coordinates to the conventional cell's."""
+        """Convert vectors from the given cell's coordinates to the conventional cell's."""
         return np.asarray(vectors @ np.linalg.inv(self.axes))
 
     def miller(self, plane: np.ndarray) -> Indices:
-        """The family of the plane that two lattice vectors span, as far as signs go."""
+        """The Miller indices of the plane that two lattice vectors span; in a standard order for a metal."""
         indices = np.rint(np.cross(*(6 * self.conventional(plane)))).astype(int)
         h, k, last = (indices // np.gcd.reduce(indices)).tolist()
         if self.prototype in ("fcc", "bcc"):
@@ -55,7 +55,7 @@ class IdealCrystal:
 
 
 def ideal_crystal(atoms: Atoms, within: float) -> IdealCrystal:
-    """Of the highest symmetry that moves no atom by over `within` Å."""
+    """The crystal of the highest symmetry that moves no atom by over `within` Å."""
     cell = (atoms.cell.array.tolist(), atoms.get_scaled_positions().tolist(), atoms.numbers.tolist())
     found = spglib.get_symmetry_dataset(cell, within)
     if found is None:

@@ -16,7 +16,7 @@ _OVERLAP = 0.3  # bonds
 
 
 def wanted_plane(specimen: Specimen, crystal: Atoms) -> tuple[np.ndarray, float]:
-    """The mean of the in-plane cells that the grains have in `crystal`, and the strain that it leaves."""
+    """The mean of the two grains' in-plane cells in `crystal`, and the misfit strain that remains."""
     vectors = np.reshape(specimen.planes, (2, 2, 3)) @ crystal.cell.array
     cells = np.linalg.cholesky(vectors @ vectors.transpose(0, 2, 1))
     mean = cells.mean(axis=0)
@@ -24,7 +24,7 @@ def wanted_plane(specimen: Specimen, crystal: Atoms) -> tuple[np.ndarray, float]
 
 
 def fitted(specimen: Specimen, crystal: Atoms) -> Atoms:
-    """With the plane of `crystal`, and its volume per atom inside the grains."""
+    """The user's cell, strained to the in-plane lattice of `crystal` and to its volume per atom."""
     atoms, plane = unpacked(specimen.cell), wanted_plane(specimen, crystal)[0]
     swelling = crystal.get_volume() / len(crystal) / specimen.volume
     strain = np.diag([1, 1, swelling * plane_area(atoms) / np.linalg.det(plane)])
@@ -52,7 +52,7 @@ def surface_slab(slab: Atoms, centre: tuple[float, ...], grain: int, bond: float
 
 
 def net_composition(atoms: Atoms, surface_slabs: Sequence[Atoms]) -> Counter[str]:
-    """Twice the atoms of each element that are left, once half of each of those slabs is taken off."""
+    """Twice the number of atoms of each element that remain after subtracting half of each surface slab."""
     counts = Counter({symbol: 2 * count for symbol, count in atoms.symbols.formula.count().items()})
     for slab in surface_slabs:
         counts.subtract(slab.symbols.formula.count())

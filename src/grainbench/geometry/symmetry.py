@@ -55,7 +55,7 @@ def _operations(bicrystal: Bicrystal) -> Iterator[tuple[np.ndarray, np.ndarray, 
 
 
 def _translations(slab: np.ndarray, target: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Every translation that lays `slab` on `target`. Neither may be split across the cell's top."""
+    """Every translation that maps `slab` onto `target`. Neither may be split across the cell's top."""
     tree = _periodic_tree(target, lengths)
     bottom = target[(target[:, 2] - target[:, 2].min()) * lengths[2] < _TOLERANCE]
     candidates = bottom - slab[np.argmin(slab[:, 2])]

@@ -19,7 +19,7 @@ _CELLS: dict[Indices, list[Indices]] = {
     (1, 1, -2, 2): [(1, -1, 0), (-1, -1, 1), (1, 0, 0)],
 }
 TWIN_PLANES = tuple(_CELLS)
-# A twin's energy is low, and it glides easily: 15 Å grains of magnesium lose a third of that of {10-12}.
+# A twin has a low energy and glides easily: with 15 Å grains, Mg's {10-12} energy is a third too low.
 THICKER = 2
 
 

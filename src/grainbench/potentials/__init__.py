@@ -1,1 +1,1 @@
-"""From a config entry to a fingerprint, and to a model in its own process."""
+"""Turn a config entry into a fingerprint, and into a model that runs in its own process."""

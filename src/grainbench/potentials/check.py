@@ -1,4 +1,4 @@
-"""Does a potential work here? Its environment, weights, head, device and elements, and its checks."""
+"""Check that a potential works here: its environment, weights, head, device, elements and derivatives."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -71,7 +71,7 @@ def _check_elements(model: ModelProcess, crystals: list[Crystal], stated: list[s
 
 
 def _check_properties(model: ModelProcess, crystals: list[Crystal]) -> Iterator[Finding]:
-    """Each finding is of the crystal that does worst."""
+    """Check the derivatives and invariances. Each finding reports the crystal that does worst."""
     try:
         measured = [(crystal.element, measure_properties(model, crystal.atoms())) for crystal in crystals]
     except Failed as failed:

@@ -32,7 +32,7 @@ def _torch_index(environment: str) -> str | None:
 
 
 def interpreter(environment: str) -> Path:
-    """Other pins, or another build of PyTorch, make another environment."""
+    """The environment's Python. Its folder depends on the pins and on the build of PyTorch."""
     contents = digest(pins(environment), *filter(None, [_torch_index(environment)]))
     return user_cache() / "envs" / f"{environment}-{contents[:8]}" / "bin" / "python"
 
@@ -69,7 +69,7 @@ def _installs(environment: str) -> list[list[str]]:
     if not (index := _torch_index(environment)):
         return [pinned]
     torch = [f"{package}=={version}" for package, version in pins(environment).items() if package in _TORCH]
-    # Alone and first, so that an index without this version is an error, and not the default build.
+    # PyTorch goes in first and alone, so an index that lacks this version fails and gives no default build.
     return [[*install, "--no-deps", "--index-url", index, *torch], [*pinned, "--extra-index-url", index]]
 
 

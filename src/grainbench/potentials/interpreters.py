@@ -11,7 +11,7 @@ from grainbench.runtime import inspection
 
 
 def ask(python: str | None, function: str, *arguments: Any) -> dict[str, Any]:
-    """Call a function of `inspection` in `python`, or with None in this interpreter."""
+    """Call a function of `inspection` in the interpreter `python`, or in this one if that is None."""
     if python is None:
         return dict(getattr(inspection, function)(*arguments))
     return _ask_other(python, json.dumps([function, arguments]))

@@ -58,12 +58,12 @@ def _file(folder: Path, word: str) -> Path | None:
 def _mapping(
     style: str, types: list[str], arguments: list[str], elements: Sequence[str], folder: Path
 ) -> Iterator[tuple[str, str, set[str]]]:
-    """A type's element, the parameters that it gets, and the elements that those can be for, if known."""
+    """Each atom type's element, the label of its parameters, and the elements those may be for, if known."""
     file = next(filter(None, (_file(folder, word) for word in arguments)), None)
     if style == "eam":  # a funcfl file has no labels, and is for the types that both ranges cover
         for number, own in enumerate(elements, 1):
             if file and all(_covers(span, number) for span in types):
-                yield own, file.name, _stated(_headers(style, file).get(""))
+                yield own, file.name, _by_header(_headers(style, file).get(""))
     elif len(arguments) >= len(elements) and not style.startswith("table"):  # a table's keyword is no label
         labels = arguments[-len(elements) :]
         if list(elements) == labels or any(_file(folder, label) for label in labels):
@@ -73,7 +73,7 @@ def _mapping(
             if style in _BY_ATOMIC_NUMBER and label.isdecimal():
                 yield own, label, set(chemical_symbols[int(label) : int(label) + 1])
             elif label != "NULL":
-                yield own, label, _meant(label, headers.get(label), elements)
+                yield own, label, _possible_elements(label, headers.get(label), elements)
 
 
 def _covers(span: str, number: int) -> bool:
@@ -84,15 +84,15 @@ def _covers(span: str, number: int) -> bool:
     return int(low or 1) <= number <= int((high if star else low) or number)
 
 
-def _meant(label: str, header: Header | None, elements: Sequence[str]) -> set[str]:
-    """Published files have wrong numbers and wrong masses, so evidence that conflicts allows either side."""
+def _possible_elements(label: str, header: Header | None, elements: Sequence[str]) -> set[str]:
+    """The elements that a label may mean. Published files have wrong numbers and masses, so either counts."""
     certain = _by_number(header) & _by_mass(header)
     if label in _SYMBOLS:
         return {label} | (certain if len(label) == 1 else set())  # as in "A B C"
-    return certain or _stated(header) | _by_spelling(label, elements)
+    return certain or _by_header(header) | _by_spelling(label, elements)
 
 
-def _stated(header: Header | None) -> set[str]:
+def _by_header(header: Header | None) -> set[str]:
     return _by_number(header) | _by_mass(header)
 
 
@@ -110,7 +110,7 @@ def _by_mass(header: Header | None) -> set[str]:
 
 
 def _by_spelling(label: str, elements: Sequence[str]) -> set[str]:
-    """As in AlS, Ni4, Si(B) or CU. A word that only starts like a symbol, such as Copper, says nothing."""
+    """The elements in a label such as AlS, Ni4, Si(B) or CU. A word such as Copper names none."""
     if same := {symbol for symbol in elements if symbol.lower() == label.lower()}:
         return same
     return {
@@ -122,7 +122,7 @@ def _by_spelling(label: str, elements: Sequence[str]) -> set[str]:
 
 
 def _headers(style: str, file: Path) -> dict[str, Header]:
-    """By label. A file that cannot be followed says nothing: LAMMPS will give the better message."""
+    """The file's headers by label, or none if it cannot be parsed: LAMMPS will give the better message."""
     with suppress(ValueError, IndexError, StopIteration, OSError):
         if style in _MEAM:
             return _library_headers(file)

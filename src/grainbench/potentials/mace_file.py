@@ -9,8 +9,8 @@ import numpy as np
 from ase.data import chemical_symbols
 
 
-class _Inert(dict[Any, Any]):
-    """Stands in for every class and function in the pickle: it keeps what it is given and runs nothing."""
+class _Placeholder(dict[Any, Any]):
+    """A stand-in for every class and function in the pickle, which keeps its arguments and runs nothing."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self.args = args
@@ -18,8 +18,8 @@ class _Inert(dict[Any, Any]):
     def __setstate__(self, state: Any) -> None:
         self.state = state
 
-    def __call__(self, *args: Any) -> "_Inert":
-        return _Inert(*args)
+    def __call__(self, *args: Any) -> "_Placeholder":
+        return _Placeholder(*args)
 
     def __hash__(self) -> int:  # type: ignore[override]
         return id(self)
@@ -33,7 +33,7 @@ class _Inert(dict[Any, Any]):
 
 class _Reader(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        return _Inert
+        return _Placeholder
 
     def persistent_load(self, identity: Any) -> Any:
         return identity

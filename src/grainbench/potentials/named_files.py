@@ -1,4 +1,4 @@
-"""The files and folders that a potential's `kwargs` name. They are a part of its model."""
+"""Find the files and folders that a potential's `kwargs` name, which count as a part of its model."""
 
 import os
 from collections.abc import Iterator
@@ -19,19 +19,19 @@ def outputs_of(spec: ModelSpec) -> Outputs:
 
 
 def named_files(spec: ModelSpec, lists_files: bool) -> set[Path]:
-    """Every such file that the model does not itself write. `lists_files` says if the entry has `files`."""
+    """The named files, less any that the model writes. `lists_files` is whether the entry has `files`."""
     outputs, found = outputs_of(spec), set()
     for text in texts_in(spec.kwargs):
         for name in names_in(text):
             if (path := _existing(name, spec)) is None:
                 continue
             files = list(islice((file for file in _files_in(path) if file not in outputs), MOST_FILES + 1))
-            if not (trouble := _trouble_with(path, len(files))):
+            if not (reason := _why_unusable(path, len(files))):
                 found.update(files)
             elif name == text and not lists_files:  # one word of a sentence may be such a name by chance
                 raise InputError(
                     f"{text!r} in kwargs names the folder {path}, so all in it would count as the model, but "
-                    f"{trouble}; name a folder of the model's own, or list what defines the model in `files`"
+                    f"{reason}; name a folder of the model's own, or list what defines the model in `files`"
                 )
     return found
 
@@ -43,14 +43,14 @@ def _existing(name: str, spec: ModelSpec) -> Path | None:
     return in_library if spec.adapter == "lammps" and os.path.isfile(in_library) else None  # noqa: PTH113
 
 
-def _trouble_with(folder: Path, n_files: int) -> str | None:
+def _why_unusable(folder: Path, n_files: int) -> str | None:
     if RESULTS.resolve().is_relative_to(folder):
         return "it holds the results, which every run changes"
     return f"it holds over {MOST_FILES:,} files" if n_files > MOST_FILES else None
 
 
 def _files_in(path: Path) -> Iterator[Path]:
-    """A file stands for itself. Links are followed, but not round in a circle."""
+    """The file itself, or all the files in a folder. Links are followed, but no folder is visited twice."""
     if path.is_file():
         yield path
     seen = set()

@@ -47,7 +47,7 @@ _SECONDS_TO_PRINT_A_STACK = 0.2
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
 # By default glibc hands each large tensor back to the kernel, and the next call pays to fetch it again.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
-# By these an MPI library takes its process for a rank that srun or mpirun started, and aborts when it cannot
+# These make an MPI library take its process for a rank of srun or mpirun, and abort when it cannot
 # reach that launcher. A model's process is no such rank: without them, its MPI starts alone.
 _MPI_RANK_VARIABLES = ("PMI_", "PMIX_", "SLURM_STEP_ID", "SLURM_STEPID")
 
@@ -56,11 +56,11 @@ class Observer(Protocol):
     def loaded(self, loaded: Loaded) -> None: ...
 
     def imported(self, digests: Mapping[str, str]) -> str | None:
-        """The name of any that is not the code which was planned for."""
+        """The name of any imported file that has changed since the run was planned."""
 
 
 class ModelProcess(PoolEngine):
-    """Starts at the first request, so a job that finds all its results known loads no model."""
+    """The process starts at the first request, so a job whose results are all stored loads no model."""
 
     def __init__(
         self,
@@ -94,7 +94,7 @@ class ModelProcess(PoolEngine):
         ended = self._exchange(dict(new), self._in_pool)
         self.model_seconds += sum(outcome.model_seconds for outcome in ended.values())
         self._in_pool -= ended.keys()
-        # The model may be left in a broken state, as CUDA is after a fault. All in its pool go with it.
+        # A fault may leave the model broken, as it does CUDA, so every request in the pool fails too.
         if raised := next((outcome for outcome in ended.values() if isinstance(outcome, Raised)), None):
             ended |= dict.fromkeys(self._in_pool, Raised(error=raised.error, message=raised.message))
             self._stop()

@@ -11,25 +11,25 @@ from grainbench.core.engine import SAME_ENERGY, Engine
 from grainbench.core.results import Result, sound
 from grainbench.geometry.cells import supercells
 
-INEXACT, WRONG = 0.03, 0.5  # a derivative's error, as a share of the largest finite difference
+INEXACT, WRONG = 0.03, 0.5  # a derivative's error, relative to the largest finite difference
 _SAME_FORCE = 1e-3  # eV/Å
 _TELLING_ENERGY, _TELLING_FORCE = 2e-4, 0.01  # eV per atom, about 0.005 J/m² in γ; eV/Å, the usual fmax
 _ATOMS = 8
 _STEP = 0.01  # Å: large enough for float32 energies, small enough for third derivatives
 _STRAIN = 0.002
-# Of both steps. A table that ends above zero makes the energy jump as a pair crosses the cutoff, and a
-# shorter step misses the jump. A longer one rises above a soft crystal's rounding. Neither mends a force.
-_SHARES = (0.0001, 0.001, 0.01, 0.1, 1, 3, 10)
+# Factors on both steps. A table that ends above zero makes the energy jump at the cutoff, and a
+# shorter step misses the jump. A longer one rises above a soft crystal's rounding. Neither hides a wrong force.
+_STEP_FACTORS = (0.0001, 0.001, 0.01, 0.1, 1, 3, 10)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Properties(Result):
-    """The defaults are those of a model with no fault."""
+    """A model's measured faults. The defaults are those of a model with none."""
 
     energy_by_size: float = 0.0  # eV per atom: the range over the primitive cell and its supercells
-    energy_by_orientation: float = 0.0  # eV per atom: the change when a cell is turned or inverted
+    energy_by_orientation: float = 0.0  # eV per atom: the change when a cell is rotated or inverted
     force_by_orientation: float = 0.0  # eV/Å
-    force_error: float = 0.0  # against finite differences of the energy, as a share
+    force_error: float = 0.0  # relative to finite differences of the energy
     stress_error: float = 0.0
 
     @property
@@ -59,14 +59,14 @@ def measure_properties(engine: Engine, primitive: Atoms) -> Properties:
             break
     per_atom = np.divide(sound(engine.energies(cells)).energies, [len(cell) for cell in cells])
     atoms = _rattled(next(cell for cell in cells if len(cell) >= _ATOMS))
-    claimed = sound(engine.derivatives(atoms))
+    analytic = sound(engine.derivatives(atoms))
     turned = [(sound(engine.derivatives(image)), turn) for image, turn in _images(atoms)]
-    force_error, stress_error = _derivative_errors(engine, atoms, claimed.forces, claimed.stress)
+    force_error, stress_error = _derivative_errors(engine, atoms, analytic.forces, analytic.stress)
     return Properties(
         energy_by_size=float(np.ptp(per_atom)),
-        energy_by_orientation=max(abs(answer.energy - claimed.energy) for answer, _ in turned) / len(atoms),
+        energy_by_orientation=max(abs(answer.energy - analytic.energy) for answer, _ in turned) / len(atoms),
         force_by_orientation=max(
-            float(np.abs(answer.forces - claimed.forces @ turn).max()) for answer, turn in turned
+            float(np.abs(answer.forces - analytic.forces @ turn).max()) for answer, turn in turned
         ),
         force_error=force_error,
         stress_error=stress_error,
@@ -74,7 +74,7 @@ def measure_properties(engine: Engine, primitive: Atoms) -> Properties:
 
 
 def _rattled(cell: Atoms) -> Atoms:
-    """Strained and rattled well away from equilibrium, where any scale or sign would give zero."""
+    """A strained and rattled copy: at equilibrium, zero forces would hide a wrong scale or sign."""
     atoms = cell.copy()
     atoms.rattle(0.045 * (atoms.get_volume() / len(atoms)) ** (1 / 3), seed=1)
     strain = voigt_6_to_full_3x3_stress([-0.03, -0.02, -0.04, 0.01, -0.02, 0.03])
@@ -83,7 +83,7 @@ def _rattled(cell: Atoms) -> Atoms:
 
 
 def _images(atoms: Atoms) -> Iterator[tuple[Atoms, np.ndarray]]:
-    """The cell turned, and the cell inverted, each with the matrix that does so to a row vector."""
+    """The rotated cell and the inverted cell, each with the matrix that acts so on a row vector."""
     turned, inverted = atoms.copy(), atoms.copy()
     turned.rotate(73, (1, 2, 4), rotate_cell=True)
     yield turned, np.linalg.solve(atoms.cell.array, turned.cell.array)
@@ -94,27 +94,29 @@ def _images(atoms: Atoms) -> Iterator[tuple[Atoms, np.ndarray]]:
 def _derivative_errors(
     engine: Engine, atoms: Atoms, forces: list[list[float]], stress: list[float]
 ) -> tuple[float, float]:
-    claimed = np.array([np.ravel(forces)[:6], stress])
-    errors = _share_apart(claimed, usual := _finite_differences(engine, atoms, 1))
+    analytic = np.array([np.ravel(forces)[:6], stress])
+    errors = _relative_error(analytic, usual := _finite_differences(engine, atoms, 1))
     if errors.max() >= INEXACT:
-        found = np.array([usual if one == 1 else _finite_differences(engine, atoms, one) for one in _SHARES])
+        found = np.array(
+            [usual if one == 1 else _finite_differences(engine, atoms, one) for one in _STEP_FACTORS]
+        )
         # The step that agrees best with its neighbour is taken. The one nearest to the model could be luck.
-        settled = _share_apart(found[:-1], found[1:]).argmin(axis=0)
-        errors = _share_apart(claimed, found[settled + 1, [0, 1]])
+        settled = _relative_error(found[:-1], found[1:]).argmin(axis=0)
+        errors = _relative_error(analytic, found[settled + 1, [0, 1]])
     return float(errors[0]), float(errors[1])
 
 
-def _share_apart(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+def _relative_error(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """For each row, the largest difference as a share of the reference's largest entry."""
     difference, scale = np.abs(values - reference).max(axis=-1), np.abs(reference).max(axis=-1)
     # Rounding can leave the energy level, which confirms nothing.
     return np.asarray(np.divide(difference, scale, out=np.ones_like(scale), where=scale > 0))
 
 
-def _finite_differences(engine: Engine, atoms: Atoms, share: float) -> np.ndarray:
+def _finite_differences(engine: Engine, atoms: Atoms, factor: float) -> np.ndarray:
     """A row with the forces on the first two atoms, and a row with the stress."""
     probes = []
-    for sign in (share, -share):
+    for sign in (factor, -factor):
         for move in np.eye(6).reshape(6, 2, 3):
             probes.append(atoms.copy())
             probes[-1].positions[:2] += sign * _STEP * move
@@ -123,4 +125,4 @@ def _finite_differences(engine: Engine, atoms: Atoms, share: float) -> np.ndarra
             probes.append(atoms.copy())
             probes[-1].set_cell(atoms.cell.array @ (np.eye(3) + sign * _STRAIN * strain), scale_atoms=True)
     forward, backward = np.reshape(sound(engine.energies(probes)).energies, (2, 2, 6))
-    return np.array((forward - backward) / (2 * share) / [[-_STEP], [_STRAIN * atoms.get_volume()]])
+    return np.array((forward - backward) / (2 * factor) / [[-_STEP], [_STRAIN * atoms.get_volume()]])

@@ -10,12 +10,12 @@ from grainbench.core.paths import ROOT
 
 
 class Family(BaseModel):
-    """An adapter's needs. `environment` names a pinned file in envs/."""
+    """What an adapter needs. `environment` names a pinned file in envs/."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    package: str | None = None  # that computes the numbers; None where our own code does it all
-    kernel: int = 1  # the version of our own code for it
+    package: str | None = None  # computes the numbers; None where our own code does it all
+    kernel: int = 1  # the version of our own code for this family
     unchanged_by_kernels: dict[str | None, list[int]] = {}  # by dtype, the versions that moved no number
     environment: str | None = None
     python: str | None = None  # the Python that the pins are for, where 3.11 will not do
@@ -26,7 +26,7 @@ class Family(BaseModel):
     # The `kwargs` that take effect, or None for any. Most calculators swallow the others in silence.
     # Stored results are filed under their kwargs: list no key that a release accepted and ignored.
     kwargs: list[str] | None = []
-    file_kwargs: list[str] = []  # those that take effect only with a `path`
+    file_kwargs: list[str] = []  # the `kwargs` that take effect only with a `path`
 
 
 class Entry(BaseModel):

@@ -33,7 +33,7 @@ SUPPORTABLE = chemical_symbols[1:84] + chemical_symbols[89:]
 def resolve_potentials(entries: Sequence[PotentialEntry], directory: Path) -> tuple[Potential, ...]:
     potentials: dict[str, Potential] = {}
     for entry in entries:
-        with _blaming(entry):
+        with _naming_entry(entry):
             series = series_name(entry, directory)
             members = list(checkpoints(entry, directory)) if series else [entry]
         if series in series_of(potentials.values()):
@@ -46,19 +46,19 @@ def resolve_potentials(entries: Sequence[PotentialEntry], directory: Path) -> tu
 
 
 def _resolve_each(members: Sequence[PotentialEntry], directory: Path) -> list[Potential]:
-    """A series' members differ only in their files, so a fault that spares one of them is a file's."""
+    """Resolve a series' checkpoints. If any succeeds, an error in another is blamed on that one's file."""
     found: list[Potential | InputError] = []
     for member in members:
         try:
             found.append(_resolve(member, directory))
         except InputError as error:
             found.append(error)
-    sound = next((one for one in found if isinstance(one, Potential)), None)
-    if sound is None:
-        with _blaming(members[0]):
+    resolved = next((one for one in found if isinstance(one, Potential)), None)
+    if resolved is None:
+        with _naming_entry(members[0]):
             raise InputError(str(found[0]))
     return [
-        one if isinstance(one, Potential) else _unreadable(member, directory, sound, str(one))
+        one if isinstance(one, Potential) else _unreadable(member, directory, resolved, str(one))
         for member, one in zip(members, found, strict=True)
     ]
 
@@ -77,7 +77,7 @@ def _unreadable(entry: PotentialEntry, directory: Path, sibling: Potential, why:
 
 
 @contextmanager
-def _blaming(entry: PotentialEntry) -> Iterator[None]:
+def _naming_entry(entry: PotentialEntry) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -141,7 +141,7 @@ def _resolve(entry: PotentialEntry, directory: Path) -> Potential:
 
 
 def _theory(shipped: Entry, head: str | None) -> str | None:
-    """Each head has its own training data, so it is known only for a head that has an entry."""
+    """The level of theory of a head's training data, known only if the registry has an entry for the head."""
     alike = (entry for entry in registry().potentials.values() if entry.checkpoint == shipped.checkpoint)
     return next(
         (entry.theory for entry in alike if (entry.adapter, entry.head) == (shipped.adapter, head)), None
@@ -172,7 +172,7 @@ def _identify(entry: PotentialEntry) -> tuple[str, Entry | None]:
 
 
 def _check_keys(entry: PotentialEntry, adapter: str, family: Family) -> None:
-    """A key that the adapter would ignore is refused, lest the user think that it took effect."""
+    """Refuse a key that the adapter would ignore, so that the user does not think it took effect."""
     takes = {
         "head": family.heads,
         "dtype": family.dtype is not None,
@@ -219,7 +219,7 @@ def _check_kwargs(entry: PotentialEntry, adapter: str, family: Family) -> None:
 
 
 def _files(directory: Path, given: Path, what: str) -> list[Path]:
-    """A folder stands for all the files in it."""
+    """The given file, or all the files in the given folder."""
     inside = (directory / given).rglob("*")
     files = sorted(path for path in inside if path.is_file() and "__pycache__" not in path.parts)
     return files or [existing_file(directory, given, what)]

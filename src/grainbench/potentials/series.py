@@ -13,7 +13,7 @@ _WILDCARD = re.compile(r"[*?]|\[.+?\]")
 
 
 def series_name(entry: PotentialEntry, directory: Path) -> str | None:
-    """Such as `run7-epoch*`. None for a plain entry: a file may have brackets in its own name."""
+    """The series' name, such as `run7-epoch*`. None for a single file, even one with brackets in its name."""
     if entry.path and _WILDCARD.search(str(entry.path)) and not (directory / entry.path).exists():
         return _template(entry).replace(STEM, _stem(entry.path, entry.path))
     if STEM in entry.name:
@@ -40,7 +40,7 @@ def _template(entry: PotentialEntry) -> str:
 
 
 def _stem(path: Path, pattern: Path) -> str:
-    """From the pattern's first wildcard on, less its ending. It depends on no other file, so names last."""
+    """The path from the first wildcard on, less its ending. New checkpoints do not change older names."""
     first = next(place for place, part in enumerate(pattern.parts) if _WILDCARD.search(part))
     _, dot, ending = _WILDCARD.split(pattern.name)[-1].partition(".")
     name = path.name.removesuffix(dot + ending) if dot else re.sub(r"\.[A-Za-z]\w*$", "", path.name)

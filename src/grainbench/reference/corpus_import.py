@@ -33,7 +33,7 @@ STRUCTURE_SCHEMA = pa.schema(
 
 
 def import_corpus(table: Path, structures: Path, relax_normal: bool, max_atoms: int, folder: Path) -> None:
-    """Nothing is written unless the whole corpus is sound."""
+    """Check and store a corpus. Nothing is written unless all of it is valid."""
     sheet = read_corpus_table(table)
     frames = _frames_by_row(sheet, read_frames(structures, max_atoms), structures.name)
     described = pd.DataFrame(map(_describe, frames), index=sheet.cells.index)
@@ -76,7 +76,7 @@ def with_items(
     hash_of = hashes.to_dict()
     paired = pairs[pairs["exclusion"] == ""]
     for row, precursor, first, count in paired[["precursor", "cleave_z_frac", "n_planes"]].itertuples():
-        # A free normal would close the cleaved cell's gap again.
+        # Relaxing the cell along the normal would close the cleaved cell's gap again.
         sides = [Structure(hash_of[row], False), Structure(hash_of[precursor], relax_normal)]
         if not np.isnan(first):
             planes = tuple(sorted(round((first + index / count) % 1, 8) for index in range(int(count))))

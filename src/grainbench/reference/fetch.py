@@ -30,7 +30,7 @@ Row = dict[str, Any]
 
 
 def fetch_reference(folder: Path, endpoint: str | None) -> tuple[int, int, list[str]]:
-    """The number of new boundaries, the number in all, and why any record was skipped.
+    """Return the number of new boundaries, the number in all, and why any record was skipped.
 
     The shipped boundaries are kept as they are, so that their stored results still hold.
     """
@@ -41,19 +41,19 @@ def fetch_reference(folder: Path, endpoint: str | None) -> tuple[int, int, list[
         raise InputError(f"set {KEY_VARIABLE} to your Materials Project key, which has 32 characters")
     records = _download(key, endpoint)
 
-    entries = {_sameness(row): (row, frames) for row, frames in _shipped()}
+    entries = {_identity(row): (row, frames) for row, frames in _shipped()}
     shipped, skipped = len(entries), []
     for number, record in enumerate(records, 1):
         try:
             # The importer marks a boundary whose two cells are the same as having no relaxed one.
             final = record.get("final_structure") or record["initial_structure"]
             row, frames = import_record(record | {"final_structure": final})
-            if _sameness(row) not in entries:
+            if _identity(row) not in entries:
                 _check_usable(row, frames[0], [known for known, _ in entries.values()])
-                entries[_sameness(row)] = row, frames
+                entries[_identity(row)] = row, frames
         except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
             cause = error if isinstance(error, InputError) else f"it is incomplete ({error!r})"
-            skipped.append(_without(key, f"record {number}: {cause}"))
+            skipped.append(_redacted(key, f"record {number}: {cause}"))
     if len(entries) == shipped:
         raise InputError(
             f"the Materials Project sent {len(records)} records and no new boundary, so nothing was written"
@@ -82,11 +82,11 @@ def _download(key: str, endpoint: str | None) -> list[Record]:
     except Exception as error:  # the client lets through those of requests and of its JSON reader
         refused = re.search(r"status code 40[13]", str(error))
         outcome = f"refused the key in {KEY_VARIABLE}" if refused else "gave no usable reply"
-        raise InputError(f"the Materials Project {outcome}: {_without(key, str(error)):.400}") from None
+        raise InputError(f"the Materials Project {outcome}: {_redacted(key, str(error)):.400}") from None
 
 
-def _without(key: str, message: str) -> str:
-    """A server may repeat the key in what it sends back."""
+def _redacted(key: str, message: str) -> str:
+    """Remove the API key from a message, since a server may repeat the key in its reply."""
     return " ".join(message.replace(key, "[key]").split())
 
 
@@ -97,8 +97,8 @@ def _shipped() -> list[Imported]:
     ]
 
 
-def _sameness(row: Row) -> object:
-    """The API need not index a plane as the shipped copy does."""
+def _identity(row: Row) -> object:
+    """A key that identifies a boundary, though the API may index its plane unlike the shipped copy."""
     plane = plane_family(tuple(map(int, row["gb_plane"].split())))
     return row["element"], row["prototype"], int(row["sigma"]), row["type"], plane
 

@@ -21,7 +21,7 @@ from grainbench.core.text import as_text
 
 SAME_WITHIN = 1e-5  # Å
 _NAME_KEYS = ("job_name", "structure_id", "gb_id", "made_from", "name", "config_type")
-# Every pair is matched, so that words inside one's quotes are not taken for another.
+# Every key=value pair is matched, so that words inside a quoted value are not taken for a key.
 _PAIR = re.compile(r"""([^\s=]+)\s*=(?:\s*"((?:\\.|[^"\\])*)"|\s*'([^']*)'|(?:\s+(?![^\s=]+=))?(\S*))""")
 
 

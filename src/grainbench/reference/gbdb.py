@@ -22,7 +22,7 @@ CELLS = "structures.extxyz.gz"
 
 
 def open_reference(folder: Path | None) -> tuple[Boundary, ...]:
-    """The set in a folder of the user's, or else the shipped one."""
+    """The reference set in a folder of the user's, or else the shipped set."""
     if folder is None:
         return reference_boundaries()
     advice = "`grainbench fetch-reference` writes such a folder"

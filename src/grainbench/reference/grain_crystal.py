@@ -1,4 +1,4 @@
-"""Which crystal a user's two grains are of, and how each lies in it."""
+"""Identify the crystal of a user's two grains, and the orientation of each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from grainbench.geometry.grains import Grain, TwoGrains
 from grainbench.geometry.space_groups import IdealCrystal, formula_of, ideal_crystal
 from grainbench.reference.parents import find_parent, other_crystal
 
-# In bonds. DFT cells of soft metals are often strained by 5 %, and a few by twice that.
+# In bond lengths. DFT cells of soft metals are often strained by 5 %, and a few by twice that.
 _TOLERANCES = (0.08, 0.12, 0.16, 0.2)
 _EXACT = 0.005  # bonds
 
@@ -29,25 +29,25 @@ class GrainCrystal:
 
 
 def crystal_of_grains(found: TwoGrains, known: Sequence[Parent]) -> GrainCrystal:
-    ideals = _alike(found, [], _TOLERANCES[:2])
+    ideals = _ideal_crystals(found, [], _TOLERANCES[:2])
     parent, axes = _as_parent(ideals[0], known)
     planes = [
         ideal.conventional(grain.plane) @ axes for ideal, grain in zip(ideals, found.grains, strict=True)
     ]
-    return _described(parent, ideals[0].name, planes, ideals, found)
+    return _grain_crystal(parent, ideals[0].name, planes, ideals, found)
 
 
 def crystal_of_bulk(found: TwoGrains, bulk: Atoms, is_ordered: bool, known: Sequence[Parent]) -> GrainCrystal:
-    """The user's cell is the crystal. The grains say only how it is turned."""
+    """Take the crystal from the user's bulk cell, and only its orientations from the grains."""
     if absent := set(bulk.symbols) - set(found.atoms.symbols):
         raise InputError(f"the bulk file holds {' '.join(sorted(absent))}, and the structure does not")
     sites = bulk if is_ordered else unlabelled(bulk)
-    *ideals, own = _alike(found, [sites], _TOLERANCES)
+    *ideals, own = _ideal_crystals(found, [sites], _TOLERANCES)
     planes = [ideal.conventional(grain.plane) for ideal, grain in zip(ideals, found.grains, strict=True)]
     exact = ideal_crystal(bulk, _EXACT * found.bond)
     if exact.kind == own.kind:
         parent, axes = _as_parent(own, known)
-        return _described(
+        return _grain_crystal(
             parent, f"{own.name}, as in the bulk file", [p @ axes for p in planes], ideals, found
         )
     planes = [
@@ -55,16 +55,16 @@ def crystal_of_bulk(found: TwoGrains, bulk: Atoms, is_ordered: bool, known: Sequ
         for grain, ideal in zip(found.grains, ideals, strict=True)
     ]
     name = f"the bulk file's {formula_of(bulk)}"
-    return _described(other_crystal(bulk, exact.space_group), name, planes, ideals, found)
+    return _grain_crystal(other_crystal(bulk, exact.space_group), name, planes, ideals, found)
 
 
 def unlabelled(atoms: Atoms) -> Atoms:
-    """Its sites, as if all held one element."""
+    """The cell's sites, as if all held one element."""
     return Atoms(np.ones(len(atoms)), atoms.positions, cell=atoms.cell, pbc=True)
 
 
-def _alike(found: TwoGrains, others: list[Atoms], tolerances: Sequence[float]) -> list[IdealCrystal]:
-    """The grains' crystals and then the others', at the first tolerance that makes them all one."""
+def _ideal_crystals(found: TwoGrains, others: list[Atoms], tolerances: Sequence[float]) -> list[IdealCrystal]:
+    """The ideal crystals of the grains and then of `others`, at the first tolerance where all agree."""
     cells, tried = [*(grain.unit for grain in found.grains), *others], []
     for tolerance in tolerances:
         tried.append([ideal_crystal(cell, tolerance * found.bond) for cell in cells])
@@ -80,7 +80,7 @@ def _alike(found: TwoGrains, others: list[Atoms], tolerances: Sequence[float]) -
 
 
 def _as_parent(ideal: IdealCrystal, known: Sequence[Parent]) -> tuple[AnyCrystal, np.ndarray]:
-    """With the conventional cell's vectors in terms of its `starting_cell`."""
+    """The parent crystal, and the conventional cell's vectors in terms of its `starting_cell`."""
     if not ideal.prototype:
         return other_crystal(ideal.atoms, ideal.space_group), np.eye(3)
     parent = find_parent(ideal.atoms.symbols[0], ideal.prototype, known)
@@ -88,7 +88,7 @@ def _as_parent(ideal: IdealCrystal, known: Sequence[Parent]) -> tuple[AnyCrystal
 
 
 def _least_strained(grain: Grain, ideal: IdealCrystal, axes: np.ndarray, bulk: Atoms) -> np.ndarray:
-    """A crystal of nearly higher symmetry fits a grain in several ways, which are not quite the same."""
+    """The grain's plane in the bulk cell. A pseudosymmetric crystal fits in several ways; take the best."""
     turns = [ideal.conventional(rotation) @ axes for rotation in ideal.rotations]
     best = min(turns, key=lambda turn: _distortion(grain.unit.cell.array, turn @ bulk.cell.array))
     return np.asarray(grain.plane @ best)
@@ -99,7 +99,7 @@ def _distortion(cell: np.ndarray, ideal: np.ndarray) -> float:
     return float(np.abs(stretches / stretches.prod() ** (1 / 3) - 1).max())
 
 
-def _described(
+def _grain_crystal(
     parent: AnyCrystal, name: str, planes: list[np.ndarray], ideals: list[IdealCrystal], found: TwoGrains
 ) -> GrainCrystal:
     pairs = list(zip(ideals, found.grains, strict=True))

@@ -1,4 +1,4 @@
-"""From a user's Σ, axis, plane and perhaps angle to exactly one boundary, or to the reason why not."""
+"""Identify exactly one boundary from a user's Σ, axis, plane and perhaps angle, or say why not."""
 
 import itertools
 from collections.abc import Callable, Iterable
@@ -68,7 +68,7 @@ def identify(
     kind: str = "",
     join_plane: str = "",
 ) -> Coincidence:
-    """Text that can be read in several ways is taken where only one boundary fits."""
+    """Identify a boundary. Ambiguous text is accepted only if a single boundary fits it."""
     value = read_sigma(sigma)
     if value < 2:
         raise InputError(f"Σ{value} is no grain boundary")
@@ -81,14 +81,14 @@ def identify(
 
     given = _Given(prototype, value, angle, kind.strip().lower())
     candidates = list(itertools.product(*(found for found, _ in readings.values())))
-    fits, refusals = _attempts(partial(_one_reading, given), candidates)
-    # Indices that make a boundary as they stand are that member of their family.
+    fits, refusals = _try_each(partial(_one_reading, given), candidates)
+    # A family is searched only if its indices, as written, make no boundary.
     families = {name for name, text in (("axis", axis), ("plane", plane)) if names_family(text)}
     searched = not fits and bool(families) and prototype not in BASAL_STACKING
     if searched:
-        fits, refusals = _attempts(partial(_one_member, "plane" in families, given), candidates)
+        fits, refusals = _try_each(partial(_one_member, "plane" in families, given), candidates)
     if len(fits) == 1 or len({fit.signature for fit in fits}) == 1:
-        return _noted(fits[0], f"{plane} about {axis}") if searched or "plane" in families else fits[0]
+        return _with_note(fits[0], f"{plane} about {axis}") if searched or "plane" in families else fits[0]
     for column, (found, run_together) in readings.items():
         if run_together or (fits and len(found) > 1):
             raise InputError(
@@ -98,13 +98,13 @@ def identify(
     raise refusals[0]
 
 
-def _noted(fit: Coincidence, written: str) -> Coincidence:
+def _with_note(fit: Coincidence, written: str) -> Coincidence:
     kind = _kind(fit.axis, fit.plane) if fit.symmetric else "asymmetric tilt"
     member = f"the {kind} ({spaced(fit.plane)}) about [{spaced(fit.axis)}]"
     return replace(fit, note=f"Σ{fit.sigma} {' '.join(written.split())} is taken as {member}")
 
 
-def _attempts(
+def _try_each(
     read: Callable[..., Coincidence], candidates: Iterable[tuple[Indices, ...]]
 ) -> tuple[list[Coincidence], list[InputError]]:
     fits, refusals = [], []

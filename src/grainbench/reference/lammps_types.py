@@ -1,4 +1,4 @@
-"""Which element each atom type of a LAMMPS file is: by its label, its mass, or the row's `elements`."""
+"""Find the element of each atom type in a LAMMPS file, by its label, its mass or the row's `elements`."""
 
 import io
 import re
@@ -16,7 +16,7 @@ _LABELS = re.compile(r"^\s*Atom\s+Type\s+Labels.*\n((?:\s*(?:\d+[ \t]+\S+|#).*\n
 
 
 def read_data_file(text: str) -> Atoms:
-    """Labels become their types' numbers first, since ASE sorts the atoms by id and leaves their labels."""
+    """Read a data file. Labels become type numbers first, since ASE sorts the atoms but not their labels."""
     # LAMMPS takes any spaces within a keyword such as `xy xz yz`, where ASE would pass over the line.
     text = re.sub(r"[^\S\n]+", " ", text)
     section = _LABELS.search(text)
@@ -37,7 +37,7 @@ def read_data_file(text: str) -> Atoms:
 
 
 def numbers_of_types(atoms: Atoms, elements: Sequence[str]) -> np.ndarray:
-    """ASE takes a bare type for an atomic number, and any mass for that of the nearest element."""
+    """Each atom's atomic number. ASE would take a type for one, or any mass for the nearest element's."""
     types = atoms.arrays["type"]
     if "masses" in atoms.arrays:
         named = _has_real_mass(atoms)
@@ -62,6 +62,6 @@ def numbers_of_types(atoms: Atoms, elements: Sequence[str]) -> np.ndarray:
 
 
 def _has_real_mass(atoms: Atoms) -> np.ndarray:
-    """ASE's element number 0, which is none, has the mass 1."""
+    """Whether each atom has its element's mass. ASE's dummy element 0, of mass 1, does not count."""
     is_near = np.isclose(atoms.get_masses(), atomic_masses[atoms.numbers], _MASS_TOLERANCE)
     return np.asarray(is_near & (atoms.numbers > 0))

@@ -23,7 +23,7 @@ def read_sigma(text: str) -> int:
 
 
 def names_family(text: str) -> bool:
-    """{310} and <001> stand for any order and signs of their indices."""
+    """Whether the text names a family: {310} and <001> stand for any order and signs of their indices."""
     bracketed = _BRACKETED.fullmatch(plain(text).strip().lstrip("'"))
     return bracketed is not None and bracketed[0][0] not in "[("
 
@@ -53,7 +53,7 @@ def index_readings(column: str, text: str, lengths: tuple[int, ...]) -> tuple[li
 
 
 def _before_spreadsheet(packed: str, length: int) -> list[str]:
-    """A spreadsheet drops the zeros that lead a number, and takes (110) for an accountant's -110."""
+    """What may have been typed: a spreadsheet drops leading zeros, and turns (110) into -110."""
     if re.fullmatch(r"[1-9]\d*", packed):
         return [packed.zfill(length), *(["0" + packed] if len(packed) > length else [])]
     # A shorter negative number is not restored: -13 may have been (013), or the sum -1-12.

@@ -13,7 +13,7 @@ from grainbench.reference.sheet import Sheet, read_sheet
 
 MAX_ROWS = 1_000_000
 _MAX_WSEP = 50.0  # J/m²; diamond has under 20
-# Each number's column, and its unit. The names say it, so a row of units can only repeat it.
+# Each numeric column, and its unit. The names state the units, so a row of units can only repeat them.
 _UNITS = {
     "cleave_z_frac": spellings("fraction"),
     "n_planes": spellings("count"),
@@ -190,7 +190,7 @@ def _check_without_energies(
 
 
 def _agree(first: pd.Series, second: pd.Series) -> pd.Series:
-    """Within the rounding of a value that was given to two decimals and then doubled."""
+    """Whether the values agree, within the rounding of one given to two decimals and then doubled."""
     return ~((first - second).abs() > 0.011 + 0.005 * second.abs())
 
 

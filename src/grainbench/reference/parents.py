@@ -47,7 +47,7 @@ def other_crystal(atoms: Atoms, space_group: int) -> OtherCrystal:
 
 
 def pure_crystal(symbol: str, known: Sequence[Parent]) -> AnyCrystal | None:
-    """The element's usual state: a crystal, or a gas's molecule or atom. None if it is too complex."""
+    """The element's standard state: a crystal, or a gas's molecule or atom. None if it is too complex."""
     state: dict[str, Any] = reference_states[atomic_numbers[symbol]] or {}
     own = [parent for parent in known if parent.element == symbol]
     if Element(symbol).is_noble_gas:
@@ -73,7 +73,7 @@ def pure_in_words(pure: AnyCrystal) -> str:
 
 
 def find_parent(element: str, family: str, known: Iterable[Parent]) -> Parent:
-    """DFT's parent where the reference set has one, so that both share a bulk record."""
+    """The parent crystal. It is the reference set's where that has one, so both share a bulk result."""
     symbol, prototype = element_symbol(element), family.strip().lower()
     if prototype not in get_args(Prototype):
         raise InputError(f"the family {family!r:.40} is not built; only fcc, bcc, hcp and dhcp are")

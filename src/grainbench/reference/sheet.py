@@ -55,7 +55,7 @@ def unit_key(text: str) -> str:
 
 
 def split_header(header: str, ending: re.Pattern[str]) -> tuple[str, str]:
-    """Its squeezed name, and the `unit_key` of what `ending` finds after that, as in `value (meV)`."""
+    """A header's `squeezed` name, and the `unit_key` of the `ending` after it, as in `value (meV)`."""
     text = plain(header).strip().lower()
     unit = ending.search(text)
     if not unit or not unit.start():
@@ -65,13 +65,13 @@ def split_header(header: str, ending: re.Pattern[str]) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class Sheet:
-    """`cells` is text, indexed by the row number that an editor shows, with every known column."""
+    """A user's table. `cells` is text, with every known column, indexed by the row that an editor shows."""
 
     name: str
     cells: pd.DataFrame
     headers: dict[str, str]  # the known columns that the file has, as it spells them
     separator: str | None
-    ignored: tuple[str, ...]  # its other headers
+    ignored: tuple[str, ...]  # the file's other headers
     units: dict[str, str]  # the `unit_key`s in a row of units under the header
 
     def refuse(self, row: object, cause: str) -> NoReturn:
@@ -85,7 +85,7 @@ class Sheet:
             self.refuse(failing[0], cause(failing[0]) + more)
 
     def unit(self, column: str, above: str, factors: Mapping[str, float]) -> str:
-        """The unit in its header, `above`, or else that in the row under it. The two must agree."""
+        """A column's unit: that in its header, `above`, or else that in the row under it. They must agree."""
         below = self.units.get(column, "")
         if above and below and factors.get(above) != factors[below]:
             raise InputError(
@@ -145,7 +145,7 @@ def read_sheet(
     units: Units | None = None,
     instead: Collection[str] = (),
 ) -> Sheet:
-    """Two headers name the same column if `simplify` makes them equal.
+    """Read a table. Two headers name the same column if `simplify` makes them equal.
 
     A table that has one of the optional columns `instead` needs none of the required ones.
     A row of units under the header may name only those in `units`. The caller converts them.
@@ -226,7 +226,7 @@ def _find_header(
 
 
 def _holds_only_units(row: dict[str, str], units: Units) -> bool:
-    """No name and no number, so that a row of data, however faulty, is never skipped."""
+    """Whether a row has no name and no number, so that a row of data, however faulty, is never skipped."""
     return all(
         not re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", plain(cell))
         if column in units
@@ -246,7 +246,7 @@ def _checked_units(place: str, row: dict[str, str], units: Units) -> dict[str, s
 
 
 def _is_split_wrongly(cells: list[str], width: int, separator: str, optional_places: list[int]) -> bool:
-    """Empty cells past the header are harmless, unless a decimal comma may have pushed them there."""
+    """Whether a row has too many cells. Empty ones count only if a decimal comma may have made them."""
     if len(cells) <= width:
         return False
     neighbours = (separator.join(cells[place : place + 2]) for place in optional_places)
@@ -264,7 +264,7 @@ def _column_places(
     for place, cell in enumerate(header):
         if (column := known.get(simplify(cell))) and places.setdefault(column, place) != place:
             raise InputError(f"{name} has the column {column!r} twice")
-    # Other columns are the user's own. A near miss is not, and ignoring it could change a number.
+    # Other columns are the user's own, but ignoring a misspelt one of ours could change a number.
     others = {simplify(cell): cell for cell in header if simplify(cell) not in known}
     for simple, column in known.items():
         if column not in places:

@@ -20,7 +20,7 @@ SHIPPED_SOURCES = (REFERENCE, *_TABLES)
 def read_sources(
     entries: Sequence[Path], directory: Path, reference: Sequence[Boundary], method: Method
 ) -> dict[Boundary, str]:
-    """Each boundary, and where in their table the user gave it."""
+    """Each boundary, and the file and row where the user gave it."""
     places: dict[Boundary, str] = {}
     by_id: dict[str, str] = {}
     for source, table in _named(entries, directory).items():
@@ -42,7 +42,7 @@ def read_sources(
 
 
 def _named(entries: Sequence[Path], directory: Path) -> dict[str, Path | None]:
-    """A table goes by its file's stem, or as it was typed where that would not tell it apart."""
+    """Each source by name: its file's stem, or the path as typed where two stems are the same."""
     stems = Counter([*SHIPPED_SOURCES, *(entry.stem for entry in set(entries))])
     named: dict[str, Path | None] = {}
     for entry in entries:

@@ -1,4 +1,4 @@
-"""From a user's atoms to a boundary: what was found in them, or the reason why they cannot be scored."""
+"""Analyse a user's cell as a boundary, or say why it cannot be scored."""
 
 import re
 from collections import Counter
@@ -39,23 +39,23 @@ _NORMALS = {name: axis for names in (AXES, "xyz", "123") for axis, name in enume
 
 @dataclass(frozen=True)
 class Hints:
-    """What a row may say beside its structure."""
+    """The optional columns that a table's row may give beside its structure."""
 
     normal: str = ""
     bulk: Atoms | None = None
     rich: str = ""
     pure: Sequence[Atoms] = ()
-    slab: bool = False  # though it has no vacuum
+    slab: bool = False  # treat the cell as a slab, though it has no vacuum
 
 
 def boundary_of(given: Atoms, gb_id: str, hints: Hints, known: Sequence[Parent], max_atoms: int) -> Boundary:
-    """`known` are the parents that have a lattice from DFT."""
+    """The boundary in a user's cell. `known` are the parents that have a lattice from DFT."""
     axis = _axis(hints.normal)
     if hints.slab and axis is None:
         raise InputError("`slab` needs the column `normal`, to say which faces of the box are its surfaces")
     atoms = _periodic(given, max_atoms, open_axis=axis if hints.slab else None)
     bulk = hints.bulk and _periodic(hints.bulk, max_atoms, "the bulk file")
-    found, crystal, is_ordered = _interpreted(atoms, axis, bulk, known)
+    found, crystal, is_ordered = _find_crystal(atoms, axis, bulk, known)
     as_given = [
         (one.numbers.tolist(), one.positions.tolist(), one.cell.tolist()) for one in (atoms, bulk) if one
     ]
@@ -70,8 +70,10 @@ def boundary_of(given: Atoms, gb_id: str, hints: Hints, known: Sequence[Parent],
         has_whole_layers=found.has_whole_layers(crystal.parent.elements),
         centres=_inversion_centres(found, crystal, is_ordered) if found.vacuum else (),
     )
-    ends = _ends(_net_counts(found, specimen), crystal.parent, _pure(hints.pure, max_atoms), known)
-    specimen = replace(specimen, ends=ends, end=_named_end(ends, hints.rich))
+    ends = _chemical_limits(
+        _net_counts(found, specimen), crystal.parent, _pure_crystals(hints.pure, max_atoms), known
+    )
+    specimen = replace(specimen, ends=ends, end=_named_limit(ends, hints.rich))
     return Boundary(
         gb_id=gb_id,
         parent=crystal.parent,
@@ -82,12 +84,12 @@ def boundary_of(given: Atoms, gb_id: str, hints: Hints, known: Sequence[Parent],
         gb_plane=crystal.millers[0],
         join_plane=crystal.millers[1],
         area=round(plane_area(found.atoms), 6),
-        specimen=replace(specimen, found=_in_words(found, crystal, specimen, is_ordered)),
+        specimen=replace(specimen, found=_description(found, crystal, specimen, is_ordered)),
     )
 
 
 def _periodic(given: Atoms, max_atoms: int, subject: str = "it", open_axis: int | None = None) -> Atoms:
-    """Only its atoms and cell, with vacuum along any vector that is not periodic."""
+    """A checked copy of only the atoms and cell, with vacuum along any vector that is not periodic."""
     if len(given) > MAX_ATOMS:
         raise InputError(f"{subject} has {len(given):,} atoms, above the limit of {MAX_ATOMS:,}")
     if not 0 < len(given) <= max_atoms:
@@ -115,10 +117,10 @@ def _axis(normal: str) -> int | None:
     return _NORMALS.get(name)
 
 
-def _interpreted(
+def _find_crystal(
     atoms: Atoms, axis: int | None, bulk: Atoms | None, known: Sequence[Parent]
 ) -> tuple[TwoGrains, GrainCrystal, bool]:
-    """And whether each element keeps to its own sites in the grains."""
+    """The grains, their crystal, and whether each element keeps to its own sites in them."""
     survey = Survey(atoms)
     if (distance := survey.distances.min()) < max(_OVERLAP, _OVERLAP_IN_BONDS * survey.bond):
         pair = sorted(survey.lookup.closest_pair() + 1)
@@ -144,7 +146,7 @@ def _interpreted(
     raise refusal
 
 
-def _pure(cells: Sequence[Atoms], max_atoms: int) -> dict[str, AnyCrystal]:
+def _pure_crystals(cells: Sequence[Atoms], max_atoms: int) -> dict[str, AnyCrystal]:
     crystals = [_periodic(cell, max_atoms, "a pure file") for cell in cells]
     if any(len(set(crystal.numbers)) > 1 for crystal in crystals):
         raise InputError("a pure file holds more than one element")
@@ -171,10 +173,10 @@ def _net_counts(found: TwoGrains, specimen: Specimen) -> Counter[str]:
     return net_composition(found.atoms, [surface_slab(found.atoms, *slab, found.bond) for slab in slabs])
 
 
-def _ends(
+def _chemical_limits(
     counts: Counter[str], crystal: AnyCrystal, given: Mapping[str, AnyCrystal], known: Sequence[Parent]
 ) -> tuple[tuple[AnyCrystal, ...], ...]:
-    """At each end, all elements but one of the crystal's own are in equilibrium with their pure crystals."""
+    """The limits of the chemical potentials. At each, all elements but one have their pure crystal's."""
     formula = Counter(starting_cell(crystal).symbols)
     present = sorted({*formula, *(symbol for symbol, count in counts.items() if count)})
     if all(counts[one] * formula.total() == formula[one] * counts.total() for one in present):
@@ -190,8 +192,8 @@ def _ends(
     )
 
 
-def _named_end(ends: Sequence[Sequence[AnyCrystal]], text: str) -> int | None:
-    """One element may name an end that also has solutes, if no other end has it."""
+def _named_limit(ends: Sequence[Sequence[AnyCrystal]], text: str) -> int | None:
+    """The index of the limit that `rich` names. Solutes may be left out if that is unambiguous."""
     rich = element_symbols(re.sub(r"(?i)[-_ ]?rich", "", text))
     if not rich or not ends:
         return None
@@ -202,7 +204,7 @@ def _named_end(ends: Sequence[Sequence[AnyCrystal]], text: str) -> int | None:
     return fitting[0]
 
 
-def _in_words(found: TwoGrains, crystal: GrainCrystal, specimen: Specimen, is_ordered: bool) -> str:
+def _description(found: TwoGrains, crystal: GrainCrystal, specimen: Specimen, is_ordered: bool) -> str:
     vector, planes = AXES[found.axis], " against ".join(f"({spaced(plane)})" for plane in crystal.millers)
     places = " and ".join(f"{place:.3f}" for place in sorted(round(at, 3) % 1 for at in found.boundaries))
     misfit = wanted_plane(specimen, starting_cell(crystal.parent))[1]

@@ -38,7 +38,7 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
 
 
 def read_structure(path: Path, file_format: str = "", frame: str = "", elements: Sequence[str] = ()) -> Atoms:
-    """`frame` is a number from 1, `last`, or a `job_name`. `elements` are those of types 1, 2 and so on."""
+    """Read one frame: a number from 1, `last`, or a `job_name`. `elements` name types 1, 2 and so on."""
     stat = path.stat()
     if stat.st_size > MAX_BYTES:
         raise InputError(f"it is over {MAX_BYTES // 10**6} MB; save the one frame that you want")
@@ -67,7 +67,7 @@ def _stated_format(text: str) -> str:
 
 
 def format_by_name(path: Path) -> str:
-    """Or by its first bytes. Empty if neither tells."""
+    """The file's format, from its name or its first bytes. Empty if neither tells."""
     named = (kind for kind, pattern in _NAMED.items() if re.search(pattern, path.name.lower()))
     try:
         found = filetype(str(path))
@@ -107,7 +107,7 @@ def _read(path: Path, kind: str, elements: Sequence[str]) -> list[Atoms]:
 
 
 def _poscar(text: str, elements: Sequence[str]) -> Atoms:
-    """VASP 4 has counts and no symbols, which ASE would then guess from the words of the title."""
+    """Read a POSCAR. VASP 4 has no symbols, which ASE would then guess from the words of the title."""
     lines = text.removesuffix("\n").split("\n")
     counts = re.match(r"(\s*\d+)*", lines[5])
     if counts and counts[0]:

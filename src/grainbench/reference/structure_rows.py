@@ -1,4 +1,4 @@
-"""A table's row that names a structure file."""
+"""Read a table's row that names a structure file."""
 
 import os
 import re
@@ -32,7 +32,7 @@ _TAKEN_AS_PERIODIC = (
 
 
 def path_of(cell: str) -> Path:
-    """A table from Windows has backslashes."""
+    """The path in a table's cell, which may have Windows' backslashes."""
     return Path(os.path.expanduser(cell.strip().replace("\\", "/")))  # noqa: PTH111
 
 
@@ -77,7 +77,7 @@ def structure_row(
 
 
 def _check_labels(cells: Mapping[str, str], boundary: Boundary) -> None:
-    """A row that describes another crystal has most likely been given the wrong file."""
+    """Refuse a row that describes another crystal than its file holds: the file is most likely wrong."""
     element, family = cells["element"].capitalize(), cells["family"].lower()
     if not isinstance(boundary.parent, Parent):
         return

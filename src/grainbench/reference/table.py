@@ -16,15 +16,15 @@ from grainbench.core.values import ALL
 from grainbench.reference.identify import as_boundary, identify
 from grainbench.reference.parents import find_parent
 from grainbench.reference.sheet import Sheet, read_sheet, split_header, squeezed
-from grainbench.reference.structure_rows import COLUMNS as _OF_STRUCTURE
+from grainbench.reference.structure_rows import COLUMNS as _STRUCTURE_COLUMNS
 from grainbench.reference.structure_rows import path_of, structure_row
 from grainbench.reference.twins import named_twin
 
 MAX_ROWS = 10_000
 MAX_ID_LENGTH = 200
 REQUIRED = ("element", "family", "sigma", "rotation_axis", "gb_plane")
-_OPTIONAL_TEXT = ("gb_id", "type", "join_plane", "prototype", "twin", *_OF_STRUCTURE)
-# Each number's column, and what the units that its header or a row under it may name are in ours.
+_OPTIONAL_TEXT = ("gb_id", "type", "join_plane", "prototype", "twin", *_STRUCTURE_COLUMNS)
+# Each numeric column, and the factors that convert the units which a table may name into ours.
 _UNITS = {
     "rotation_angle": FACTORS["degrees"],
     "dft_gb_energy": FACTORS["J/m²"],
@@ -93,11 +93,11 @@ def _refuse_lookalikes(sheet: Sheet) -> None:
 
 
 def _check_millijoules(sheet: Sheet, column: str, values: pd.Series) -> None:
-    """2.204 mJ/m² is far more likely to be 2204, or to be in J/m²."""
+    """Refuse a value such as 2.204 mJ/m², which is far more likely to be 2204, or to be in J/m²."""
     small = (values.abs() < _MAX_ENERGY) & (values != 0)
-    doubtful = sheet.cells[column].str.contains(r"[.,]\d{3}$") | (values.abs().max() < _MAX_ENERGY / 4)
+    suspect = sheet.cells[column].str.contains(r"[.,]\d{3}$") | (values.abs().max() < _MAX_ENERGY / 4)
     sheet.require(
-        ~(small & doubtful),
+        ~(small & suspect),
         lambda row: (
             f"{column} is {sheet.cells[column][row]!r} mJ/m², which may be in J/m² or hold a thousands "
             "separator; remove the separator, or give the column in J/m²"
@@ -147,7 +147,7 @@ def _numbers(sheet: Sheet) -> pd.DataFrame:
 
 
 def _boundary(cells: pd.Series, folder: Path, parents: Sequence[Parent], max_atoms: int) -> Boundary:
-    """A row that gives all that a build needs may use `structure` and `twin` for remarks of its own."""
+    """A row's boundary. If it gives Σ, axis and plane, `structure` and `twin` may be the user's remarks."""
     can_be_built, name = all(cells[column] for column in REQUIRED), cells["structure"]
     if name and (not can_be_built or (folder / path_of(name)).is_file()):
         return structure_row(cells, folder, parents, max_atoms)

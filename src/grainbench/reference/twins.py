@@ -32,5 +32,5 @@ def named_twin(element: str, plane_text: str, known: Iterable[Parent]) -> Bounda
 
 
 def _family(plane: Indices) -> Indices:
-    """Papers often lose the bar, as in {1012}."""
+    """The plane's indices without order or sign, since papers often lose the bar, as in {1012}."""
     return *sorted(map(abs, plane[:3])), abs(plane[3])

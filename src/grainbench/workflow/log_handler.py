@@ -38,10 +38,11 @@ class LogHandler(LogHandlerBase):
             self._failed[record.jobid] = record
         elif event == LogEvent.JOB_FINISHED:
             self._failed.pop(record.job_id, None)
-        elif record.levelno == logging.WARNING or (
-            record.levelno > logging.WARNING and not (self._summed_up if exception else self._failed)
-        ):
-            say(record.getMessage())
+        elif record.levelno >= logging.WARNING:
+            # After a failed job, the scheduler ends with a bare error, and the run with an exception.
+            is_echo = record.levelno > logging.WARNING and (self._summed_up if exception else self._failed)
+            if not is_echo:
+                say(record.getMessage())
 
     def close(self) -> None:
         """Failures come with the leaderboard, unless not even that could be written."""
