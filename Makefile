@@ -14,12 +14,13 @@ test: .venv/test-ready
 test-fast: .venv/test-ready
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder -m 'not (slurm or neural or browser)' $(ARGS)
 
-lint: .venv/test-ready
+lint: .venv/test-ready node_modules/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/snakefmt --check Snakefile workflow src
+	npm run --silent lint
 
 setup: .venv/ready
 
@@ -43,4 +44,8 @@ endif
 
 .venv/test-ready: .venv/ready requirements/test.txt
 	$(BIN)/python -m pip install --quiet -r requirements/base.txt -r requirements/test.txt
+	touch $@
+
+node_modules/ready: package.json
+	npm install --no-audit --no-fund --ignore-scripts
 	touch $@

@@ -32,6 +32,11 @@ def load(page, folder, address=""):
     return page
 
 
+def in_modules(page, code):
+    """Run JavaScript on the report's own `data` and `openBoundary`."""
+    return page.evaluate(f'import("grainbench").then(({{ data, openBoundary }}) => {code})')
+
+
 def shown(page, table):
     script = """rows => rows.map(row => Object.fromEntries(
         [...row.cells].map(cell => [cell.dataset.column, cell.textContent])))"""

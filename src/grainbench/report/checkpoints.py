@@ -17,7 +17,7 @@ from grainbench.stats.series import Duel, last_against_best, off_the_common_item
 
 
 @dataclass(frozen=True)
-class Curve:
+class Trend:
     """One headline along one series."""
 
     series: str
@@ -32,45 +32,45 @@ class Curve:
         return series_verdict(self.grid, self.view.quantity, self.names)
 
 
-def curves_of(evidence: Evidence) -> list[Curve]:
-    values, curves = evidence.values, []
+def trends_of(evidence: Evidence) -> list[Trend]:
+    values, trends = evidence.values, []
     for series, names in series_of(evidence.plan.potentials).items():
         for view in (view for track in evidence.plan.tracks for view in track.headlines()):
             grid = values.grid(view).of_entrants([*map(values.entrants.index, names)])
             if score(grid, view.quantity)[["n", "n_failed"]].any(axis=None):
-                curves.append(Curve(series, names, values.named(view), grid))
-    return curves
+                trends.append(Trend(series, names, values.named(view), grid))
+    return trends
 
 
-def curves_table(curves: Sequence[Curve]) -> pd.DataFrame:
+def trends_table(trends: Sequence[Trend]) -> pd.DataFrame:
     rows = []
-    for curve in (curve for curve in curves if len(curve.names) > 1):
-        quantity, description = curve.view.quantity, curve.view.description
-        best, found = last_against_best(curve.grid, quantity)
-        rival = curve.names[best] if found.n else None
-        rows.append((curve.series, quantity.key, curve.names[-1], rival, *found, quantity.unit, description))
+    for trend in (trend for trend in trends if len(trend.names) > 1):
+        quantity, description = trend.view.quantity, trend.view.description
+        best, found = last_against_best(trend.grid, quantity)
+        rival = trend.names[best] if found.n else None
+        rows.append((trend.series, quantity.key, trend.names[-1], rival, *found, quantity.unit, description))
     columns = ["series", "quantity", "last", "best_before", *Duel._fields, "unit", "view"]
     return pd.DataFrame(rows, columns=columns)
 
 
-def curves_lines(curves: Sequence[Curve]) -> Iterator[Line]:
+def trends_lines(trends: Sequence[Trend]) -> Iterator[Line]:
     """Each series' first score, and those others that have a verdict."""
     seen = set()
-    for curve in (curve for curve in curves if len(curve.names) > 1):
-        quantity = curve.view.quantity
-        if curve.series not in seen or last_against_best(curve.grid, quantity)[1].verdict != "too_few":
-            yield Line(f"Series, {quantity.symbol}{curve.view.on_source}: {curve.verdict}")
-        seen.add(curve.series)
+    for trend in (trend for trend in trends if len(trend.names) > 1):
+        quantity = trend.view.quantity
+        if trend.series not in seen or last_against_best(trend.grid, quantity)[1].verdict != "too_few":
+            yield Line(f"Series, {quantity.symbol}{trend.view.on_source}: {trend.verdict}")
+        seen.add(trend.series)
 
 
-def curve_payload(curve: Curve) -> Json:
-    scores = score(curve.grid, curve.view.quantity)
+def trend_payload(trend: Trend) -> Json:
+    scores = score(trend.grid, trend.view.quantity)
     shown = scores[["n", "n_with_reference", "n_failed", "error", "error_low", "error_high"]]
     return {
-        "series": curve.series,
-        "quantity": curve.view.quantity.key,
-        "score": curve.view.quantity.score,
-        "description": curve.view.description,
-        "scores": as_columns(shown.assign(name=curve.names, differs=off_the_common_items(scores)), 6),
-        "verdict": curve.verdict,
+        "series": trend.series,
+        "quantity": trend.view.quantity.key,
+        "score": trend.view.quantity.score,
+        "description": trend.view.description,
+        "scores": as_columns(shown.assign(name=trend.names, differs=off_the_common_items(scores)), 6),
+        "verdict": trend.verdict,
     }

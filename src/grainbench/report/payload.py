@@ -13,7 +13,7 @@ from grainbench.core.results import Json
 from grainbench.core.tables import PAGE_DECIMALS, as_columns
 from grainbench.core.track import Findings, Track
 from grainbench.core.values import FAILED, STATES
-from grainbench.report.checkpoints import Curve, curve_payload
+from grainbench.report.checkpoints import Trend, trend_payload
 from grainbench.report.direction import direction_of_view
 from grainbench.report.evidence import Evidence
 from grainbench.report.failures import with_places
@@ -33,7 +33,7 @@ def payload_of(
     standings: StandingsOf,
     findings: Mapping[str, Findings],
     failures: Sequence[Json],
-    curves: Sequence[Curve],
+    trends: Sequence[Trend],
 ) -> Json:
     plan = evidence.plan
     items = {found.quantity.key: found for track in plan.tracks for found in items_of(evidence, track)}
@@ -59,13 +59,14 @@ def payload_of(
             for track in plan.tracks
             if track.views()
         },
+        "scripts": [track.name for track in plan.tracks if track.script],
         "quantities": {key: _quantity(found) for key, found in items.items()},
         "views": [
             _view(evidence, standings(view), items[view.quantity.key])
             for track in plan.tracks
             for view in track.views()
         ],
-        "curves": [*map(curve_payload, curves)],
+        "trends": [*map(trend_payload, trends)],
         "failures": with_places(failures, plan, evidence.values),
         "pictures": gallery_of(evidence, items.values()),
     }

@@ -14,7 +14,7 @@ from grainbench.core.errors import InputError
 from grainbench.reference.sources import ZR
 
 from support.cells import JM2, area, eam, relaxed, relaxed_crystal
-from support.page import shown
+from support.page import in_modules, shown
 
 ROLES = ("defect", "pure", "bulk_defect", "bulk")
 TWIN = "Cu_fcc_S3_twist_111_111"
@@ -234,7 +234,7 @@ def test_solutes_on_a_boundary_are_stored_exported_and_drawn(campaign, open_repo
 
     page = open_report(campaign)
     assert "no DFT value stands behind them" in page.text_content("#predictions")
-    page.evaluate("openBoundary(0)")
+    in_modules(page, "openBoundary(0)")
     for figure in ("sites-Al-A", "spectrum-A", "coverage-A"):
         page.wait_for_selector(f"#{figure} svg")
 
@@ -243,10 +243,10 @@ def test_solutes_on_a_boundary_are_stored_exported_and_drawn(campaign, open_repo
     assert "Al" in settings.loc["solutes", "value"] and settings["meaning"].ne("").all()
     assert settings.loc["segregation.temperature", "value"].endswith(" K")
 
-    page.evaluate("data.tracks.segregation.page.spectra.forEach(one => one.sites.collapsed[0] = true)")
+    in_modules(page, "data.tracks.segregation.page.spectra.forEach(one => one.sites.collapsed[0] = true)")
     page.click("#boundary header button")
     page.wait_for_selector("#boundary[open]", state="detached")
-    page.evaluate("openBoundary(0)")
+    in_modules(page, "openBoundary(0)")
     page.wait_for_selector("#sites-Al-A [stroke-dasharray]")
     page.wait_for_selector("#spectrum-A .scatterlayer .point[style*='fill: none']", state="attached")
 

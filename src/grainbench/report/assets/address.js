@@ -1,8 +1,12 @@
 // The state in the address, so that a view can be reloaded, sent on, and left with Back.
 // It names potentials and boundaries, since their numbers change when the campaign does.
 
+import { byId, html } from "grainbench/common";
+import { choicesFor, data, quantitiesOf, state, studiedElements } from "grainbench/selection";
+
 const SECTIONS = [...document.querySelectorAll("main > section")].map((section) => section.id);
 
+/** @returns {State} */
 function openingState() {
   const openings = Object.values(data.tracks).map((track) => track.opening);
   return {
@@ -20,7 +24,7 @@ function openingState() {
   };
 }
 
-function addressOf({ quantity, keys, picked, sortings, unfolded, at, element, boundary, failure }) {
+export function addressOf(/** @type {State} */ { quantity, keys, picked, sortings, unfolded, at, element, boundary, failure }) {
   const label = (potential) => data.potentials[potential]?.label;
   const fields = [
     ["quantity", quantity],
@@ -30,14 +34,14 @@ function addressOf({ quantity, keys, picked, sortings, unfolded, at, element, bo
     ...[...sortings].map(([id, { key, sign }]) => [`sort-${id}`, (sign < 0 ? "-" : "") + key]),
     ...unfolded.map((id) => ["unfolded", id]),
     ["element", element],
-    ["boundary", data.boundaries[boundary]?.gb_id],
+    ["boundary", boundary == null ? null : data.boundaries[boundary].gb_id],
     ["failure", label(failure)],
     ["at", at],
   ];
-  return `#${new URLSearchParams(fields.filter(([, value]) => value != null))}`;
+  return `#${new URLSearchParams(fields.flatMap(([name, value]) => (value == null ? [] : [[`${name}`, value]])))}`;
 }
 
-function stateOf(address) {
+export function stateOf(address) {
   const read = openingState(), fields = address.slice(1);
   if (SECTIONS.includes(fields)) return { ...read, at: fields };
   const labels = data.potentials.map((potential) => potential.label);
@@ -60,33 +64,36 @@ function stateOf(address) {
   return read;
 }
 
-/** Every choice of the reader's comes through here. */
-function go(changes) {
+/** Every choice of the reader's comes through here. The page redraws on `statechange`. */
+export function go(/** @type {Partial<State>} */ changes) {
   const before = addressOf(state);
   Object.assign(state, { at: null, unknown: [] }, changes);
   if (addressOf(state) !== before) history.pushState({ visited: true }, "", addressOf(state));
-  show();
+  dispatchEvent(new Event("statechange"));
   scrollToSection();
 }
 
-function followAddress() {
+export function followAddress() {
   Object.assign(state, stateOf(location.hash));
-  show();
+  dispatchEvent(new Event("statechange"));
   // The browser takes Back to where the reader was.
   if (!history.state?.visited) scrollToSection();
   history.replaceState({ visited: true }, "");
 }
 
-function scrollToSection() {
-  const section = state.at && document.getElementById(state.at);
+export function scrollToSection() {
+  const section = state.at ? byId(state.at) : null;
   section?.scrollIntoView();
   section?.focus({ preventScroll: true });
 }
 
-function sectionLink(at, text) {
+export function sectionLink(at, text) {
   function click(event) {
     event.preventDefault();
     go({ at, element: null, boundary: null, failure: null });
   }
   return html("a", { href: addressOf({ ...state, at }), "data-at": at, click }, text);
 }
+
+export const openElement = (element) => go({ element, failure: null });
+export const openBoundary = (boundary) => go({ boundary });

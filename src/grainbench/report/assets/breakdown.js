@@ -1,16 +1,26 @@
 // Where the potentials in focus err.
 
+import { openBoundary, openElement } from "grainbench/address";
+import { drawnFigure, groupFigures, parityFigure, shortened } from "grainbench/charts";
+import { BAND, INK, byId, canvas, count, distinct, fill, fixed, html, largest, link, listed, note, sideBySide, signed, svg, warning } from
+  "grainbench/common";
+import { aboutFocus } from "grainbench/focus";
+import { about } from "grainbench/saving";
+import { data, describe, groupScore, groupsOf, inFocus, itemsOf, labelOf, labelsIn, pointsOf, quantity, state, studiedElements, worstFirst }
+  from "grainbench/selection";
+import { errorColumn, numberColumn, table, textColumn } from "grainbench/table";
+
 const WORST_LISTED = 10;
 // Light to dark, so that the order needs no colour vision.
 const SHADES = ["#f1f6fb", "#cfe1f2", "#93c4de", "#2b7bba", "#08306b"];
 
-function showWhere(view) {
+export function showWhere(/** @type {View} */ view) {
   const series = inFocus().map((potential) => pointsOf(view, potential)), { unit, noun, items } = quantity();
   const worst = worstFirst(series[0]).slice(0, WORST_LISTED), byElement = groupsOf(view, "element", state.a);
   const columns = [itemColumn(noun[0]), errorColumn("error", "error"), numberColumn("model", "A"), numberColumn("reference", "DFT")];
   const failed = itemsOf(view, state.a, labelsIn(view)).filter((row) => data.failedStates.includes(row.outcome));
   fill(
-    document.getElementById("where"),
+    byId("where"),
     html("h2", {}, "Where does it fail?"),
     failed.length > 0 && warning(`${labelOf(state.a)} failed on `, listed(failed.map(failureLink), WORST_LISTED), "."),
     series.flat().length ? note("Click a point, an element or a name for its detail. An error is the potential's value less DFT's.")
@@ -24,19 +34,12 @@ function showWhere(view) {
   );
 }
 
-const itemLink = (row) => (row.boundary == null ? row.name + (row.detail && ` (${row.detail})`) : link(row.name, () => openBoundary(row.boundary)));
-const failureLink = (row) => (row.boundary == null ? link(itemLink(row), () => openElement(row.element)) : itemLink(row));
-const itemColumn = (heading) => textColumn("name", heading, itemLink);
-
-const elementsIn = cached(({ quantities, views, failures }) => distinct([
-  ...failures.filter(isFailure).flatMap(problemsIn).map((problem) => problem.element).filter(Boolean),
-  ...Object.values(quantities).flatMap(({ items }) => items.labels.element),
-  ...views.flatMap((view) => view.breakdowns?.element.rows.name ?? []),
-]));
-const studiedElements = () => elementsIn(data);
+export const itemLink = (/** @type {Label} */ row) => (row.boundary == null ? row.name + (row.detail && ` (${row.detail})`) : link(row.name, () => openBoundary(row.boundary)));
+const failureLink = (/** @type {Label} */ row) => (row.boundary == null ? link(itemLink(row), () => openElement(row.element)) : itemLink(row));
+export const itemColumn = (heading) => textColumn("name", heading, itemLink);
 
 /** A's worst, and the compounds, which have no place in the periodic table. */
-function elementLinks(rows) {
+function elementLinks(/** @type {Group[]} */ rows) {
   const names = distinct([...rows.slice(0, WORST_LISTED).map((row) => row.name), ...studiedElements().filter((name) => name && !data.symbols.includes(name))]);
   const entry = (name) => [link(name, () => openElement(name)), rows.filter((row) => row.name === name).map((row) => ` ${fixed(row.error)}`)];
   return names.length > 0 && html("p", { id: "elements", class: "note" }, "The worst first: ", listed(names.map(entry)), ".");
@@ -49,7 +52,7 @@ function placeOf(z) {
   return [fromLeft < (row ? 2 : 1) ? fromLeft : 17 - (ends[row] - z), row];
 }
 
-function periodicTable(score, rows) {
+function periodicTable(score, /** @type {Group[]} */ rows) {
   const { name, unit, floor } = quantity(), size = 36;
   const studied = new Set(studiedElements());
   const lightest = floor || Number((largest([0, ...rows.map((row) => row.error)]) / 16).toPrecision(2));

@@ -1,29 +1,28 @@
 // Charts. A and B differ in shape and fill as well as in colour.
 
-const SIDES = [
+import { openBoundary } from "grainbench/address";
+import { ALL, BAND, INK, distinct, fixed, grouped, html, largest, note, signed, smallest } from "grainbench/common";
+import { caption } from "grainbench/saving";
+import { explanationOf, groupScore, groupsOf, inFocus, labelOf, quantity, worstFirst } from "grainbench/selection";
+
+export const SIDES = [
   { letter: "A", colour: "#0072b2", symbol: "circle", hatch: "" },
   { letter: "B", colour: "#d55e00", symbol: "diamond-open", hatch: "/" },
 ];
-const INK = "#1b2430", BAND = "#e1e5ea";
 const MAX_BARS = 25, SAVED_WIDTH = 640;
 
 // Plotly reads some tags in its labels.
-const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-const shortened = (text, length = 44) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+export const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+export const shortened = (text, length = 44) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 const legendOf = (side) => plain(`${SIDES[side].letter}: ${shortened(labelOf(inFocus()[side]))}`);
 
-function canvas(width, height, ...children) {
-  const attributes = { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": "sans-serif", "font-size": 12, fill: INK };
-  return svg("svg", attributes, children);
-}
+export const drawnFigure = (id, title, drawing) => html("figure", { id }, caption(id, title, () => drawing), html("div", { class: "scroll drawing" }, drawing));
 
-const drawnFigure = (id, title, drawing) => html("figure", { id }, caption(id, title, () => drawing), html("div", { class: "scroll drawing" }, drawing));
-
-// Plotly takes the width of its box, so plots wait until all that is being drawn is on the page, and Plotly has loaded.
+// Plotly takes the width of its box, so plots wait until their section is on the page, and Plotly has loaded.
 const waitingPlots = [];
 
-function drawPlots() {
-  if (!window.Plotly) return;
+export function drawPlots() {
+  if (typeof Plotly === "undefined") return;
   const plots = waitingPlots.splice(0).filter(({ box }) => box.isConnected);
   // Maps of one kind stand side by side to be compared, so they have one colour scale.
   for (const alike of grouped(plots, ({ title }) => title).values()) {
@@ -47,7 +46,7 @@ function drawPlot({ box, traces, layout, onClick }) {
   if (onClick) box.on("plotly_click", (event) => onClick(event.points[0].customdata));
 }
 
-function plottedFigure(id, title, traces, layout, onClick) {
+export function plottedFigure(id, title, traces, layout, onClick) {
   const box = html("div", { style: `height: ${layout.height}px`, "aria-busy": "true" });
   const defaults = {
     font: { family: "sans-serif", size: 12, color: INK },
@@ -69,10 +68,10 @@ function plottedFigure(id, title, traces, layout, onClick) {
 }
 
 /** Makes an axis reach `margin` to each side of `middle`, so that a difference of no weight does not fill the chart. */
-const reaching = (middle, margin) => ({ autorangeoptions: { include: [middle - margin, middle + margin] } });
+export const reaching = (middle, margin) => ({ autorangeoptions: { include: [middle - margin, middle + margin] } });
 
 /** `series` has the points of A, and of B if there is one. */
-function parityFigure(id, measured, series) {
+export function parityFigure(id, measured, /** @type {ScoredItem[][]} */ series) {
   const { name, unit, floor } = quantity(measured);
   const values = series.flat().flatMap((point) => [point.model, point.reference]);
   if (!values.length) return null;
@@ -107,7 +106,7 @@ function parityFigure(id, measured, series) {
 }
 
 /** Bars for A's worst groups. Each list in `series` has rows of name, n, error and bias. */
-function groupFigure(id, title, axisTitle, floor, series) {
+function groupFigure(id, title, axisTitle, floor, /** @type {Group[][]} */ series) {
   const every = distinct(series.flatMap((rows) => rows.toSorted((x, y) => y.error - x.error).map((row) => row.name)));
   const names = every.slice(0, MAX_BARS);
   if (!names.length) return null;
@@ -134,7 +133,7 @@ function groupFigure(id, title, axisTitle, floor, series) {
 }
 
 /** A figure for each of the quantity's groupings: over all elements, or in one. */
-function groupFigures(view, prefix, element = ALL) {
+export function groupFigures(/** @type {View} */ view, prefix, element = ALL) {
   const { track, groupings, symbol, unit, floor } = quantity(view.quantity), score = groupScore(view);
   return Object.entries(groupings).map(([grouping, title]) => {
     const series = inFocus().map((potential) => groupsOf(view, grouping, potential, element));

@@ -1,32 +1,41 @@
 // One element, and one boundary.
 
+import { go } from "grainbench/address";
+import { itemColumn } from "grainbench/breakdown";
+import { SIDES, drawnFigure, groupFigures, parityFigure } from "grainbench/charts";
+import { INK, byId, canvas, count, fill, fixed, html, largest, lastIf, note, redrawn, sideBySide, smallest, svg, warning } from
+  "grainbench/common";
+import { problemList } from "grainbench/failures";
+import { aboutFocus, focusInWords, focusOnItems } from "grainbench/focus";
+import { LINE_HEIGHT, about } from "grainbench/saving";
+import { data, describe, inFocus, isScored, itemsOf, labelOf, labelsIn, labelsOf, quantitiesOf, quantity, scriptOf, state, tracksInTurn,
+  viewOf, viewOfElement, worstFirst } from "grainbench/selection";
+import { errorColumn, numberColumn, table, textColumn } from "grainbench/table";
+
 const MOST_ITEMS_LISTED = 200;
 
-const openElement = (element) => go({ element, failure: null });
-const openBoundary = (boundary) => go({ boundary });
-
-/** A boundary's lies over an element's, and each narrows the focus to the potentials that have something to show. */
-function showDialogs() {
+/** A boundary's dialog lies over an element's. Each narrows the focus to the potentials that have a result there. */
+export function showDialogs() {
   const { element, boundary } = state;
   const onElement = element != null && focusOnItems((label) => label.element === element, element);
-  showDialog("element", element, () => [element, onElement || note(focusInWords()), elementDetail(element)]);
+  showDialog("element", element, (element) => [element, onElement || note(focusInWords()), elementDetail(element)]);
   const onBoundary = boundary != null && focusOnItems((label) => label.boundary === boundary, "this boundary");
-  showDialog("boundary", boundary, () => [data.boundaries[boundary].name, onBoundary, boundaryDetail(boundary)]);
+  showDialog("boundary", boundary, (boundary) => [data.boundaries[boundary].name, onBoundary, boundaryDetail(boundary)]);
 }
 
-/** `contents` gives its title, and then the rest. */
+/** `contents` gives the dialog's title, followed by its body. */
 function showDialog(id, subject, contents) {
-  const dialog = document.getElementById(id), under = id === "boundary" ? state.element : null;
+  const dialog = /** @type {HTMLDialogElement} */ (byId(id)), under = id === "boundary" ? state.element : null;
   const close = () => go({ [id]: null, failure: under == null ? null : state.failure });
   dialog.oncancel = close;
-  // A browser may close it without asking.
+  // A browser may close a dialog without the cancel event.
   dialog.onclose = () => !dialog.open && state[id] != null && close();
   redrawn(dialog, subject == null ? null : [subject, inFocus(), state.quantity, state.keys], () => {
     if (subject == null) {
       dialog.close();
       return fill(dialog);
     }
-    const [title, ...rest] = contents();
+    const [title, ...rest] = contents(subject);
     dialog.dataset.about = title;
     fill(dialog, html("header", {}, html("h2", { id: `${id}-title` }, title), html("button", { class: "small", click: close }, "Close")), rest);
     if (!dialog.open) dialog.showModal();
@@ -51,7 +60,7 @@ function elementPart(key, symbol) {
   const view = viewOfElement(key, symbol);
   if (!view) return null;
   const [a, b] = inFocus().map((potential) => itemsOf(view, potential, labelsIn(view).filter(isOwn)));
-  const series = [a, b].filter(Boolean).map((rows) => rows.filter((row) => row.outcome === "scored"));
+  const series = [a, b].filter(Boolean).map((rows) => rows.filter(isScored));
   const scored = (row, figure) => (row?.outcome === "scored" ? row[figure] : null);
   const unscored = (row, side) => row && row.outcome !== "scored" && `${SIDES[side].letter}: ${row.outcome === "pending" ? "no result" : row.outcome}`;
   const rows = a.map((row, at) => ({
@@ -65,7 +74,7 @@ function elementPart(key, symbol) {
   const columns = [itemColumn(noun[0]), errorColumn("error", "A's error"), b && errorColumn("error_b", "B's error"), numberColumn("reference", "DFT"),
     numberColumn("a", "A"), b && numberColumn("b", "B"), rows.some((row) => row.note) && textColumn("note", "not scored")];
   // A failure is worse than any error.
-  const failedFirst = worstFirst(rows).sort((x, y) => data.failedStates.includes(y.outcome) - data.failedStates.includes(x.outcome));
+  const failedFirst = worstFirst(rows).sort(lastIf((row) => !data.failedStates.includes(row.outcome)));
   return about(describe(view), sideBySide(
     html("div", {}, html("h3", {}, `The worst first: ${name} (${unit})`), note(view.description), table(`${id}-items`, columns, failedFirst.slice(0, MOST_ITEMS_LISTED)),
       (view.breakdowns || rows.length > MOST_ITEMS_LISTED) && note(`These are only some of its ${noun[1]}; values.parquet has all.`)),
@@ -84,8 +93,8 @@ function boundaryDetail(index) {
   ];
 }
 
-const outcomeOf = (row) => ({ scored: "done", unscored: "done", pending: "no result" })[row.outcome] ?? row.outcome;
-const boundaryItems = (view, potential, index) =>
+export const outcomeOf = (/** @type {Item} */ row) => ({ scored: "done", unscored: "done", pending: "no result" })[row.outcome] ?? row.outcome;
+export const boundaryItems = (/** @type {View} */ view, potential, index) =>
   itemsOf(view, potential, labelsOf(quantity(view.quantity)).filter((label) => label.boundary === index));
 
 function boundaryPanel(index, potential, letter) {
@@ -104,16 +113,16 @@ function boundaryPanel(index, potential, letter) {
   );
 }
 
-/** Two lines for a picture. It has Miller indices only if its `period` is that of the boundary's smallest cell. */
-function directionOfView(index, period) {
+/** A picture's caption, in two lines. Miller indices are given only if `period` is that of the boundary's smallest cell. */
+export function directionOfView(index, period) {
   const seen = data.boundaries[index]?.seen, [first, second] = seen && Math.abs(period / seen.period - 1) < 0.1 ? seen.along : [];
   const along = "Seen along the shortest cell vector in the boundary plane", normal = "The boundary's normal points right.";
   return second ? [`${along}: ${first} in one grain,`, `and ${second} in the other. ${normal}`] : [`${along}${first ? `: ${first}` : ""}.`, normal];
 }
 
-const textLines = (lines, x, y) => lines.map((line, at) => svg("text", { x, y: y + LINE_HEIGHT * at }, line));
+export const textLines = (lines, x, y) => lines.map((line, at) => svg("text", { x, y: y + LINE_HEIGHT * at }, line));
 
-function cellFigure(id, title, { normal, across, period, grain, error }, direction) {
+function cellFigure(id, title, /** @type {CellPicture} */ { normal, across, period, grain, error }, direction) {
   const width = 560, start = smallest(normal), scale = Math.min(14, (width - 20) / (largest(normal) - start || 1));
   const repeats = Math.ceil(9 / period), height = repeats * period * scale + 16, radius = Math.max(1.5, 0.42 * scale);
   const fills = [{ fill: INK }, { fill: SIDES[0].colour }, { fill: "#fff", stroke: SIDES[1].colour, "stroke-width": 1.5 }];

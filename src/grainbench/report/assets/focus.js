@@ -1,11 +1,17 @@
-// Which two potentials are in focus. One that has nothing to show gives way to one that has.
+// Which two potentials are in focus. One that has nothing to show is replaced by one that has.
+
+import { go } from "grainbench/address";
+import { SIDES } from "grainbench/charts";
+import { distinct, warning } from "grainbench/common";
+import { UNSUPPORTED, areDuplicates, comparison, data, everyScoreOf, inFocus, itemsOf, labelOf, labelsOf, movedBy, quantity, state, viewOf }
+  from "grainbench/selection";
 
 /** The campaign's own come before shipped ones, and each in the leaderboard's order. */
-const byPreference = (view) => everyScoreOf(view).toSorted((x, y) => x.shipped - y.shipped || x.place - y.place).map((row) => row.potential);
-const covers = ({ shipped, n, n_attempted, n_pending }) => (shipped ? n : n_attempted + n_pending) > 0;
+const byPreference = (/** @type {View} */ view) => everyScoreOf(view).toSorted((x, y) => Number(x.shipped) - Number(y.shipped) || x.place - y.place).map((row) => row.potential);
+export const covers = (/** @type {Standing} */ { shipped, n, n_attempted, n_pending }) => (shipped ? n : n_attempted + n_pending) > 0;
 
-/** Sets A and B to those `wanted`, where they are `able`, and else to the first that are. It returns who gave way. */
-function setFocus(wanted, able, isRival = () => true) {
+/** Sets A and B to the `wanted` potentials if they are among the `able`, and else to the first able ones. Returns those replaced. */
+function setFocus(wanted, able, isRival = (_rival) => true) {
   const [a, b] = wanted.map((potential) => able.find((other) => other === potential));
   const first = a ?? able.find((other) => other !== b) ?? b;
   state.a = first ?? wanted[0] ?? 0;
@@ -14,15 +20,15 @@ function setFocus(wanted, able, isRival = () => true) {
   return distinct(wanted).filter((potential) => potential != null && !inFocus().includes(potential));
 }
 
-function focusOnView(view) {
+export function focusOnView(/** @type {View} */ view) {
   const able = byPreference(view).filter((potential) => covers(everyScoreOf(view)[potential]));
-  return setFocus([state.picked.a, state.picked.b], able, (rival) => !everyScoreOf(view)[state.a].n || comparison(view, state.a, rival));
+  return setFocus([state.picked.a, state.picked.b], able, (rival) => !everyScoreOf(view)[state.a].n || comparison(view, state.a, rival) != null);
 }
 
-/** For a dialog on the items that `concerns` picks. It returns sentences on who is left out. */
-function focusOnItems(concerns, subject) {
-  const parts = Object.values(data.quantities).map((one) => [viewOf(one.key), labelsOf(one).filter(concerns)]);
-  const outcomes = (potential) => parts.flatMap(([view, labels]) => itemsOf(view, potential, labels).map((row) => row.outcome));
+/** Sets the focus for a dialog on the items that `concerns` picks. Returns a warning that names any potential left out. */
+export function focusOnItems(concerns, subject) {
+  const parts = Object.values(data.quantities).map((one) => ({ view: viewOf(one.key), labels: labelsOf(one).filter(concerns) }));
+  const outcomes = (potential) => parts.flatMap(({ view, labels }) => itemsOf(view, potential, labels).map((row) => row.outcome));
   const lacks = (potential) => outcomes(potential).every((outcome) => outcome === UNSUPPORTED);
   const hasResult = (potential) => outcomes(potential).some((outcome) => ![UNSUPPORTED, "pending"].includes(outcome));
   const able = byPreference(viewOf()).filter((potential) => potential === state.failure || hasResult(potential));
@@ -32,13 +38,19 @@ function focusOnItems(concerns, subject) {
   return left.length > 0 && warning(left.map(reason), focusInWords());
 }
 
-const focusInWords = () => inFocus().map((potential, side) => `${SIDES[side].letter} is ${labelOf(potential)}`).join(", and ") + ".";
-const aboutFocus = () => inFocus().map((potential, side) => `${SIDES[side].letter}: ${labelOf(potential)}`).join(", ");
+export const focusInWords = () => inFocus().map((potential, side) => `${SIDES[side].letter} is ${labelOf(potential)}`).join(", and ") + ".";
+export const aboutFocus = () => inFocus().map((potential, side) => `${SIDES[side].letter}: ${labelOf(potential)}`).join(", ");
 
-/** Those in focus, held there for the next view. One that gave way here comes back where it can. */
+/** The potentials to keep in focus in the next view. One that was replaced here returns if it covers that view. */
 const heldFocus = () => ({ a: state.picked.a ?? state.a, b: state.picked.b ?? state.b });
 
-function pick(side, potential) {
+export function pick(side, potential) {
   const other = side === "a" ? "b" : "a";
   go({ picked: { [side]: potential, [other]: state[other] === potential ? state[side] : state[other] } });
+}
+
+/** `asked` is the toggle that the reader pressed. */
+export function showView(/** @type {View} */ view, asked, picked = heldFocus()) {
+  const { track } = quantity(view.quantity), moved = movedBy(view).filter(({ name }) => name !== asked);
+  go({ quantity: view.quantity, keys: { ...state.keys, [track]: { ...state.keys[track], ...view.keys } }, picked, moved });
 }

@@ -1,8 +1,22 @@
 // From the state to the page: the toggles, each part in its turn, and the start.
 
+import { addressOf, followAddress, scrollToSection, sectionLink, stateOf } from "grainbench/address";
+import { showWhere } from "grainbench/breakdown";
+import { drawPlots } from "grainbench/charts";
+import { showSeries } from "grainbench/checkpoints";
+import { ALL, byId, count, fill, fold, html, note, present, redrawn, unpacked } from "grainbench/common";
+import { showDialogs } from "grainbench/details";
+import { showFailures } from "grainbench/failures";
+import { aboutFocus, focusInWords, focusOnView, showView } from "grainbench/focus";
+import { showRanking } from "grainbench/ranking";
+import { choicesFor, data, describe, explanationOf, load, movedBy, quantity, scriptOf, state, tracksInTurn, viewOf } from
+  "grainbench/selection";
+import { showSettings } from "grainbench/settings";
+import { notCovering } from "grainbench/verdict";
+
 const NAVIGATION = { ranking: "Ranking", where: "Where", why: "Why", series: "Series", "not-scored": "Failures", about: "Settings" };
 
-/** It draws only what the state has changed, so the rest keeps its scroll, its folds and its focus. */
+/** Draws only the parts whose state has changed, so the rest keep their scroll position, folds and focus. */
 function show() {
   const view = viewOf(), refocus = keyboardFocus();
   if (view) {
@@ -17,46 +31,40 @@ function show() {
     });
     showDialogs();
   } else {
-    fill(document.getElementById("ranking"), html("h2", {}, "This campaign has nothing to score."));
+    fill(byId("ranking"), html("h2", {}, "This campaign has nothing to score."));
   }
-  document.querySelectorAll(".table").forEach((box) => box.refresh());
-  document.querySelectorAll("a[data-at]").forEach((anchor) => (anchor.href = addressOf({ ...state, at: anchor.dataset.at })));
+  document.querySelectorAll(".table").forEach((box) => box.dispatchEvent(new Event("refresh")));
+  document.querySelectorAll("a[data-at]").forEach((anchor) => anchor.setAttribute("href", addressOf({ ...state, at: anchor.getAttribute("data-at") })));
   refocus();
 }
 
-/** A way to give the focus back to the control that has it, once that has been drawn anew. */
+/** Returns a function that gives the keyboard focus back to the same control after a redraw. */
 function keyboardFocus() {
   const focused = document.activeElement, holder = focused?.closest("[id]");
   return () => {
-    // A dialog that closes has given it back already.
-    if (!holder || focused.isConnected || document.activeElement !== document.body) return;
-    const found = document.getElementById(holder.id);
+    // A dialog that closes has restored the focus already.
+    if (!focused || !holder || focused.isConnected || document.activeElement !== document.body) return;
+    const found = byId(holder.id);
     const same = holder === focused ? found : [...(found?.querySelectorAll(focused.tagName) ?? [])].find((one) => one.textContent === focused.textContent);
-    (same ?? document.getElementById("ranking")).focus({ preventScroll: true });
+    (same instanceof HTMLElement || same instanceof SVGElement ? same : byId("ranking")).focus({ preventScroll: true });
   };
-}
-
-/** `asked` is the toggle that the reader pressed. */
-function showView(view, asked, picked = heldFocus()) {
-  const { track } = quantity(view.quantity), moved = movedBy(view).filter(({ name }) => name !== asked);
-  go({ quantity: view.quantity, keys: { ...state.keys, [track]: { ...state.keys[track], ...view.keys } }, picked, moved });
 }
 
 const choiceInWords = (value) => (value === ALL ? "all" : value);
 
-/** What the page changed that the reader did not. It stands by the toggles, which are always in sight. */
+/** Says what the page changed by itself. The notice is beside the toggles, which are always in sight. */
 function notice(gaveWay) {
   const moved = state.moved.map(({ name, from, to }) => `This view has no ${name} ${choiceInWords(from)}, so the ${name} is ${choiceInWords(to)}. `);
   return (moved.length > 0 || gaveWay.length > 0) && html("p", { id: "notice", class: "warning", role: "status" },
     moved, gaveWay.length > 0 && `${notCovering(gaveWay)} this view. ${focusInWords()}`);
 }
 
-function showToggles(view, gaveWay) {
+function showToggles(/** @type {View} */ view, gaveWay) {
   const { track } = quantity();
   const quantities = Object.values(data.quantities).map(({ key, symbol, name }) => ({ value: key, text: symbol, title: name }));
   const choices = (name) => choicesFor(name).map((value) => ({ value, text: choiceInWords(value), title: explanationOf(track, value) }));
   fill(document.querySelector("#bar summary"), describe(view));
-  fill(document.getElementById("toggles"),
+  fill(byId("toggles"),
     toggle("quantity", quantities, state.quantity, (value) => viewOf(value)),
     Object.keys(view.keys).map((name) => toggle(name, choices(name), view.keys[name], (value) => viewOf(state.quantity, { [name]: value }))),
     notice(gaveWay));
@@ -70,21 +78,18 @@ function toggle(name, choices, chosen, viewFor) {
 
 /** The tables of other tracks than the quantity's are a click away. */
 function showWhy() {
-  const tracks = tracksInTurn(), [current, ...others] = tracks, section = document.getElementById("why");
+  const tracks = tracksInTurn(), [current, ...others] = tracks, section = byId("why");
   const orNone = (...parts) => (present(parts).length ? parts : note("Nothing that is scored here has a diagnosis."));
-  const folded = others.filter((track) => scriptOf(track).why).map((track) => fold(`From the ${track} track`, () => orNone(scriptOf(track).why())));
+  const folded = others.filter((track) => scriptOf(track).why).map((track) => fold(`From the ${track} track`, () => orNone(scriptOf(track).why?.())));
   section.dataset.about = aboutFocus();
   fill(section, html("h2", {}, "Why?"), orNone(tracks.map((track) => scriptOf(track).inWords?.()), scriptOf(current).why?.(), folded));
 }
 
-/** The quantity's own comes first. */
-const tracksInTurn = () => distinct([quantity().track, ...Object.keys(data.tracks)]);
-
 /** On a small screen the toggles fold into a line. No heading is scrolled to where they would cover it. */
 function fitBar() {
-  const bar = document.getElementById("bar"), roomy = matchMedia("(min-width: 760px) and (min-height: 500px)");
+  const bar = byId("bar"), roomy = matchMedia("(min-width: 760px) and (min-height: 500px)");
   const fit = () => {
-    bar.open = roomy.matches;
+    bar.toggleAttribute("open", roomy.matches);
     bar.classList.toggle("roomy", roomy.matches);
     leaveRoom();
   };
@@ -94,29 +99,23 @@ function fitBar() {
   fit();
 }
 
-function unpacked(id) {
-  const holder = document.getElementById(id), text = atob(holder.textContent), bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  holder.remove();
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
-}
-
-async function start() {
-  data = await unpacked("data").json();
+export async function start() {
+  await load();
   Object.assign(state, stateOf(location.hash));
-  document.getElementById("summary").textContent = [
+  byId("summary").textContent = [
     count(data.potentials.filter((potential) => !potential.shipped).length, "potential"),
     ...Object.values(data.tracks).map(({ opening }) => quantity(opening.quantity)).map(({ items, noun }) => count(items.total, ...noun)),
   ].join(" · ");
   showSeries();
   showFailures();
   showSettings();
-  fill(document.querySelector("nav"), Object.entries(NAVIGATION).map(([at, text]) => !document.getElementById(at).hidden && sectionLink(at, text)));
+  fill(document.querySelector("nav"), Object.entries(NAVIGATION).map(([at, text]) => !byId(at).hidden && sectionLink(at, text)));
   show();
   fitBar();
   scrollToSection();
+  addEventListener("statechange", show);
   addEventListener("popstate", followAddress);
-  // Last, since it takes as long as all the rest.
+  // Plotly loads last, since it takes as long as all the rest.
   document.head.append(html("script", {}, await unpacked("plotly").text()));
   drawPlots();
 }

@@ -1,5 +1,14 @@
 // The leaderboard, and what its terms and marks mean.
 
+import { shortened } from "grainbench/charts";
+import { BAND, INK, byId, canvas, count, fill, fixed, fold, grouped, html, largest, link, listed, note, signed, span, svg, warning, whole }
+  from "grainbench/common";
+import { pick } from "grainbench/focus";
+import { about, caption } from "grainbench/saving";
+import { comparison, data, describe, explanationOf, inFocus, labelOf, quantity, scoresOf, state } from "grainbench/selection";
+import { numberColumn, sortedRows, table, textColumn } from "grainbench/table";
+import { narrowingOf, sampled, verdictBox } from "grainbench/verdict";
+
 // In the order in which they sort.
 const VERDICTS = { better: "▲ better", is_a: "is A", same: "same as A", tied: "= tied", worse: "▼ worse", too_few: "too few" };
 const TERMS = {
@@ -10,13 +19,13 @@ const TERMS = {
 };
 const CORRELATIONS = ["pearson", "spearman"];
 
-function showRanking(view, gaveWay) {
+export function showRanking(/** @type {View} */ view, gaveWay) {
   const { name, unit, floor } = quantity(), { score } = view, rows = leaderboardRows(view);
-  const top = 1.05 * largest([floor, ...rows.map((row) => Math.min(row.error_high ?? row.error ?? 0, 2 * row.error))]) || 1;
+  const top = 1.05 * largest([floor, ...rows.map((row) => Math.min(row.error_high ?? row.error ?? 0, 2 * (row.error ?? 0)))]) || 1;
   const title = `${score} of ${name} against DFT (${unit})`, columns = leaderboardColumns(score, rows, top);
   const makeDrawing = () => leaderboardDrawing(score, sortedRows("leaderboard", columns, rows), top);
   fill(
-    document.getElementById("ranking"),
+    byId("ranking"),
     data.campaign.partial && warning(`PARTIAL: ${count(data.campaign.remaining_tasks, "task remains", "tasks remain")}, so these scores will change.`),
     state.unknown.length > 0 && warning(`The address asks for what this report does not have: ${state.unknown.join(", ")}.`),
     verdictBox(view, gaveWay),
@@ -27,7 +36,7 @@ function showRanking(view, gaveWay) {
   );
 }
 
-function leaderboardRows(view) {
+function leaderboardRows(/** @type {View} */ view) {
   return scoresOf(view)
     .map((row) => {
       const against = row.potential === state.a && row.n ? { difference: 0, verdict: "is_a", digits: row.digits } : comparison(view, row.potential, state.a);
@@ -36,7 +45,7 @@ function leaderboardRows(view) {
     .sort((x, y) => x.place - y.place);
 }
 
-function leaderboardColumns(score, rows, top) {
+function leaderboardColumns(score, /** @type {Standing[]} */ rows, top) {
   const { beside } = quantity(), supported = (format) => (value, _, row) => format(value, row.digits);
   const elements = ({ elements }) => (elements.length > 6 ? `${elements.length} elements` : elements.join(" "));
   const besideColumn = ([key, heading]) => numberColumn(key, heading, CORRELATIONS.includes(key) ? fixed : supported(key === "bias" ? signed : fixed));
@@ -55,9 +64,9 @@ function leaderboardColumns(score, rows, top) {
   ];
 }
 
-const marksOf = (row) => (row.differs ? " †" : "") + (row.theory_warning ? " ‡" : "") + (row.warnings.length ? " !" : "");
+const marksOf = (/** @type {Standing} */ row) => (row.differs ? " †" : "") + (row.theory_warning ? " ‡" : "") + (row.warnings.length ? " !" : "");
 
-const openableMarks = (row) => html("span", { class: "marks" }, marksOf({ ...row, warnings: [] }),
+export const openableMarks = (/** @type {Standing} */ row) => html("span", { class: "marks" }, marksOf({ ...row, warnings: [] }),
   row.warnings.length > 0 && [" ", fold("!", () => row.warnings.map((text) => warning(text)))]);
 
 function pickAndShow({ potential }) {
@@ -65,14 +74,14 @@ function pickAndShow({ potential }) {
   if (state.a === potential) document.querySelector("#trust:has(.doubt)")?.scrollIntoView({ block: "nearest" });
 }
 
-function narrowingInWords(view) {
+function narrowingInWords(/** @type {View} */ view) {
   const narrowed = narrowingOf(view), causes = grouped([...narrowed.values()].flat(), ({ potential, why }) => `${labelOf(potential)} ${why}`);
   return narrowed.size > 0 && html("p", { id: "narrowed", class: "warning" },
     `This basis leaves ${count(narrowed.size, ...quantity().noun)} out of every score: `,
     listed([...causes].sort(([, x], [, y]) => y.length - x.length).map(([cause, items]) => `${cause} ${items.length}`), 8), ".");
 }
 
-function marksInWords({ score }, rows) {
+function marksInWords(/** @type {View} */ { score }, /** @type {Standing[]} */ rows) {
   const { noun } = quantity(), duplicates = rows.filter((row) => rows.some((other) => other.potential === row.duplicate));
   const unlike = rows.filter((row) => row.optimiser !== data.potentials[0].optimiser);
   return [
@@ -89,7 +98,7 @@ function marksInWords({ score }, rows) {
   ];
 }
 
-function termsInWords(view, rows) {
+function termsInWords(/** @type {View} */ view, /** @type {Standing[]} */ rows) {
   const { key, track, symbol, unit, floor, beside, noun } = quantity(), { score } = view;
   const term = (name, meaning) => meaning && [html("b", {}, name), `: ${meaning}. `];
   const scores = { MAE: "the mean absolute error", RMSE: "the root mean square error",
@@ -107,17 +116,17 @@ function termsInWords(view, rows) {
 }
 
 /** An interval that runs past `top` ends without its cap. */
-function intervalMarks(row, top, width, height) {
+function intervalMarks(/** @type {Standing} */ row, top, width, height) {
   const x = (value) => 4 + ((width - 8) * Math.min(value, top)) / top, y = height / 2;
   const line = (x1, y1, x2, y2) => svg("line", { x1, y1, x2, y2, stroke: INK, "stroke-width": 1.3 });
   return [
     svg("rect", { x: x(0), width: x(quantity().floor) - x(0), height, fill: BAND }),
-    row.error_low != null && [line(x(row.error_low), y, x(row.error_high), y), [row.error_low, row.error_high].map((end) => end <= top && line(x(end), y - 4, x(end), y + 4))],
+    row.error_low != null && [line(x(row.error_low), y, x(row.error_high), y), [row.error_low, row.error_high].map((end) => end != null && end <= top && line(x(end), y - 4, x(end), y + 4))],
     row.error != null && svg("circle", { cx: x(row.error), cy: y, r: 3.5, stroke: INK, fill: row.shipped ? "#fff" : INK }),
   ];
 }
 
-function leaderboardDrawing(score, rows, top) {
+function leaderboardDrawing(score, /** @type {Standing[]} */ rows, top) {
   const { unit, floor } = quantity(), bottom = 20 * rows.length;
   const lines = rows.map((row, at) =>
     svg("g", { transform: `translate(0 ${20 * at})` },
@@ -125,7 +134,7 @@ function leaderboardDrawing(score, rows, top) {
       svg("text", { x: 330, y: 14 }, fixed(row.error, row.digits), row.error_low != null && ` (${span(row.error_low, row.error_high, row.digits)})`,
         `, n = ${row.n}`, row.n_failed > 0 && `, ${row.n_failed} failed`),
       svg("g", { transform: "translate(660 0)" }, intervalMarks(row, top, 300, 20))));
-  const step = [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(top / 6))).find((size) => size >= top / 6);
+  const step = [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(top / 6))).filter((size) => size >= top / 6)[0];
   const ticks = [0, 1, 2, 3, 4, 5, 6].map((at) => Number((at * step).toPrecision(2))).filter((tick) => tick <= top);
   const axis = svg("g", { transform: `translate(664 ${bottom})`, "text-anchor": "middle" },
     svg("rect", { width: 292, height: 1 }),

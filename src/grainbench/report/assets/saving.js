@@ -1,8 +1,11 @@
-// A chart as a file that stands alone. What it shows is gathered from the `data-about` of all that holds it.
+// A chart as a file that stands alone. Its subtitle is gathered from the `data-about` of the elements around it.
 
-const LINE_HEIGHT = 17, LETTER_WIDTH = 7.6, LONGEST_FILE_NAME = 110;
+import { canvas, html, svg } from "grainbench/common";
+import { data } from "grainbench/selection";
 
-const about = (text, ...children) => html("div", { "data-about": text }, children);
+export const LINE_HEIGHT = 17, LETTER_WIDTH = 7.6, LONGEST_FILE_NAME = 110;
+
+export const about = (text, ...children) => html("div", { "data-about": text }, children);
 
 function subjectsOf(node) {
   const holder = node.parentElement?.closest("[data-about]");
@@ -10,7 +13,7 @@ function subjectsOf(node) {
 }
 
 /** `makeDrawing` gives an svg element, or a promise of one. */
-function caption(id, title, makeDrawing) {
+export function caption(id, title, makeDrawing) {
   async function click() {
     const subjects = subjectsOf(node), sheet = titled(await makeDrawing(), title, subjects);
     const href = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(new XMLSerializer().serializeToString(sheet))}`;
@@ -34,9 +37,9 @@ function titled(drawing, title, subjects) {
     svg("g", { transform: `translate(0 ${top})` }, drawing.cloneNode(true)));
 }
 
-/** Its checksum tells apart those whose words differ only in what a file's name cannot hold. */
+/** A checksum tells apart charts whose titles differ only in characters that a file's name cannot hold. */
 function fileName(id, title, subjects) {
   const words = [id, ...subjects].join(" ").replace(/[^A-Za-z0-9_]+/g, "-").slice(0, LONGEST_FILE_NAME).replace(/-$/, "");
-  const checksum = [...[id, title, ...subjects].join("\n")].reduce((sum, letter) => (Math.imul(sum, 31) + letter.codePointAt(0)) >>> 0, 0);
+  const checksum = [...[id, title, ...subjects].join("\n")].reduce((sum, letter) => (Math.imul(sum, 31) + (letter.codePointAt(0) ?? 0)) >>> 0, 0);
   return `grainbench-${words}-${checksum.toString(36)}.svg`;
 }

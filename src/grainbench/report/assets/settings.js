@@ -1,5 +1,9 @@
 // What the campaign was run with.
 
+import { byId, fill, html, note, warning } from "grainbench/common";
+import { TRACKS, data, labelOf } from "grainbench/selection";
+import { proseColumn, table, textColumn } from "grainbench/table";
+
 // By a setting's name, its unit, its meaning and what joins its values.
 const SETTINGS = {
   grain_thickness: ["Å", "the least thickness of a built grain"],
@@ -14,9 +18,9 @@ const SETTINGS = {
   item_minutes: ["min", "the longest that a model may take over one request"],
 };
 
-function showSettings() {
+export function showSettings() {
   const pairs = (values) => Object.entries(values).map(([name, value]) => `${name} ${value}`).join(", ");
-  const provenance = (row) => html("details", {},
+  const provenance = (/** @type {Potential} */ row) => html("details", {},
     html("summary", {}, html("code", {}, row.fingerprint)),
     [pairs(row.settings), pairs(row.files), row.command].map((text) => text && html("p", {}, html("code", {}, text))));
   const columns = [
@@ -34,7 +38,7 @@ function showSettings() {
     return { name, value: `${[value ?? "unset"].flat().join(joint)} ${unit}`.trim(), meaning };
   });
   fill(
-    document.getElementById("about"),
+    byId("about"),
     html("h2", {}, "Settings, versions and citations"),
     html("p", {}, `grainbench ${grainbench_version}, method version ${method_version}.`),
     warnings.map((text) => warning(text)),

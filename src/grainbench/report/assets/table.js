@@ -1,38 +1,44 @@
 // The one table. A row may be `chosen`, name its `potential` by number, and have a `tier`: a number
 // that the rows which are scored on the same items share. Without one, their count `n` stands for it.
 
+import { go } from "grainbench/address";
+import { count, fill, fixed, grouped, html, lastIf, present, redrawn, signed, whole } from "grainbench/common";
+import { data, state } from "grainbench/selection";
+
 const ROWS_AT_FIRST = 12;
 
 // A column sorts by its row's `key`, or by `sortBy`, and `show` makes its cell. One that `ranks` keeps unlike coverage apart.
-const textColumn = (key, label, show = (row) => row[key]) => ({ key, label, show });
-const proseColumn = (...column) => ({ ...textColumn(...column), prose: true });
-const numberColumn = (key, label, format = fixed) =>
+export const textColumn = (key, label, show = (row) => row[key]) => ({ key, label, show });
+export const proseColumn = (...column) => ({ ...textColumn(...column), prose: true });
+/** @param {(value: any, digits: undefined, row: any) => string} format */
+export const numberColumn = (key, label, format = fixed) =>
   ({ key, label, numeric: true, ranks: format !== whole, show: (row) => format(row[key], undefined, row) });
-const errorColumn = (key, label) => ({ ...numberColumn(key, label, signed), sortBy: (row) => row[key] && Math.abs(row[key]), hint: "Sorts by size" });
+export const errorColumn = (key, label) => ({ ...numberColumn(key, label, signed), sortBy: (row) => row[key] && Math.abs(row[key]), hint: "Sorts by size" });
 
 const NATURALLY = new Intl.Collator("en", { numeric: true });
 const isEmpty = (value) => value == null || value === "" || Number.isNaN(value);
 const tierOf = (row) => row.tier ?? -(row.n ?? 0);
+const signOf = (id) => state.sortings.get(id)?.sign ?? 0;
 const sortedColumn = (id, columns) => present(columns).find(({ key }) => key && key === state.sortings.get(id)?.key);
 
-function sortedRows(id, columns, rows) {
+export function sortedRows(id, columns, rows) {
   const column = sortedColumn(id, columns);
   if (!column) return rows;
-  const { sign } = state.sortings.get(id), { key, ranks, sortBy = (row) => row[key] } = column;
+  const sign = signOf(id), { key, ranks, sortBy = (row) => row[key] } = column;
   return rows.toSorted((first, second) => {
     const [x, y] = [sortBy(first), sortBy(second)];
-    if (isEmpty(x) || isEmpty(y)) return isEmpty(x) - isEmpty(y);
+    if (isEmpty(x) || isEmpty(y)) return lastIf(isEmpty)(x, y);
     return (ranks && tierOf(first) - tierOf(second)) || sign * (typeof x === "string" ? NATURALLY.compare(x, y) : x - y);
   });
 }
 
-/** A long one shows its first rows, the chosen ones and a row of each of the campaign's own potentials, until it is unfolded. */
-function table(id, columns, rows) {
+/** Until it is unfolded, a long table shows its first rows, the chosen ones, and a row for each of the campaign's own potentials. */
+export function table(id, columns, rows) {
   const shown = present(columns), box = html("div", { class: "table", id });
   const cell = ({ key, numeric, prose }) => ({ class: numeric ? "number" : prose && "prose", "data-column": key });
 
   function heading(column) {
-    const { key, label, hint } = column, sign = column === sortedColumn(id, shown) ? state.sortings.get(id).sign : 0;
+    const { key, label, hint } = column, sign = column === sortedColumn(id, shown) ? signOf(id) : 0;
     const click = () => go({ sortings: new Map(state.sortings).set(id, { key, sign: -sign || 1 }) });
     const order = ["descending", null, "ascending"][sign + 1];
     return html("th", { ...cell(column), scope: "col", "aria-sort": order }, key ? html("button", { title: hint, click }, label) : label);
@@ -40,7 +46,7 @@ function table(id, columns, rows) {
 
   function draw() {
     const sorted = sortedRows(id, shown, rows), ofPotential = grouped(sorted, (row) => row.potential);
-    const leadsOwn = (row) => data.potentials[row.potential]?.shipped === false && ofPotential.get(row.potential)[0] === row;
+    const leadsOwn = (row) => data.potentials[row.potential]?.shipped === false && ofPotential.get(row.potential)?.[0] === row;
     const folds = (row, at) => at >= ROWS_AT_FIRST && !row.chosen && !leadsOwn(row);
     const unfolded = state.unfolded.includes(id), folded = sorted.filter(folds).length;
     const apart = sortedColumn(id, shown)?.ranks ?? (!sortedColumn(id, shown) && rows[0]?.tier != null);
@@ -59,7 +65,8 @@ function table(id, columns, rows) {
     if (scrolled) box.firstChild.scrollLeft = scrolled;
   }
 
-  box.refresh = () => redrawn(box, [state.sortings.get(id), state.unfolded.includes(id)], draw);
-  box.refresh();
+  const refresh = () => redrawn(box, [state.sortings.get(id), state.unfolded.includes(id)], draw);
+  box.addEventListener("refresh", refresh);
+  refresh();
   return box;
 }

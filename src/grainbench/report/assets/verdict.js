@@ -1,14 +1,22 @@
 // The top of the page: whether A can be trusted, and whether it is better than B.
 
+import { sectionLink } from "grainbench/address";
+import { itemLink } from "grainbench/breakdown";
+import { SIDES } from "grainbench/charts";
+import { cached, count, distinct, fixed, grouped, html, link, listed, note, present, span, warning, whole } from "grainbench/common";
+import { covers, focusInWords, pick, showView } from "grainbench/focus";
+import { comparison, data, describe, everyScoreOf, inFocus, isFailure, isScored, itemsOf, labelOf, labelsIn, problemsOf, quantity, scoresOf,
+  scriptOf, state, viewOf } from "grainbench/selection";
+
 const NAMED_ITEMS = 4;
 
 const sampleNoun = () => scriptOf(quantity().track).sample ?? quantity().noun;
-const sampled = () => sampleNoun()[1];
+export const sampled = () => sampleNoun()[1];
 const bold = (potential) => html("b", {}, labelOf(potential));
 const headline = (...children) => html("p", { class: "headline" }, children);
 
 /** `gaveWay` has the picked potentials that are not in focus. */
-function verdictBox(view, gaveWay) {
+export function verdictBox(/** @type {View} */ view, gaveWay) {
   const [a, b] = inFocus().map((potential) => everyScoreOf(view)[potential]);
   return html("div", { id: "verdict" },
     html("div", { class: "choosers" }, SIDES.map((_, side) => chooser(view, side))),
@@ -20,7 +28,7 @@ function verdictBox(view, gaveWay) {
   );
 }
 
-function chooser(view, side) {
+function chooser(/** @type {View} */ view, side) {
   const key = "ab"[side];
   function change({ target }) {
     pick(key, Number(target.value));
@@ -33,9 +41,9 @@ function chooser(view, side) {
   return html("label", {}, html("b", {}, SIDES[side].letter), html("select", { id: `choose-${key}`, change }, none, options));
 }
 
-const elementsOf = (view) => listed(distinct(labelsIn(view).map((label) => label.element)), 6).join("");
+const elementsOf = (/** @type {View} */ view) => listed(distinct(labelsIn(view).map((label) => label.element)), 6).join("");
 
-function focusWarning(view, gaveWay) {
+function focusWarning(/** @type {View} */ view, gaveWay) {
   const { noun } = quantity(), these = `these ${noun[1]}, which are of ${elementsOf(view)}`;
   const own = everyScoreOf(view).filter((row) => !row.shipped);
   if (own.every((row) => !row.n_attempted && !row.n_pending)) {
@@ -44,17 +52,17 @@ function focusWarning(view, gaveWay) {
   return gaveWay.length > 0 && warning(`${notCovering(gaveWay)} ${these}. ${focusInWords()}`);
 }
 
-const notCovering = (potentials) => `${listed(potentials.map(labelOf)).join("")} ${potentials.length > 1 ? "do" : "does"} not cover`;
+export const notCovering = (potentials) => `${listed(potentials.map(labelOf)).join("")} ${potentials.length > 1 ? "do" : "does"} not cover`;
 
-function trustOf(view, row) {
-  const { name, unit, floor, noun } = quantity(), { error, digits, n, n_attempted, n_with_reference, n_pending } = row;
+function trustOf(/** @type {View} */ view, /** @type {Standing} */ row) {
+  const { name, unit, floor, noun } = quantity(), { digits, n, n_attempted, n_with_reference, n_pending } = row, error = row.error ?? NaN;
   const against = error <= floor ? "within" : `${fixed(error / floor, 1)} times`;
   return [
     html("p", { class: "lead" }, bold(row.potential), !n ? ` has no score for ${name} here.` : [
       `: ${view.score} ${fixed(error, digits)} ${unit} in ${name}`,
       row.error_low != null && ` (95 % interval ${span(row.error_low, row.error_high, digits)})`,
       `, on ${whole(n)} of ${count(n_with_reference, ...noun)}${n_with_reference < n_attempted ? " with a DFT value" : ""}.`,
-      floor > 0 && ` That is ${against} DFT's own uncertainty${error <= floor && row.error_high > floor ? ", though its interval is not" : ""}.`,
+      floor > 0 && ` That is ${against} DFT's own uncertainty${error <= floor && (row.error_high ?? 0) > floor ? ", though its interval is not" : ""}.`,
     ]),
     n_pending > 0 && note(`${count(n_pending, ...noun)} ${n_pending > 1 ? "have" : "has"} no result${row.shipped ? "" : " yet"}.`),
     n_attempted > n + row.n_failed && leftOut(view, row),
@@ -62,7 +70,7 @@ function trustOf(view, row) {
 }
 
 /** Why items that did not fail are not in the score. */
-function leftOut(view, { potential, n, n_attempted, n_failed }) {
+function leftOut(/** @type {View} */ view, /** @type {Standing} */ { potential, n, n_attempted, n_failed }) {
   const { key, track, noun } = quantity();
   const narrowed = narrowingOf(view);
   function reason(row) {
@@ -77,17 +85,16 @@ function leftOut(view, { potential, n, n_attempted, n_failed }) {
     [...grouped(rows, reason)].slice(0, NAMED_ITEMS).map(([why, members]) => [listed(members.map(itemLink), NAMED_ITEMS), `: ${why}. `]));
 }
 
-/** For a view of what counts for all: by item that some potential had a score on, those that removed it, and how. */
-const narrowingOf = cached((view) => {
+/** For a view on the common basis: each item that it leaves out, with the potentials that caused this, and how. */
+export const narrowingOf = cached((/** @type {View} */ view) => {
   if (!view.narrows) return new Map();
   const wider = { ...view, series: view.narrows }, rows = data.potentials.map((_, potential) => itemsOf(wider, potential, labelsIn(view)));
   const why = (outcome) => (data.failedStates.includes(outcome) ? "failed on" : { pending: "has yet to finish", excluded: "is not scored on" }[outcome]);
-  return new Map(labelsIn(view).map((label, at) => [label.item, rows.some((own) => own[at].outcome === "scored")
-    ? rows.map((own, potential) => ({ potential, why: !data.potentials[potential].shipped && why(own[at].outcome) })).filter((one) => one.why) : []])
-    .filter(([, causes]) => causes.length));
+  const causes = (at) => rows.map((own, potential) => ({ potential, why: !data.potentials[potential].shipped && why(own[at].outcome) })).filter((one) => one.why);
+  return new Map(labelsIn(view).flatMap((label, at) => (rows.some((own) => isScored(own[at])) && causes(at).length ? [[label.item, causes(at)]] : [])));
 });
 
-function doubtsOf({ potential, label, shipped, n, n_failed, n_attempted, warnings, theory_warning }) {
+function doubtsOf(/** @type {Standing} */ { potential, label, shipped, n, n_failed, n_attempted, warnings, theory_warning }) {
   const failed = distinct(data.failures.filter((row) => row.potential === label && isFailure(row)).map((row) => row.track));
   const elsewhere = failed.filter((track) => !n_failed || track !== quantity().track);
   return [
@@ -111,7 +118,7 @@ function otherScores() {
   return others.some(Boolean) && html("p", { id: "other-scores", class: "note" }, others);
 }
 
-function verdictOf(view, row) {
+function verdictOf(/** @type {View} */ view, /** @type {Standing} */ row) {
   const { name, unit, floor, resolution, noun } = quantity();
   const found = state.b == null ? null : comparison(view, state.a, state.b);
   if (!found) {
@@ -119,15 +126,15 @@ function verdictOf(view, row) {
     return [headline("No verdict: ", bold(state.a), reason), row.error_low != null && note(sampleOf(row.elements.length))];
   }
   const ahead = found.verdict === "better" || (found.verdict !== "worse" && found.difference <= 0);
-  const [first, second] = ahead ? [state.a, state.b] : [state.b, state.a];
-  const { difference, difference_low: low, difference_high: high, error_a: behind, error_b: leading, digits } = comparison(view, second, first);
+  const rival = /** @type {number} */ (state.b), [first, second] = ahead ? [state.a, rival] : [rival, state.a];
+  const { difference, difference_low: low, difference_high: high, error_a: behind, error_b: leading, digits } = comparison(view, second, first) ?? found;
   const gap = `${difference ? "" : "under "}${fixed(difference || 10 ** -digits, digits)} ${unit}`, interval = `(95 % interval ${span(low, high, digits)})`;
   const unresolved = `less than the ${resolution} ${unit} by which two relaxations of one potential can differ`;
   const hasOthers = scoresOf(view).some(({ potential }) => !inFocus().includes(potential) && comparison(view, state.a, potential));
   const sentence = {
     same: ["No verdict: ", bold(state.a), " and ", bold(state.b), " are the same potential.", !hasOthers && ` No other is scored on its ${noun[1]}.`],
     too_few: ["No verdict on ", bold(first), " and ", bold(second), `: it needs ${data.minBoundaries} ${sampled()} that both have.`],
-    tied: [bold(first), " and ", bold(second), ` are tied: the gap of ${gap} `, low > 0 ? `${interval} is ${unresolved}.` : `is within noise ${interval}.`],
+    tied: [bold(first), " and ", bold(second), ` are tied: the gap of ${gap} `, (low ?? 0) > 0 ? `${interval} is ${unresolved}.` : `is within noise ${interval}.`],
   }[found.verdict] ?? [bold(first), " is better than ", bold(second), ` by ${gap}, which is more than noise ${interval}.`];
   const shared = count(found.n, ...noun) + (found.n > found.n_boundaries ? ` of ${count(found.n_boundaries, ...sampleNoun())}` : "");
   return [
@@ -144,7 +151,7 @@ const sampleOf = (elements) =>
   elements === 1 ? `With one element the ${sampled()} are the sample, so this says nothing of other elements.` : `The sample is ${elements} elements.`;
 
 function optimiserNote(potential) {
-  const { duplicate, optimiser } = data.potentials[potential], shipped = data.potentials[duplicate];
+  const { duplicate, optimiser } = data.potentials[potential], shipped = data.potentials[duplicate ?? potential];
   return shipped.optimiser !== optimiser &&
     note(`${shipped.label} was relaxed with the ${shipped.optimiser} optimiser. This run's is ${optimiser}, and may end in another minimum, so their scores can differ.`);
 }
