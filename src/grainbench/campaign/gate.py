@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import isfinite
+from math import inf, isfinite
+
+import pandas as pd
 
 from grainbench.campaign.published import Published
 from grainbench.core.doubts import WRONG_GROUND_STATE
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.files import FORMAT_VERSION
 from grainbench.core.results import Json
-from grainbench.core.values import View
+from grainbench.core.values import COMPUTED, View
 from grainbench.stats.series import duel
 
 ALLOWANCES = ("failed", "partial", WRONG_GROUND_STATE)
@@ -18,11 +20,11 @@ ALLOWANCES = ("failed", "partial", WRONG_GROUND_STATE)
 @dataclass(frozen=True)
 class Check:
     kind: str
-    potential: str | None  # None if it is about the whole folder
+    potential: str | None  # None if the check is about the whole folder
     passed: bool
     message: str
     figures: Json = field(default_factory=dict)
-    allowed: bool = False  # it passed only for that
+    allowed: bool = False  # it passed only because of --allow
 
     @property
     def line(self) -> str:
@@ -42,11 +44,16 @@ def run_gate(
     maxima: Sequence[str],
     rivals: Sequence[str],
     allowances: Collection[str],
+    within: Sequence[str] = (),
 ) -> list[Check]:
-    """`maxima` are QUANTITY=LIMIT, `rivals` [QUANTITY=]NAME. With no `names`, all but rivals must pass."""
+    """`maxima` are QUANTITY=LIMIT, `rivals` [QUANTITY=]NAME, and `within` QUANTITY=LOW:HIGH.
+
+    With no `names`, every potential but the rivals must pass.
+    """
+    ranges = [_range(results, given) for given in within]
     limits = _limits(results, maxima)
     duels = _duels(results, rivals, limits)
-    if not limits and not duels:
+    if not (limits or duels or ranges):
         raise InputError("give a limit to hold to, such as --max gamma=0.1 or --no-worse-than gamma=NAME")
     for allowance in set(allowances).difference(ALLOWANCES):
         raise InputError(f"--allow: {unknown('allowance', allowance, ALLOWANCES)}")
@@ -70,6 +77,7 @@ def run_gate(
             for view in results.views(key)
             if view not in views
         ]
+        checks += [_in_range(results, name, *one) for one in ranges]
         checks += [*_failures(results, name), *_warnings(results, name)]
     return [replace(one, passed=True, allowed=True) if one.kind in allowances else one for one in checks]
 
@@ -98,8 +106,20 @@ def _limits(results: Published, maxima: Sequence[str]) -> dict[str, float]:
     return limits
 
 
+def _range(results: Published, given: str) -> tuple[str, float, float]:
+    key, _, ends = given.partition("=")
+    try:
+        first, second = map(str.strip, ends.split(":"))
+        low, high = float(first or -inf), float(second or inf)
+    except ValueError:
+        low, high = inf, -inf
+    if not (low <= high and (isfinite(low) or isfinite(high))):
+        raise InputError(f"--within {given}: give a quantity and a range, such as gamma=0:2 or gamma=0:")
+    return results.chosen_quantities([key.strip()], ())[0], low, high
+
+
 def _duels(results: Published, rivals: Sequence[str], limits: Mapping[str, float]) -> list[tuple[str, str]]:
-    """Each as quantity and rival."""
+    """The comparisons that were asked for, each as a quantity and a rival."""
     duels = []
     for given in rivals:
         key, _, name = given.rpartition("=")
@@ -121,7 +141,7 @@ def _of_the_folder(results: Published) -> Iterator[Check]:
 
 
 def _judged_views(results: Published, name: str, key: str) -> list[View]:
-    """Each source's, but for one that has no DFT value or none of its elements. If all are such, all fail."""
+    """The view of each source on which the potential has something to score. If none, all: they fail."""
     views, counts = results.views(key), ["n", "n_failed", "n_pending"]
     return [view for view in views if results.scores(view, [name])[counts].any(axis=None)] or views
 
@@ -136,7 +156,8 @@ def _within_limit(results: Published, name: str, view: View, limit: float) -> Ch
     figures = _about(view) | {"limit": limit, "excess": error - limit}
     figures |= {column: row[column] for column in ("error", "error_low", "error_high", "unit", "n")}
     if not n or not isfinite(error):
-        return Check("max", name, False, f"{key} has no score to hold to {limit:g} {unit}", figures)
+        hint = "; --within takes values that have no reference" * quantity.shows_values
+        return Check("max", name, False, f"{key} has no score to hold to {limit:g} {unit}{hint}", figures)
     passed = bool(error <= limit)
     lacked = f"; it lacks the elements of {row['n_unsupported']} more" * bool(row["n_unsupported"])
     lacked += f"; it was trained on {row['n_trained_on']} more" * bool(row["n_trained_on"])
@@ -145,6 +166,21 @@ def _within_limit(results: Published, name: str, view: View, limit: float) -> Ch
         f"{'under' if passed else 'over'} the limit of {limit:g}, on {n} {quantity.noun[n != 1]}{lacked}"
     )
     return Check("max", name, passed, message, figures)
+
+
+def _in_range(results: Published, name: str, key: str, low: float, high: float) -> Check:
+    """Every value must lie in the range, on every source and at every point of a curve."""
+    views = results.views(key)
+    points = pd.concat(results.grid(view, [name]).points(0) for view in views)
+    values, unit = points.loc[points["state"].isin(COMPUTED), "value"], views[0].quantity.unit
+    outside, span = values[~values.between(low, high)], f"{low:g} to {high:g} {unit}"
+    figures = {"quantity": key, "unit": unit, "n": len(values), "n_outside": len(outside)}
+    figures |= {"lowest": values.min(), "highest": values.max()}
+    if values.empty:
+        return Check("within", name, False, f"{key} has no value to hold within {span}", figures)
+    message = f"{key} has {len(outside)} of {len(values)} values outside {span}"
+    message += "".join(f", such as {value:.4g} for {item}" for item, value in outside.head(1).items())
+    return Check("within", name, outside.empty, message, figures)
 
 
 def _no_worse(results: Published, name: str, view: View, rival: str) -> Check:

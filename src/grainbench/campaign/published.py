@@ -20,7 +20,7 @@ from grainbench.core.paths import RESULTS
 from grainbench.core.potential import Potential, series_of
 from grainbench.core.results import Json
 from grainbench.core.tables import read_in_chunks, read_table
-from grainbench.core.values import FAILED, View
+from grainbench.core.values import FAILED, UNSCORED, View
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Published:
         by_name = {potential.name: potential for potential in potentials}
         if sources and not any(view.source for view in views):
             raise InputError("these results have a single source of boundaries; leave out --source")
-        if chosen := _known("source", sources, [view.source for view in views if view.source]):
+        if chosen := known_names("source", sources, [view.source for view in views if view.source]):
             views = [view for view in views if view.source in ("", *chosen)]
         return cls(path.parent, summary, by_name, views)
 
@@ -64,10 +64,10 @@ class Published:
         latest = self.folder / LATEST_PLAN.relative_to(RESULTS)
         if not latest.exists() or digest(latest.read_text(encoding="utf-8")) == self.summary["plan"]:
             return False
-        return bool(Plan.thaw(latest).digest != self.summary["plan"])  # it may be of an earlier format
+        return bool(Plan.thaw(latest).digest != self.summary["plan"])  # the plan's format may be older
 
     def views(self, quantity: str) -> list[View]:
-        """Each names its score as what it is, which takes the long table unless it is an MAE."""
+        """A quantity's headline views. Naming a score that is not an MAE needs the long table."""
         views = (view for view in self.headlines if view.quantity.key == quantity)
         return [view if view.quantity.score == "MAE" else self._values.named(view) for view in views]
 
@@ -79,8 +79,9 @@ class Published:
             return table[own].set_index("potential").loc[list(names)]
 
     def tried(self, view: View, names: Sequence[str]) -> bool:
-        """Whether one of these potentials has a score or a failure there."""
-        return bool(self.scores(view, names)[["n", "n_failed"]].any(axis=None))
+        """Whether one of these potentials has a score, a prediction or a failure in the view."""
+        predicts = view.quantity.shows_values and self.grid(view, names).has_state(UNSCORED).any()
+        return bool(predicts or self.scores(view, names)[["n", "n_failed"]].any(axis=None))
 
     def grid(self, view: View, names: Sequence[str]) -> Grid:
         places = [self._values.entrants.index(name) for name in names]
@@ -90,7 +91,7 @@ class Published:
     def failures(self) -> pd.DataFrame:
         """A row per potential and item that failed, under any quantity or protocol."""
         columns = ["potential", "track", "item", "state"]
-        # What no score is taken on, such as a rigid cleave or a solute's weaker site, is only in the errors.
+        # Only the errors list what no score uses, such as a rigid cleave or a solute's weaker site.
         errors = (
             part.assign(state=part["error_class"].mask(part["error_class"] == NONE, part["exclusion"]))
             for part in read_in_chunks(self._file(ERRORS))
@@ -100,18 +101,18 @@ class Published:
         return pd.concat([pd.DataFrame(columns=columns), *parts]).drop_duplicates(columns[:-1])
 
     def chosen_potentials(self, names: Iterable[str], last: bool = False) -> list[str]:
-        """Those named, or else all. With `last`, a series keeps only its last checkpoint."""
-        chosen = _known("potential", names, self.potentials)
+        """The potentials named, or else all. With `last`, a series keeps only its last checkpoint."""
+        chosen = known_names("potential", names, self.potentials)
         earlier = {name for members in self.series.values() for name in members[:-1]} if last else set()
         if chosen and earlier.intersection(chosen):
             raise InputError("give either --last or the name of an earlier checkpoint, not both")
         return chosen or [name for name in self.potentials if name not in earlier]
 
     def chosen_quantities(self, keys: Iterable[str], names: Sequence[str]) -> list[str]:
-        """Those named, or else all on which one of these potentials has a score or a failure."""
+        """The quantities named, or else all that one of these potentials has `tried`."""
         tried = (view.quantity.key for view in self.headlines if self.tried(view, names))
         known = dict.fromkeys(view.quantity.key for view in self.headlines)
-        if chosen := _known("quantity", keys, known) or list(dict.fromkeys(tried)):
+        if chosen := known_names("quantity", keys, known) or list(dict.fromkeys(tried)):
             return chosen
         raise InputError(
             f"nothing is scored in {self.folder} for {', '.join(names)}; see `grainbench status`"
@@ -132,7 +133,7 @@ class Published:
         return own
 
 
-def _known(kind: str, given: Iterable[str], known: Iterable[str]) -> list[str]:
+def known_names(kind: str, given: Iterable[str], known: Iterable[str]) -> list[str]:
     spellings, chosen = {name.lower(): name for name in known}, []
     for name in given:
         if name.lower() not in spellings:

@@ -1,4 +1,4 @@
-"""One track's two steps from shards to scores: its rows, and then the long table and what is taken on it."""
+"""One track's two steps from shards to scores: first its rows, then the long table and its scores."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -72,8 +72,8 @@ def score_track(plan: Plan, track: Track, folder: Path) -> None:
 
 
 def split_values(track: Track, rows: pd.DataFrame, potential: Potential) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Its long table, in which what it was trained on is excluded; and those rows, as they would count."""
-    table = long_table(track.values(rows), potential.name, track.name)
+    """A potential's long table, with its training items excluded; and those items' rows, still scored."""
+    table = long_table(track.values(rows), potential.name, track.name, track.quantities)
     trained = table["item"].isin(trained_items(track, potential)) & table["state"].eq(SCORED)
     return table.assign(state=table["state"].mask(trained, EXCLUDED)), table[trained]
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -46,6 +47,12 @@ def gate(
             help="QUANTITY=NAME: no worse than it, beyond noise. NAME alone takes the quantities of --max.",
         ),
     ] = None,
+    within: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="QUANTITY=LOW:HIGH: a range for the values themselves. Either end may be left out."
+        ),
+    ] = None,
     potentials: PotentialsOption = None,
     last: Annotated[bool, typer.Option("--last", help="Judge the last checkpoint of each series.")] = False,
     allow: Annotated[
@@ -64,7 +71,7 @@ def gate(
     if last and not published.series:
         raise InputError("--last needs a series; a `path` with a glob, such as ckpt/*.model, makes one")
     names = [*(potentials or ()), *(members[-1] for members in published.series.values() if last)]
-    checks = run_gate(published, names, maxima or (), rivals or (), allowances)
+    checks = run_gate(published, names, maxima or (), rivals or (), allowances, within or ())
     missed = sum(not check.passed for check in checks)
     if as_json:
         print(json.dumps(gate_json(checks), allow_nan=False))
@@ -88,20 +95,26 @@ def table(
     sources: SourcesOption = None,
     results: ResultsOption = RESULTS,
 ) -> None:
-    """Write the scores as a table for a paper, with units, intervals and n. LaTeX needs booktabs."""
+    """Write scores, with units, intervals and n, and predictions as tables. LaTeX needs booktabs."""
     from grainbench.paper.markup import as_latex, as_markdown
-    from grainbench.paper.table import score_table
+    from grainbench.paper.table import tables_of
 
     latex = file_format == "latex" or (file_format is None and out and out.suffix.lower() == ".tex")
-    found = score_table(_choice(results, potentials, last, quantities, labels, sources))
-    _emit((as_latex if latex else as_markdown)(found), out)
+    tables = tables_of(_choice(results, potentials, last, quantities, labels, sources))
+    _emit("\n".join(map(as_latex if latex else as_markdown, tables)), out)
 
 
 @app.command()
 def plot(
-    kind: Annotated[Literal["parity", "elements", "series"], typer.Argument(case_sensitive=False)],
+    kind: Annotated[
+        Literal["parity", "elements", "series", "curves", "values"], typer.Argument(case_sensitive=False)
+    ],
     out: Annotated[
         Path | None, typer.Option(help="A .pdf, .svg or .png file.", show_default="KIND.pdf")
+    ] = None,
+    items: Annotated[
+        list[str] | None,
+        typer.Option("--item", help="For curves and values; repeatable.", show_default="all"),
     ] = None,
     quantities: QuantitiesOption = None,
     potentials: PotentialsOption = None,
@@ -110,11 +123,14 @@ def plot(
     sources: SourcesOption = None,
     results: ResultsOption = RESULTS,
 ) -> None:
-    """Draw a figure for a paper: parity with DFT, the error by element, or the scores along a series."""
+    """Draw a figure for a paper: parity, errors by element, scores along a series, curves or values."""
     from grainbench.paper.plots import save_plot
 
     out = out or Path(f"{kind}.pdf")
-    save_plot(kind, _choice(results, potentials, last, quantities, labels, sources), out)
+    if items and kind not in ("curves", "values"):
+        raise InputError("--item is only for `plot curves` and `plot values`")
+    choice = _choice(results, potentials, last, quantities, labels, sources)
+    save_plot(kind, replace(choice, items=tuple(items or ())), out)
     print(f"Wrote {out}")
 
 

@@ -9,7 +9,9 @@ import pandas as pd
 
 from grainbench.core.errors import UNSUPPORTED_ELEMENT
 from grainbench.core.values import (
+    COMPUTED,
     EXCLUDED,
+    FAILED,
     OUTLIER,
     PENDING,
     SCORED,
@@ -17,22 +19,34 @@ from grainbench.core.values import (
     UNSCORED,
     VALUE_COLUMNS,
     VALUE_LABELS,
+    Quantity,
     View,
 )
 
 _VARIANT = ["quantity", "protocol", "basis"]
 _BUCKET = ["element", "sample", "subset"]
 _OF_ITEM = [*_BUCKET, "reference"]
+_NUMBERS = ["value", "reference", "x"]
+# A curve takes the first of these that any of its points has, so failing at hard points gains nothing.
+_STATES_OF_CURVE = (*FAILED, UNSUPPORTED_ELEMENT, PENDING, SCORED, UNSCORED, EXCLUDED)
 
 
-def long_table(values: pd.DataFrame, potential: str, track: str) -> pd.DataFrame:
+def long_table(
+    values: pd.DataFrame, potential: str, track: str, quantities: Iterable[Quantity] = ()
+) -> pd.DataFrame:
     """What a track gave for one potential, with every column."""
     table = values.assign(potential=potential, track=track, sample=values.get("sample", values.get("item")))
+    table = table.assign(**{name: np.nan for name in _NUMBERS if name not in table})
     table = table.reindex(columns=VALUE_COLUMNS, fill_value="").reset_index(drop=True)
-    table = table.astype(
-        dict.fromkeys([*VALUE_LABELS, "state"], str) | dict.fromkeys(["value", "reference"], float)
-    )
-    if table.duplicated([*_VARIANT, "item"]).any() or not table["state"].isin(STATES).all():
+    of_curve = table["quantity"].isin([quantity.key for quantity in quantities if quantity.x])
+    table["x"] = table["x"].where(of_curve)
+    table = table.astype(dict.fromkeys([*VALUE_LABELS, "state"], str) | dict.fromkeys(_NUMBERS, float))
+    if (whole := of_curve & ~np.isfinite(table["x"])).any():
+        # One row with no x stands for a curve that has no points, such as one that failed.
+        if (table.duplicated([*_VARIANT, "item"], keep=False) | table["state"].isin(COMPUTED))[whole].any():
+            raise ValueError(f"the {track} track gives a point of a curve no x")
+        table.loc[whole, _NUMBERS] = np.nan
+    if table.duplicated([*_VARIANT, "item", "x"]).any() or not table["state"].isin(STATES).all():
         raise ValueError(f"the {track} track repeats an item, or gives one a state that is not in {STATES}")
     state = table["state"].mask(table["state"].eq(SCORED) & ~np.isfinite(table["value"]), OUTLIER)
     return table.assign(state=state.mask(state.eq(SCORED) & table["reference"].isna(), UNSCORED))
@@ -40,9 +54,12 @@ def long_table(values: pd.DataFrame, potential: str, track: str) -> pd.DataFrame
 
 @dataclass(frozen=True)
 class Grid:
+    """The value of an item that is a curve is its error, and its reference is 0 if any point has one."""
+
     items: pd.DataFrame  # by item: element, sample, subset and reference
     values: np.ndarray
     states: np.ndarray  # places in STATES
+    curves: Sequence[pd.DataFrame] = ()  # each entrant's points, by item: x, value, reference and state
 
     def has_state(self, *states: str) -> np.ndarray:
         return np.isin(np.arange(len(STATES)), [STATES.index(state) for state in states])[self.states]
@@ -56,22 +73,33 @@ class Grid:
     def has_reference(self) -> np.ndarray:
         return ~np.isnan(self.items["reference"].to_numpy(float))
 
+    def points(self, entrant: int) -> pd.DataFrame:
+        """One entrant's rows, by item: its labels, x, value, reference and state. A curve has one a point."""
+        items = self.items.assign(state=np.array(STATES)[self.states[entrant]])
+        if not self.curves:
+            return items.assign(x=np.nan, value=self.values[entrant])
+        rows = items[_BUCKET].assign(of_curve=items["state"]).join(self.curves[entrant])
+        of_curve = rows.pop("of_curve").to_numpy()
+        state = np.where(rows["state"].isna(), of_curve, rows["state"])
+        return rows.assign(state=np.where((state == SCORED) & (of_curve != SCORED), UNSCORED, state))
+
     def of_items(self, chosen: np.ndarray) -> "Grid":
-        return Grid(self.items.iloc[chosen], self.values[:, chosen], self.states[:, chosen])
+        return Grid(self.items.iloc[chosen], self.values[:, chosen], self.states[:, chosen], self.curves)
 
     def reindexed(self, items: pd.DataFrame) -> "Grid":
-        """With these items, of which those that it lacks are pending."""
+        """The grid over these items. Any that are new to the grid are pending."""
         places, one_more = self.items.index.get_indexer(items.index), ((0, 0), (0, 1))
         values = np.pad(self.values, one_more, constant_values=np.nan)
         states = np.pad(self.states, one_more, constant_values=STATES.index(PENDING))
-        return Grid(items, values[:, places], states[:, places])
+        return Grid(items, values[:, places], states[:, places], self.curves)
 
     def of_entrants(self, chosen: Sequence[int]) -> "Grid":
-        return Grid(self.items, self.values[chosen], self.states[chosen])
+        curves = [self.curves[entrant] for entrant in chosen] if self.curves else ()
+        return Grid(self.items, self.values[chosen], self.states[chosen], curves)
 
 
 class Values:
-    """Takes the table in chunks, since a large corpus times a fleet has millions of rows."""
+    """The long table, which is read in chunks, since a large corpus times a fleet has millions of rows."""
 
     def __init__(
         self, entrants: Sequence[str], chunks: Iterable[pd.DataFrame], shipped: Collection[str] = ()
@@ -79,9 +107,18 @@ class Values:
         self.entrants = list(entrants)
         self._own = [entrant not in shipped for entrant in entrants]
         self._grids: dict[tuple[str, ...], Grid] = {}
+        points: dict[tuple[str, ...], list[pd.DataFrame]] = {}
         for chunk in chunks:
             for variant, rows in chunk.groupby(_VARIANT, sort=False):
+                if "x" in rows and (is_point := rows["x"].notna()).any():  # earlier releases wrote no x
+                    points.setdefault(variant, []).append(rows[is_point])
+                    rows = rows[~is_point]
                 self._grids[variant] = self._with(self._of_variant(variant), rows)
+        # Last, since a curve may span two chunks.
+        for variant, parts in points.items():
+            self._grids[variant] = self._with_curves(
+                self._grids[variant], pd.concat(parts, ignore_index=True)
+            )
 
     def grid(self, view: View) -> Grid:
         """An item that an entrant has no row for is pending."""
@@ -95,7 +132,7 @@ class Values:
         return grid.of_items(np.flatnonzero(grid.items["subset"].isin(view.subsets)))
 
     def named(self, view: View) -> View:
-        """The view with its score called what it is. The mean RMSE of buckets of one item is an MAE."""
+        """The view, with its score named aptly: if each bucket holds one item, a mean RMSE is an MAE."""
         if view.quantity.score == "MAE":
             return view
         grid = self.grid(view)
@@ -117,6 +154,19 @@ class Values:
             return self._grids[variant]
         none = np.empty((len(self.entrants), 0), np.int8)
         return Grid(pd.DataFrame(columns=_OF_ITEM), none.astype(float), none)
+
+    def _with_curves(self, grid: Grid, points: pd.DataFrame) -> Grid:
+        rows = points.assign(
+            value=(points["value"] - points["reference"]).abs().where(points["state"] == SCORED),
+            reference=0 * points["reference"].abs(),
+            state=points["state"].map(_STATES_OF_CURVE.index),
+        )
+        how = dict.fromkeys(["quantity", *_OF_ITEM], "first") | {"value": "mean", "state": "min"}
+        rows = rows.groupby(["potential", "item"], sort=False, as_index=False).agg(how)
+        grid = self._with(grid, rows.assign(state=np.array(_STATES_OF_CURVE)[rows["state"]]))
+        points = points.sort_values("x").set_index("item")
+        curves = [points.loc[points["potential"] == name, [*_NUMBERS, "state"]] for name in self.entrants]
+        return replace(grid, curves=curves)
 
     def _with(self, grid: Grid, rows: pd.DataFrame) -> Grid:
         new = rows[grid.items.index.get_indexer(rows["item"]) < 0].drop_duplicates("item").set_index("item")

@@ -9,17 +9,19 @@ from grainbench.core.results import Excluded, Failure, Result
 
 ALL = "__all__"  # in a table, stands for every potential, element or partition together
 
-# `protocol` and `basis` tell an item's rows for one quantity apart. `sample` is the boundary that it
-# belongs to, and `subset` its family or partition. A track may leave those four out.
+# `protocol` and `basis` tell an item's rows for one quantity apart. `sample` is the item's
+# boundary, and `subset` its family or partition. A track may leave those four out.
 VALUE_LABELS = ("potential", "track", "quantity", "protocol", "basis", "item", "element", "sample", "subset")
-VALUE_COLUMNS = (*VALUE_LABELS, "value", "reference", "state")
+# An item may be a curve, with a row for each of its points. Any other row has no `x`.
+VALUE_COLUMNS = (*VALUE_LABELS, "value", "reference", "state", "x")
 
 SCORED = "scored"
-UNSCORED = "unscored"  # sound, but with nothing trustworthy to compare it to
+UNSCORED = "unscored"  # a valid value that has no trustworthy reference
 EXCLUDED = "excluded"  # by the method or the basis, and no fault of this potential's
 OUTLIER = "outlier"  # converged, to a value that cannot be right
 PENDING = "pending"
-TRAINED_ON = "trained_on"  # no state, but why an item is `excluded`
+TRAINED_ON = "trained_on"  # not a state: one reason for `excluded`
+COMPUTED = (SCORED, UNSCORED)  # the states of a valid value
 FAILED = (DIVERGED, STEP_CAP, ENV_FLAKE, OUTLIER)
 STATES = (SCORED, UNSCORED, EXCLUDED, PENDING, UNSUPPORTED_ELEMENT, *FAILED)
 
@@ -31,6 +33,18 @@ def state_of(outcome: Result | None) -> str:
 
 
 @dataclass(frozen=True)
+class Axis:
+    """What a curve runs along."""
+
+    name: str
+    unit: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.name + f" ({self.unit})" * bool(self.unit)
+
+
+@dataclass(frozen=True)
 class Quantity:
     key: str  # in tables; no two tracks share one
     name: str
@@ -38,15 +52,22 @@ class Quantity:
     unit: str
     floor: float = 0.0  # how well the references are known
     # An RMSE is taken in each bucket, the items of one sample and subset, and averaged over the items.
-    # `Values.named` says what that comes to in one view.
+    # `Values.named` gives the name of that score in one view.
     score: Literal["MAE", "RMSE", "mean RMSE"] = "MAE"
-    # The headings of other columns of `stats.scores.score` to show beside it.
+    # The headings of other columns of `stats.scores.score` to show beside the score.
     beside: Mapping[str, str] = field(default_factory=lambda: {"bias": "bias", "pearson": "r"}, hash=False)
     noun: tuple[str, str] = ("item", "items")
-    # The columns of `Track.labels` to break its errors down by, each with its title.
+    # The columns of `Track.labels` to break the errors down by, each with its title.
     groupings: Mapping[str, str] = field(default_factory=dict, hash=False)
     exported_as: tuple[str, str] | None = None  # the columns of value and reference in an export's index
     resolution: float = 0.0  # two relaxations of one model can differ by this much, so a smaller gap is a tie
+    # Makes each item a curve. A curve's error is the mean absolute error of its points that have a reference.
+    x: Axis | None = None
+    predicted: bool = False  # whether to show the values that have no reference; a curve's always are
+
+    @property
+    def shows_values(self) -> bool:
+        return self.predicted or self.x is not None
 
 
 @dataclass(frozen=True)
@@ -54,7 +75,7 @@ class View:
     """The rows of the long table that make one score."""
 
     quantity: Quantity
-    keys: Mapping[str, str] = field(default_factory=dict, hash=False)  # what the reader chooses it by
+    keys: Mapping[str, str] = field(default_factory=dict, hash=False)  # the toggles that choose this view
     protocol: str = ""
     basis: str = ""
     subsets: tuple[str, ...] | None = None  # None for all
@@ -63,12 +84,12 @@ class View:
 
     @property
     def source(self) -> str:
-        """Empty unless it is on one of several sources."""
+        """The source of boundaries. Empty if the campaign has only one."""
         return self.keys.get("source", "")
 
     @property
     def on_source(self) -> str:
-        """To follow the name of its quantity."""
+        """Words to follow the quantity's name."""
         return f" on {self.source}" if self.source else ""
 
     @property

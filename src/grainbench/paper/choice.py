@@ -12,6 +12,7 @@ from grainbench.campaign.published import Published
 from grainbench.core.errors import InputError
 from grainbench.core.files import replacing
 from grainbench.core.values import View
+from grainbench.stats.predictions import is_prediction
 from grainbench.stats.series import off_the_common_items
 
 
@@ -22,6 +23,7 @@ class Choice:
     quantities: list[str]
     labels: dict[str, str]  # by name, for every potential
     quantities_were_named: bool
+    items: tuple[str, ...] = ()  # for a plot of curves or values; none stands for all
 
     @property
     def partial_note(self) -> str:
@@ -29,9 +31,14 @@ class Choice:
         return f"Partial results: {remaining:,} task{'s' * (remaining != 1)} to go." if remaining else ""
 
     def views(self, quantity: str) -> list[View]:
-        """One for each source on which there is anything to show."""
+        """A quantity's view for each source on which there is anything to show."""
         views = self.results.views(quantity)
         return [view for view in views if self.results.tried(view, self.names)] or views
+
+    def is_prediction(self, view: View) -> bool:
+        return view.quantity.shows_values and is_prediction(
+            self.results.grid(view, self.names), view.quantity
+        )
 
     def scores(self, view: View, names: Sequence[str] = ()) -> pd.DataFrame:
         scores = self.results.scores(view, names or self.names)

@@ -1,11 +1,11 @@
-"""Set a table in LaTeX or Markdown. Whatever a user wrote stays text."""
+"""Typeset a table in LaTeX or Markdown. Whatever a user wrote stays text."""
 
 import re
 from collections.abc import Iterator
 
 from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
-from grainbench.paper.table import COLUMNS, Block, Row, ScoreTable
+from grainbench.paper.table import Block, Row, Table
 
 _LINES_PER_PAGE = 32  # a float cannot break
 # These need no package, and no font that a plain document lacks. A row's leading [ or * would belong to the
@@ -16,6 +16,7 @@ _SPELLINGS = {
     "¶": r"\ensuremath{\mathparagraph}",
     **{"[": "{[}", "]": "{]}", "*": "{*}", "|": r"\textbar{}", "`": r"\`{}", "@": "{@}"},
 }
+_IN_FIGURES = str.maketrans({"−": "$-$", "+": "$+$", "–": "--", "_": r"\_"})
 _ENCODER = UnicodeToLatexEncoder(
     conversion_rules=[
         UnicodeToLatexConversionRule(RULE_DICT, {ord(letter): code for letter, code in _SPELLINGS.items()}),
@@ -34,21 +35,21 @@ def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", text)
 
 
-def as_latex(table: ScoreTable) -> str:
+def as_latex(table: Table) -> str:
     lines = [r"% Needs \usepackage{booktabs}"]
     for page, blocks in enumerate(_pages(table.blocks)):
-        caption = "Errors against DFT, continued." if page else table.caption
+        caption = f"{table.subject}, continued." if page else table.caption
         marks = {mark for block in blocks for row in block.rows for mark in row.marks}
         notes = [_raised(mark) + latex_text(note) for mark, note in table.notes.items() if mark in marks]
         lines += [
             *(r"\begin{table}", r"\centering\small"),
             rf"\caption{{{' '.join([latex_text(caption).replace(' n ', ' $n$ '), *notes])}}}",
-            rf"\label{{tab:grainbench{f'-{page + 1}' if page else ''}}}",
-            *(r"\smallskip", r"\begin{tabular}{lrrrcr}", r"\toprule"),
-            " & ".join("$n$" if column == "n" else latex_text(column) for column in COLUMNS) + r" \\",
+            rf"\label{{tab:{table.label}{f'-{page + 1}' if page else ''}}}",
+            *(r"\smallskip", rf"\begin{{tabular}}{{{table.alignment}}}", r"\toprule"),
+            " & ".join("$n$" if column == "n" else latex_text(column) for column in table.columns) + r" \\",
         ]
         for block in blocks:
-            heading = rf"\multicolumn{{{len(COLUMNS)}}}{{l}}{{\emph{{{latex_text(block.heading)}}}}} \\"
+            heading = rf"\multicolumn{{{len(table.columns)}}}{{l}}{{\emph{{{latex_text(block.heading)}}}}} \\"
             lines += [r"\midrule", heading, *map(_latex_row, block.rows)]
         lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
     return "\n".join(lines) + "\n"
@@ -59,7 +60,7 @@ def _raised(marks: str) -> str:
 
 
 def _latex_row(row: Row) -> str:
-    figures = (figure.replace("−", "$-$").replace("+", "$+$").replace("–", "--") for figure in row.figures)
+    figures = (figure.translate(_IN_FIGURES) for figure in row.figures)
     return " & ".join([latex_text(row.label) + _raised(row.marks), *figures]) + r" \\"
 
 
@@ -76,10 +77,13 @@ def _pages(blocks: list[Block]) -> Iterator[list[Block]]:
     yield page
 
 
-def as_markdown(table: ScoreTable) -> str:
-    rows: list[tuple[str, ...]] = [COLUMNS, (":--", "--:", "--:", "--:", ":-:", "--:")]
+def as_markdown(table: Table) -> str:
+    rows: list[tuple[str, ...]] = [
+        tuple(map(markdown_text, table.columns)),
+        tuple({"l": ":--", "r": "--:", "c": ":-:"}[side] for side in table.alignment),
+    ]
     for block in table.blocks:
-        rows.append((f"**{markdown_text(block.heading)}**", *[""] * (len(COLUMNS) - 1)))
+        rows.append((f"**{markdown_text(block.heading)}**", *[""] * (len(table.columns) - 1)))
         rows += [(f"{markdown_text(row.label)} {row.marks}".rstrip(), *row.figures) for row in block.rows]
     notes = " ".join([table.caption, *(f"{mark} {note}" for mark, note in table.notes.items())])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{markdown_text(notes)}\n"

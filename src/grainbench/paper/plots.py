@@ -1,4 +1,4 @@
-"""Figures for a paper, sized for its page: parity with DFT, the error by element, and a series' scores."""
+"""Figures for a paper, sized for its page: parity with DFT, errors, curves and predicted values."""
 
 import textwrap
 from collections.abc import Callable, Sequence
@@ -13,9 +13,10 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from grainbench.campaign.published import known_names
 from grainbench.core.errors import InputError
 from grainbench.core.grid import Grid
-from grainbench.core.values import FAILED, SCORED, Quantity, View
+from grainbench.core.values import COMPUTED, FAILED, SCORED, Quantity, View
 from grainbench.paper.choice import Choice, capitalised, decimals_for, interval, number, writing
 from grainbench.stats.scores import score
 
@@ -27,9 +28,10 @@ _STYLE = {
     **{"legend.frameon": False, "legend.fontsize": 7, "axes.linewidth": 0.6, "lines.linewidth": 0.9},
 }
 _COLUMN, _PAGE = 3.4, 7.0  # inches
-_MAX_PANELS = 12
+_MAX_PANELS, _MAX_ITEMS = 12, 60
 # Told apart in any colour vision, and by shape in grey.
 _MARKS = (("#0072b2", "o"), ("#d55e00", "s"), ("#009e73", "^"), ("#cc79a7", "D"), ("#e69f00", "v"))
+_DASHES = (("-", "full"), (":", "none"), ("-.", "left"))  # for each round of the marks
 _BLUE, _BAND = _MARKS[0][0], "#e1e5ea"
 _MAX_VECTOR_POINTS = 5000
 
@@ -60,7 +62,9 @@ def parity(choice: Choice) -> Figure:
     drawn, scores = _one_quantity(choice)
     quantity = drawn[0].view.quantity
     points = [
-        one.grid.items.assign(value=one.grid.values[0])[one.grid.has_state(SCORED)[0]].assign(
+        one.grid.points(0)
+        .loc[lambda rows: rows["state"] == SCORED]
+        .assign(
             subset=lambda items, source=one.view.source: items["subset"].str.removeprefix(source).str.strip()
         )
         for one in drawn
@@ -135,27 +139,61 @@ def along_series(choice: Choice) -> Figure:
         name: [one for one in members if one in choice.names]
         for name, members in choice.results.series.items()
     }
-    curves = [
+    trends = [
         (view, names, scores)
         for names in filter(None, series.values())
         for key in choice.quantities
         for view in choice.views(key)
         if (scores := choice.scores(view, names))["n"].any()
     ]
-    if not curves:
+    if not trends:
         raise InputError(
             "there is no scored series here; a `path` with a glob, such as ckpt/*.model, makes one"
         )
-    longest = max(len(choice.labels[name]) for _, names, _ in curves for name in names)
-    figure, panels = _panels(len(curves), min(len(curves), 2), 2.1 + 0.035 * longest, 0.3, shared=False)
-    for axes, (view, names, scores) in zip(panels, curves, strict=True):
+    longest = max(len(choice.labels[name]) for _, names, _ in trends for name in names)
+    figure, panels = _panels(len(trends), min(len(trends), 2), 2.1 + 0.035 * longest, 0.3, shared=False)
+    for axes, (view, names, scores) in zip(panels, trends, strict=True):
         quantity, title = view.quantity, _described(view.quantity, view.description)
         _draw_errors(axes, scores, [choice.labels[name] for name in names], quantity, scores, joined=True)
         axes.tick_params("x", labelsize=7, labelrotation=35, labelrotation_mode="xtick")
         axes.set(ylabel=f"{quantity.score} ({quantity.unit})", title=textwrap.fill(title, 48))
     notes = ["Bars: 95 % intervals. Grey: DFT's own uncertainty."]
-    notes += ["Open: scored on fewer or other items."] * any(scores["differs"].any() for *_, scores in curves)
-    figure.supxlabel((" " if len(curves) > 1 else "\n").join(notes), fontsize=7)
+    notes += ["Open: scored on fewer or other items."] * any(scores["differs"].any() for *_, scores in trends)
+    figure.supxlabel((" " if len(trends) > 1 else "\n").join(notes), fontsize=7)
+    return figure
+
+
+def curves(choice: Choice) -> Figure:
+    quantity, points = _points(choice, of_curves=True)
+    assert quantity.x
+    by_item = points.groupby("item", sort=False)
+    if len(by_item) > _MAX_PANELS:
+        raise InputError(
+            f"{_MAX_PANELS} curves fit, of {len(by_item)}; choose with --item {points['item'].iloc[0]}"
+        )
+    columns = min(len(by_item), 3)
+    figure, panels = _panels(len(by_item), columns, 2.1, 0.5, shared=False)
+    for place, (axes, (item, own)) in enumerate(zip(panels, by_item, strict=True)):
+        _draw_points(axes, choice, own, "x", joined=True)
+        axes.set_title(textwrap.fill(item, 34))
+        axes.set_xlabel(capitalised(quantity.x.title) * (place + columns >= len(panels)))
+        axes.set_ylabel(f"{quantity.symbol} ({quantity.unit})" * (place % columns == 0))
+    fullest = max(panels, key=lambda axes: len(axes.lines))
+    _legend(figure, fullest, capitalised(quantity.name))
+    return figure
+
+
+def values(choice: Choice) -> Figure:
+    quantity, points = _points(choice, of_curves=False)
+    places, items = pd.factorize(points["item"])
+    if len(items) > _MAX_ITEMS:
+        raise InputError(f"{_MAX_ITEMS} items fit, of {len(items)}; choose with --item {items[0]}")
+    height = 2.2 + 0.05 * max(map(len, items))
+    figure, (axes,) = _panels(1, 1, height, 0.5, shared=False, wide=len(items) > 12)
+    _draw_points(axes, choice, points.assign(place=places), "place", joined=False)
+    axes.set_xticks(range(len(items)), items, rotation=90, size=7)
+    axes.set(ylabel=f"{quantity.symbol} ({quantity.unit})", xlim=(-0.6, len(items) - 0.4))
+    _legend(figure, axes, capitalised(quantity.name))
     return figure
 
 
@@ -163,14 +201,17 @@ PLOTS: dict[str, Callable[[Choice], Figure]] = {
     "parity": parity,
     "elements": by_element,
     "series": along_series,
+    "curves": curves,
+    "values": values,
 }
 
 
 def _one_quantity(choice: Choice) -> tuple[list[_Panel], pd.DataFrame]:
     """A panel for each potential and each source that it attempted, and all their scores."""
-    if choice.quantities_were_named and len(choice.quantities) > 1:
-        raise InputError("this plot shows one quantity; give one --quantity")
-    key = choice.quantities[0]
+    _check_one_quantity(choice)
+    key = min(choice.quantities, key=lambda key: all(map(choice.is_prediction, choice.views(key))))
+    if all(map(choice.is_prediction, choice.views(key))):
+        raise InputError(f"{key} has no reference; see `grainbench plot curves` and `grainbench plot values`")
     drawn = [
         _Panel(name, view, row, choice.results.grid(view, [name]))
         for view in choice.views(key)
@@ -179,6 +220,50 @@ def _one_quantity(choice: Choice) -> tuple[list[_Panel], pd.DataFrame]:
     if not any(one.scores["n"] for one in drawn):
         raise InputError(f"{key} is not scored for {', '.join(choice.names)}; see `grainbench status`")
     return drawn, pd.DataFrame([one.scores for one in drawn])
+
+
+def _check_one_quantity(choice: Choice) -> None:
+    if choice.quantities_were_named and len(choice.quantities) > 1:
+        raise InputError("this plot shows one quantity; give one --quantity")
+
+
+def _points(choice: Choice, of_curves: bool) -> tuple[Quantity, pd.DataFrame]:
+    """The first quantity of that kind, a prediction if there is one, and the rows of its chosen items."""
+    _check_one_quantity(choice)
+    fitting = [
+        views for views in map(choice.views, choice.quantities) if bool(views[0].quantity.x) == of_curves
+    ]
+    if not fitting:
+        found, other = ("no curve", "values") if of_curves else ("only curves", "curves")
+        raise InputError(f"there is {found} in {', '.join(choice.quantities)}; see `grainbench plot {other}`")
+    views = min(fitting, key=lambda views: not views[0].quantity.predicted)
+    points = pd.concat(
+        choice.results.grid(view, [name]).points(0).rename_axis("item").reset_index().assign(potential=name)
+        for view in views
+        for name in choice.names
+    )
+    points = points.assign(value=points["value"].where(points["state"].isin(COMPUTED)).to_numpy())
+    computed = points.dropna(subset="value")
+    items = known_names("item", choice.items, computed["item"].unique()) or computed["item"]
+    if computed.empty:
+        raise InputError(f"there is no value for {', '.join(choice.names)}; see `grainbench status`")
+    if computed["potential"].nunique() > len(_MARKS) * len(_DASHES):
+        raise InputError("there are too many potentials to tell apart; narrow it with --potential or --last")
+    return views[0].quantity, points[
+        points["item"].isin(items) & points["potential"].isin(computed["potential"])
+    ]
+
+
+def _draw_points(axes: Axes, choice: Choice, points: pd.DataFrame, along: str, joined: bool) -> None:
+    """Each potential's values and the reference, against the column `along`."""
+    for place, (name, own) in enumerate(points.groupby("potential", sort=False)):
+        (colour, marker), turn = _MARKS[place % len(_MARKS)], place // len(_MARKS)
+        dashes, fill = _DASHES[turn]
+        look = {"color": colour, "marker": marker, "linestyle": dashes if joined else "", "fillstyle": fill}
+        # matplotlib hides a label that starts with an underscore.
+        axes.plot(own[along], own["value"], markersize=3.2, label=f" {choice.labels[name]}", **look)
+    if len(known := points.dropna(subset="reference").drop_duplicates(along).sort_values(along)):
+        axes.plot(known[along], known["reference"], "kx--" if joined else "kx", markersize=4, label="DFT")
 
 
 def _of_element(panel: _Panel, element: str) -> pd.DataFrame:
@@ -213,7 +298,7 @@ def _draw_errors(
     """Each error with its interval, and its n along the top."""
     error, low, high = (scores[column].to_numpy(float) for column in ("error", "error_low", "error_high"))
     places = np.arange(len(scores))
-    # Two elements give an interval so wide that it would flatten the rest; it runs off, without its cap.
+    # The interval of two elements is so wide that it would flatten the rest, so it may run off the axis.
     reach = all_scores["error_high"].fillna(all_scores["error"]).clip(upper=3 * all_scores["error"].max())
     top = 1.08 * max(reach.max(), quantity.floor) or 1.0
     if quantity.floor:
@@ -265,7 +350,7 @@ def _described(quantity: Quantity, description: str) -> str:
 
 
 def _shared_description(view: View) -> str:
-    """Each panel's title has its own source."""
+    """The view's description without the source, which each panel's title gives."""
     return replace(view, keys={key: one for key, one in view.keys.items() if key != "source"}).description
 
 

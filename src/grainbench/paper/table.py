@@ -1,12 +1,16 @@
-"""The scores as rows of plain text, a block for each quantity. `markup` sets them."""
+"""Scores and predictions as rows of plain text, a block for each quantity. `markup` typesets them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+from grainbench.core.errors import InputError
+from grainbench.core.values import View
 from grainbench.paper.choice import Choice, capitalised, decimals_for, interval, number
+from grainbench.stats.predictions import prediction_tables
 from grainbench.stats.uncertainty import MIN_BOUNDARIES
 
-COLUMNS = ("Potential", "n", "Failed", "Error", "95 % interval", "Bias")
+_COLUMNS = ("Potential", "n", "Failed", "Error", "95 % interval", "Bias")
 _MARKS = {
     "†": "Scored on fewer or other items than the unmarked rows, so its error does not rank it.",
     "‡": "Not trained on PBE, as the built-in reference is.",
@@ -28,13 +32,61 @@ class Block:
 
 
 @dataclass(frozen=True)
-class ScoreTable:
+class Table:
     caption: str
     blocks: list[Block]
     notes: dict[str, str]  # by mark
+    columns: Sequence[str] = _COLUMNS
+    alignment: str = "lrrrcr"  # as in LaTeX
+    label: str = "grainbench"
+    subject: str = "Errors against DFT"  # for the caption of a later page
 
 
-def score_table(choice: Choice) -> ScoreTable:
+def tables_of(choice: Choice) -> list[Table]:
+    views = [view for key in choice.quantities for view in choice.views(key)]
+    scored = [view for view in views if not choice.is_prediction(view)]
+    tables = [_score_table(choice, scored)] if scored else []
+    tables += [
+        replace(table, label=f"grainbench-values{number}")
+        for number, table in enumerate((one for view in views for one in _value_tables(choice, view)), 1)
+    ]
+    if not tables:
+        raise InputError(f"there is no value for {', '.join(choice.names)}; see `grainbench status`")
+    return tables
+
+
+def _value_tables(choice: Choice, view: View) -> Iterator[Table]:
+    quantity, labels = view.quantity, [choice.labels[name] for name in choice.names]
+    if not quantity.shows_values:
+        return
+    warned = [
+        choice.labels[name] for name in choice.names if name in set(choice.results.warnings["potential"])
+    ]
+    sentences = (
+        choice.partial_note,
+        f"Predictions with no reference, from grainbench {choice.results.summary['grainbench_version']}.",
+        f"There is a warning about {', '.join(warned)}." * bool(warned),
+    )
+    heading = f"{capitalised(quantity.name)} in {quantity.unit}" + f" ({view.description})" * bool(
+        view.description
+    )
+    for headings, *rows in prediction_tables(choice.results.grid(view, choice.names), quantity, labels):
+        yield Table(
+            " ".join(filter(None, sentences)),
+            [
+                Block(
+                    heading,
+                    [Row(item, "", tuple(cell.replace("-", "−") for cell in cells)) for item, *cells in rows],
+                )
+            ],
+            {},
+            [capitalised(headings[0]), *headings[1:]],
+            "l" + "r" * (len(headings) - 1),
+            subject="Predictions",
+        )
+
+
+def _score_table(choice: Choice, views: Sequence[View]) -> Table:
     """Potentials keep their order, and no row is bold: the lowest error may be within noise of the next."""
     warned = choice.results.warnings.query("potential in @choice.names")
     kinds = ", ".join(warned["kind"].unique()).replace("_", " ")
@@ -57,25 +109,26 @@ def score_table(choice: Choice) -> ScoreTable:
         )
 
     blocks = []
-    for view in (view for key in choice.quantities for view in choice.views(key)):
+    for view in views:
         scores = choice.scores(view)
         heading = f"{capitalised(view.quantity.name)}, {view.quantity.score} in {view.quantity.unit}"
         decimals = decimals_for(scores["error"])
         rows = [row(one, decimals) for one in scores.itertuples()]
         blocks.append(Block(heading + f" ({view.description})" * bool(view.description), rows))
     used = {mark for block in blocks for one in block.rows for mark in one.marks}
-    return ScoreTable(_caption(choice), blocks, {mark: note for mark, note in notes.items() if mark in used})
-
-
-def _caption(choice: Choice) -> str:
-    bucketed = any(
-        view.quantity.score == "mean RMSE" for key in choice.quantities for view in choice.views(key)
+    return Table(
+        _caption(choice, views), blocks, {mark: note for mark, note in notes.items() if mark in used}
     )
+
+
+def _caption(choice: Choice, views: Sequence[View]) -> str:
+    bucketed = any(view.quantity.score == "mean RMSE" for view in views)
     sentences = (
         choice.partial_note,
         f"Errors against DFT, from grainbench {choice.results.summary['grainbench_version']}.",
         "Each is over n items, without those that failed. The bias is the mean of potential minus DFT.",
         "A mean RMSE is taken within each boundary, and averaged over the items." * bucketed,
+        "A curve is one item, whose error is the MAE of its points." * any(view.quantity.x for view in views),
         "Intervals are by the jackknife over the elements, or within a single element over its boundaries or "
         f"other items, of which they need {MIN_BOUNDARIES}.",
     )

@@ -39,7 +39,7 @@ def gather(plan: Plan) -> Evidence:
         doubts = [*itertools.chain(*itertools.starmap(check_doubts, checked)), *bulk_doubts(rival, parents)]
         for track in plan.tracks:
             rows = track.rows(rival)
-            shipped_rows.append(long_table(track.values(rows), rival.label, track.name))
+            shipped_rows.append(long_table(track.values(rows), rival.label, track.name, track.quantities))
             doubts += track.warnings(rival, rows)
         warnings[rival.label] = in_brief(rival.label, doubts)
     values = Values(

@@ -41,7 +41,7 @@ def read_failures() -> list[Json]:
 
 
 def with_places(failures: Sequence[Json], plan: Plan, values: Values) -> list[Json]:
-    """Each example goes on with its name, its boundary's number and its element, where it has them."""
+    """Add to each example the item's name, its boundary's number and its element, where known."""
     tracks = {track.name: track for track in plan.tracks}
     places = {name: _places(tracks[name], plan, values) for name in {row["track"] for row in failures}}
 
@@ -55,7 +55,7 @@ def with_places(failures: Sequence[Json], plan: Plan, values: Values) -> list[Js
 
 
 def _places(track: Track, plan: Plan, values: Values) -> dict[str, tuple[str, int | None, str]]:
-    """Of all its items, whether or not the page shows their quantity."""
+    """Name, boundary and element for all of a track's items, even those that the page does not show."""
     numbers = {boundary.gb_id: number for number, boundary in enumerate(plan.boundaries)}
     elements = {
         item: one for quantity in track.quantities for item, one in values.elements(quantity.key).items()

@@ -1,4 +1,4 @@
-"""Who each potential is. One that is the same as a shipped one has its theory and its citation."""
+"""Each potential's provenance. A duplicate of a shipped potential takes that one's theory and citation."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
@@ -44,7 +44,7 @@ def identities(entrants: Sequence[Entrant], optimiser: str | None) -> list[Json]
 
 
 def _duplicate(potential: Potential, known: Iterable[Potential]) -> Potential | None:
-    """A fingerprint changes with a package's version, and the files are still the same potential."""
+    """The known potential with the same fingerprint, or the same files under another package version."""
     files = sorted(potential.files.values())
     for other in (other for other in known if other.spec.adapter == potential.spec.adapter):
         if other.fingerprint == potential.fingerprint or (files and files == sorted(other.files.values())):

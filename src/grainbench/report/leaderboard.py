@@ -13,10 +13,12 @@ from grainbench.core.values import ALL, TRAINED_ON, Board, View
 from grainbench.report.evidence import Evidence
 from grainbench.report.standings import Standings
 from grainbench.report.terminal import Block, Line, TextTable
+from grainbench.stats.predictions import is_prediction, prediction_tables
 
 _LISTED_ELEMENTS = 6
 _LISTED_NAMES = 4
 _LISTED_NOTES = 10
+_LISTED_VALUES = 18
 StandingsOf = Callable[[View], Standings]
 
 
@@ -24,13 +26,8 @@ def leaderboard_of(evidence: Evidence, standings: StandingsOf, failures: Sequenc
     if evidence.summary["partial"]:
         yield Line(f"PARTIAL: {evidence.summary['remaining_tasks']:,} tasks remain.", "bold yellow")
     for board in (board for track in evidence.plan.tracks for board in track.boards() if board.sections):
-        yield _table(board.title, board, evidence, standings, _own)
-        for name, view in board.sections.items():
-            yield from map(Line, _verdict(evidence, standings(view), name))
-        nouns = next(iter(board.sections.values())).quantity.noun[1]
-        rivals = _table(f"Shipped results on the same {nouns}", board, evidence, standings, _shipped_alike)
-        if any(rivals.sections):
-            yield rivals
+        yield from _scores(board, evidence, standings)
+        yield from _predictions(board, evidence)
     notes = [f"{boundary.gb_id}: {boundary.note}" for boundary in evidence.plan.boundaries if boundary.note]
     yield from map(Line, notes[:_LISTED_NOTES])
     if notes[_LISTED_NOTES:]:
@@ -39,8 +36,33 @@ def leaderboard_of(evidence: Evidence, standings: StandingsOf, failures: Sequenc
     yield from (Line(f"Warning: {warning}", "yellow") for warning in evidence.summary["warnings"])
 
 
+def _scores(board: Board, evidence: Evidence, standings: StandingsOf) -> Iterator[Block]:
+    if all(is_prediction(evidence.values.grid(view), view.quantity) for view in board.sections.values()):
+        return
+    yield _table(board.title, board, evidence, standings, _own)
+    for name, view in board.sections.items():
+        yield from map(Line, _verdict(evidence, standings(view), name))
+    nouns = next(iter(board.sections.values())).quantity.noun[1]
+    rivals = _table(f"Shipped results on the same {nouns}", board, evidence, standings, _shipped_alike)
+    if any(rivals.sections):
+        yield rivals
+
+
+def _predictions(board: Board, evidence: Evidence) -> Iterator[Block]:
+    names = [potential.name for potential in evidence.plan.potentials]
+    for section, view in board.sections.items():
+        quantity, n_labels = view.quantity, 1 + bool(view.quantity.x)
+        title = ", ".join(filter(None, [f"Predicted {quantity.name} ({quantity.unit})", _named(section)]))
+        for headings, *rows in prediction_tables(evidence.values.grid(view), quantity, names):
+            # A line of its own, since a table's title is wrapped to the table's width.
+            yield Line(title + ", with no reference")
+            yield TextTable("", headings[:n_labels], headings[n_labels:], [rows[:_LISTED_VALUES]])
+            if more := len(rows[_LISTED_VALUES:]):
+                yield Line(f"`grainbench table --quantity {quantity.key}` has {more:,} more.")
+
+
 def _trained_lines(evidence: Evidence) -> Iterator[str]:
-    """Of a series, only the last checkpoint's."""
+    """Each potential's scores on its training items. Of a series, only the last checkpoint's are given."""
     marked = {one.series or one.name: one.name for one in evidence.plan.potentials if one.trained_on}
     scores = read_table(SCORES).fillna({"view": ""}).set_index(["potential", "quantity", "view"])
     for name in marked.values():
@@ -103,7 +125,7 @@ def _table(
     any_warned = any(warned[number] for rows in shown.values() for number in rows.index)
 
     def also(view: View, row: Any) -> str:
-        """A further score has a mark of its own, where its row's does not cover it."""
+        """A further score, marked if its coverage differs and the row has no mark already."""
         found = standings(view).scores.loc[row.Index]
         return _number(found["error"]) + " *" * bool(found["differs"] and not row.differs)
 
@@ -143,7 +165,7 @@ def _table(
 
 
 def _verdict(evidence: Evidence, standings: Standings, section: str) -> Iterator[str]:
-    """On the campaign's two leaders, if they have any item in common."""
+    """A sentence that compares the campaign's two best potentials, if they share any item."""
     quantity, comparisons = standings.view.quantity, standings.comparisons
     leaders = _own(standings.scores).query("n > 0").head(2)
     nouns, names = quantity.noun[1], evidence.values.entrants

@@ -23,6 +23,7 @@ from grainbench.report.leaderboard import StandingsOf
 from grainbench.report.series import Items, breakdowns, items_of, items_payload, series_key
 from grainbench.report.standings import Standings
 from grainbench.stats.precision import rounded_comparisons, with_digits
+from grainbench.stats.predictions import is_prediction
 from grainbench.stats.uncertainty import MIN_BOUNDARIES
 
 _FACTS = ("grainbench_version", "method_version", "partial", "remaining_tasks", "warnings")
@@ -85,13 +86,13 @@ def _settings(plan: Plan) -> Json:
 
 
 def _quantity(items: Items) -> Json:
-    """What its score is called depends on the view."""
+    """The quantity without its `score`, whose name depends on the view."""
     fields = {name: value for name, value in asdict(items.quantity).items() if name != "score"}
     return fields | {"track": items.track.name, "items": items_payload(items)}
 
 
 def _opening(track: Track, standings: StandingsOf) -> Json:
-    """The first section of its leaderboard in which a potential of the campaign's has a score.
+    """The view that a track opens on: its first in which one of the campaign's potentials has a score.
 
     The page opens on the first track that has a score or a failure, so that no later track hides a failure.
     """
@@ -115,6 +116,7 @@ def _view(evidence: Evidence, standings: Standings, items: Items) -> Json:
         "series": series_key(view),
         "narrows": series_key(replace(view, common=False)) if view.common else None,
         "subsets": view.subsets,
+        "is_prediction": is_prediction(grid, view.quantity),
         "scores": as_columns(with_digits(scores).drop(columns="coverage_id").assign(tier=tier)),
         # As text, which the page reads when the view is chosen: these are half of a fleet's data.
         "comparisons": as_json(as_columns(rounded_comparisons(standings.comparisons), 2 * PAGE_DECIMALS)),

@@ -10,7 +10,7 @@ from grainbench.core.grid import Grid
 from grainbench.core.results import Json
 from grainbench.core.tables import PAGE_DECIMALS, as_columns
 from grainbench.core.track import Track
-from grainbench.core.values import ALL, Quantity, View
+from grainbench.core.values import ALL, COMPUTED, Quantity, View
 from grainbench.report.evidence import Evidence
 
 # These keep a large corpus from outgrowing the page: values in all, for the parity plot and for
@@ -30,7 +30,7 @@ class Items:
 
     @property
     def shown(self) -> np.ndarray:
-        """Those of boundaries always; of a large corpus, a seeded sample."""
+        """The page's items: all that belong to boundaries, and a seeded sample of a large corpus."""
         entrants = len(next(iter(self.grids.values())).values)
         optional = self.labels["boundary"].isna().to_numpy()
         room = max(min(MAX_ITEMS, MAX_VALUES // entrants), int((~optional).sum()))
@@ -58,15 +58,16 @@ def items_of(evidence: Evidence, track: Track) -> Iterator[Items]:
 
 
 def items_payload(items: Items) -> Json:
-    """Series that hold the same values, and differ in what counts, name one matrix."""
+    """The items for the page. Series that differ only in which items count share a matrix of values."""
     shown, columns = items.shown, ["name", "detail", "element", "subset", "boundary", "reference"]
     matrices: dict[bytes, np.ndarray] = {}
-    series = {}
+    series: dict[str, Json] = {}
     for key, grid in items.grids.items():
         values = grid.values[:, shown]
         matrices.setdefault(values.tobytes(), values)
         states = [(row + ord("a")).astype(np.uint8).tobytes().decode() for row in grid.states[:, shown]]
         series[key] = {"matrix": list(matrices).index(values.tobytes()), "states": states}
+        series[key]["curves"] = _curves(grid.of_items(shown), MAX_VALUES // len(items.grids))
     labels = items.labels.iloc[shown]
     return {
         "total": len(items.labels),
@@ -78,6 +79,23 @@ def items_payload(items: Items) -> Json:
         ],
         "series": series,
     }
+
+
+def _curves(grid: Grid, room: int) -> list[dict[int, Json]]:
+    """Each entrant's curves, by the item's place. Items are taken in order until `room` points are used."""
+    if not grid.curves:
+        return []
+    points = pd.concat(grid.points(k).assign(entrant=k) for k in range(len(grid.curves))).dropna(subset="x")
+    points = points.assign(
+        place=grid.items.index.get_indexer(points.index),
+        value=np.where(points["state"].isin(COMPUTED), points["value"], np.nan),
+    )
+    n_items = (np.bincount(points["place"]).cumsum() <= room).sum()
+    curves: list[dict[int, Json]] = [{} for _ in grid.curves]
+    for (entrant, place), curve in points[points["place"] < n_items].groupby(["entrant", "place"]):
+        if curve["value"].notna().any():
+            curves[entrant][int(place)] = as_columns(curve[["x", "value", "reference"]])
+    return curves
 
 
 def breakdowns(items: Items, view: View, grid: Grid) -> Json | None:

@@ -44,8 +44,8 @@ def standings_of(evidence: Evidence, view: View) -> Standings:
 def _within_reach(grid: Grid, scores: pd.DataFrame) -> pd.DataFrame:
     """The rows that are scored only on items which the campaign's widest potential can attempt.
 
-    So one that fails on hard items is marked, even when its only rivals are shipped. An item on which
-    nobody has a score, such as one with no DFT value, makes no potential wider.
+    A potential that fails on hard items is thus marked, even when its only rivals are shipped. An item
+    on which no potential has a score, such as one with no DFT value, does not count as coverage.
     """
     scored = grid.has_state(SCORED)
     supported = ~grid.has_state(UNSUPPORTED_ELEMENT) & scored.any(axis=0)

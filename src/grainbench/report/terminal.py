@@ -1,4 +1,4 @@
-"""Keep the leaderboard with the report, and print it. The driver then needs no table to show it."""
+"""Store the leaderboard beside the report, so that printing it later needs none of the tables."""
 
 import json
 import sys

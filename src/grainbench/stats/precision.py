@@ -13,7 +13,7 @@ def with_digits(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def rounded_comparisons(comparisons: pd.DataFrame) -> pd.DataFrame:
-    """As the page shows them: a fleet has too many pairs to carry more."""
+    """Comparisons rounded as the page shows them, since more digits would make the page too large."""
     margin = comparisons["difference_high"] - comparisons["difference"]
     # The interval of two elements can be so wide that it would leave nothing of the errors.
     digits = _digits(np.minimum(margin, np.maximum(comparisons["error_a"], comparisons["error_b"])))
@@ -22,7 +22,7 @@ def rounded_comparisons(comparisons: pd.DataFrame) -> pd.DataFrame:
 
 
 def gap_as_text(difference: float, low: float, high: float) -> list[str]:
-    """The three, with their signs."""
+    """A difference and the ends of its interval, as text with signs."""
     gap = pd.DataFrame({"difference": [difference], "difference_low": low, "difference_high": high})
     digits = _digits(gap["difference_high"] - difference)
     return [

@@ -19,7 +19,7 @@ def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
     scored = grid.has_state(SCORED)
     unsupported, pending = (grid.has_state(state).sum(axis=1) for state in (UNSUPPORTED_ELEMENT, PENDING))
     attempted = ~grid.has_state(UNSUPPORTED_ELEMENT, PENDING)
-    nesting, reference = _nesting(grid, quantity), grid.items["reference"].to_numpy(float)
+    nesting = _nesting(grid, quantity)
     items, elements = grid.items.index.to_numpy(), grid.items["element"].to_numpy()
 
     @cache
@@ -37,8 +37,13 @@ def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
         "n_pending": pending,
     }
     figures = [
-        _figures(values[chosen], reference[chosen], nesting[:, chosen])
-        for values, chosen in zip(grid.values, scored, strict=True)
+        (
+            *_error(grid.errors[entrant, chosen], nesting[:, chosen]),
+            *_agreement(*_pairs(grid, entrant, chosen)),
+        )
+        if chosen.any()
+        else (np.nan,) * len(_FIGURES)
+        for entrant, chosen in enumerate(scored)
     ]
     tables = (
         pd.DataFrame(counts),
@@ -49,7 +54,7 @@ def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
 
 
 def compare(grid: Grid, quantity: Quantity) -> pd.DataFrame:
-    """A gap that the computation cannot resolve is a tie, however steady it is from item to item."""
+    """A gap that the computation cannot resolve is a tie, however steady from item to item."""
     table = compare_buckets(grid.errors, *_nesting(grid, quantity))
     unresolved = (table["difference"].abs() < quantity.resolution) & (table["verdict"] != "too_few")
     return table.assign(verdict=table["verdict"].mask(unresolved, "tied"))
@@ -67,17 +72,26 @@ def _within(outer: np.ndarray, labels: pd.Series) -> np.ndarray:
     return np.asarray(pd.factorize(outer * len(labels) + pd.factorize(labels)[0])[0])
 
 
-def _figures(values: np.ndarray, reference: np.ndarray, nesting: np.ndarray) -> tuple[float, ...]:
-    if not len(values):
-        return (np.nan,) * len(_FIGURES)
-    errors = values - reference
+def _error(errors: np.ndarray, nesting: np.ndarray) -> tuple[float, ...]:
+    """The score, and the ends of its interval."""
     buckets, samples, elements = nesting
     # Each item stands for its bucket's RMSE.
     sizes = np.sqrt(np.bincount(buckets, errors**2)[buckets] / np.bincount(buckets)[buckets])
     _, first, sample, counts = np.unique(samples, return_index=True, return_inverse=True, return_counts=True)
+    return sizes.mean(), *error_interval(np.bincount(sample, sizes) / counts, elements[first], counts)
+
+
+def _pairs(grid: Grid, entrant: int, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An entrant's scored values and their references. Those of curves are their points'."""
+    if not grid.curves:
+        return grid.values[entrant, scored], grid.items["reference"].to_numpy(float)[scored]
+    points = grid.points(entrant).loc[lambda rows: rows["state"] == SCORED]
+    return points["value"].to_numpy(float), points["reference"].to_numpy(float)
+
+
+def _agreement(values: np.ndarray, reference: np.ndarray) -> tuple[float, ...]:
+    errors = values - reference
     return (
-        sizes.mean(),
-        *error_interval(np.bincount(sample, sizes) / counts, elements[first], counts),
         errors.mean(),
         np.sqrt((errors**2).mean()),
         _pearson(values, reference),

@@ -39,9 +39,9 @@ def duel(grid: Grid, quantity: Quantity, entrant: int, rival: int) -> Duel:
 
 
 def last_against_best(grid: Grid, quantity: Quantity) -> tuple[int, Duel]:
-    """`grid` has two or more checkpoints, in order. The best is the one that the last does worst against.
+    """Compare the last checkpoint with each earlier one, and return the least favourable result.
 
-    That is the lowest error if all have the same items. If not, failing on hard ones makes none the best.
+    If all are scored on the same items, that rival has the lowest error. None gains by failing on hard items.
     """
     last = len(grid.values) - 1
     duels = {earlier: duel(grid, quantity, last, earlier) for earlier in reversed(range(last))}

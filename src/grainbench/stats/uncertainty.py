@@ -18,7 +18,7 @@ COMPARISON_COLUMNS = [
 def error_interval(
     errors: np.ndarray, elements: np.ndarray, weights: np.ndarray | None = None
 ) -> tuple[float, float]:
-    """For the mean of the boundaries' `errors`. It is taken on the logarithm, since such a mean is skewed."""
+    """The interval of the mean of `errors`. It is taken on the logarithm, since such a mean is skewed."""
     if len(errors) < MIN_BOUNDARIES:
         return np.nan, np.nan
     weights = np.ones(len(errors)) if weights is None else weights

@@ -1,29 +1,34 @@
 // Where the potentials in focus err.
 
-import { openBoundary, openElement } from "grainbench/address";
+import { openElement } from "grainbench/address";
 import { drawnFigure, groupFigures, parityFigure, shortened } from "grainbench/charts";
-import { BAND, INK, byId, canvas, count, distinct, fill, fixed, html, largest, link, listed, note, sideBySide, signed, svg, warning } from
-  "grainbench/common";
+import { BAND, INK, byId, canvas, count, distinct, fill, fixed, html, largest, link, listed, note, sideBySide, signed, svg, warning }
+  from "grainbench/common";
 import { aboutFocus } from "grainbench/focus";
 import { about } from "grainbench/saving";
 import { data, describe, groupScore, groupsOf, inFocus, itemsOf, labelOf, labelsIn, pointsOf, quantity, state, studiedElements, worstFirst }
   from "grainbench/selection";
-import { errorColumn, numberColumn, table, textColumn } from "grainbench/table";
+import { errorColumn, itemColumn, itemLink, numberColumn, table } from "grainbench/table";
+import { valuesOf } from "grainbench/values";
 
 const WORST_LISTED = 10;
 // Light to dark, so that the order needs no colour vision.
 const SHADES = ["#f1f6fb", "#cfe1f2", "#93c4de", "#2b7bba", "#08306b"];
 
 export function showWhere(/** @type {View} */ view) {
-  const series = inFocus().map((potential) => pointsOf(view, potential)), { unit, noun, items } = quantity();
+  const series = inFocus().map((potential) => pointsOf(view, potential)), { unit, noun, items, x } = quantity();
   const worst = worstFirst(series[0]).slice(0, WORST_LISTED), byElement = groupsOf(view, "element", state.a);
-  const columns = [itemColumn(noun[0]), errorColumn("error", "error"), numberColumn("model", "A"), numberColumn("reference", "DFT")];
+  const columns = [itemColumn(noun[0]), x ? numberColumn("error", "MAE") : [errorColumn("error", "error"), numberColumn("model", "A"), numberColumn("reference", "DFT")]];
   const failed = itemsOf(view, state.a, labelsIn(view)).filter((row) => data.failedStates.includes(row.outcome));
+  const failures = failed.length > 0 && warning(`${labelOf(state.a)} failed on `, listed(failed.map(failureLink), WORST_LISTED), ".");
+  const values = about(describe(view), about(aboutFocus(), valuesOf(view, "values")));
+  if (view.is_prediction) return fill(byId("where"), html("h2", {}, "What does it predict?"), failures, values);
   fill(
     byId("where"),
     html("h2", {}, "Where does it fail?"),
-    failed.length > 0 && warning(`${labelOf(state.a)} failed on `, listed(failed.map(failureLink), WORST_LISTED), "."),
-    series.flat().length ? note("Click a point, an element or a name for its detail. An error is the potential's value less DFT's.")
+    failures,
+    series.flat().length ? note(x ? "Click an element for its detail. A curve's error is the mean absolute error of its points."
+      : "Click a point, an element or a name for its detail. An error is the potential's value less DFT's.")
       : html("p", {}, `There is no error to show, since ${labelOf(state.a)} is scored on none of these ${noun[1]}.`),
     view.breakdowns && note(`The parity plot and the list of the worst draw on a sample of ${count(items.labels.item.length, ...noun)}; scores and bars use all ${items.total.toLocaleString("en")}.`),
     about(describe(view), about(aboutFocus(), sideBySide(
@@ -31,12 +36,11 @@ export function showWhere(/** @type {View} */ view) {
       html("div", {}, periodicTable(groupScore(view), byElement), elementLinks(byElement)),
       parityFigure("parity", state.quantity, series),
       groupFigures(view, "by")))),
+    values,
   );
 }
 
-export const itemLink = (/** @type {Label} */ row) => (row.boundary == null ? row.name + (row.detail && ` (${row.detail})`) : link(row.name, () => openBoundary(row.boundary)));
 const failureLink = (/** @type {Label} */ row) => (row.boundary == null ? link(itemLink(row), () => openElement(row.element)) : itemLink(row));
-export const itemColumn = (heading) => textColumn("name", heading, itemLink);
 
 /** A's worst, and the compounds, which have no place in the periodic table. */
 function elementLinks(/** @type {Group[]} */ rows) {

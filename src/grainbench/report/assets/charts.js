@@ -14,7 +14,7 @@ const MAX_BARS = 25, SAVED_WIDTH = 640;
 // Plotly reads some tags in its labels.
 export const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 export const shortened = (text, length = 44) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
-const legendOf = (side) => plain(`${SIDES[side].letter}: ${shortened(labelOf(inFocus()[side]))}`);
+export const legendOf = (side) => plain(`${SIDES[side].letter}: ${shortened(labelOf(inFocus()[side]))}`);
 
 export const drawnFigure = (id, title, drawing) => html("figure", { id }, caption(id, title, () => drawing), html("div", { class: "scroll drawing" }, drawing));
 
@@ -70,11 +70,11 @@ export function plottedFigure(id, title, traces, layout, onClick) {
 /** Makes an axis reach `margin` to each side of `middle`, so that a difference of no weight does not fill the chart. */
 export const reaching = (middle, margin) => ({ autorangeoptions: { include: [middle - margin, middle + margin] } });
 
-/** `series` has the points of A, and of B if there is one. */
+/** `series` has the points of A, and of B if there is one. Curves have their own charts. */
 export function parityFigure(id, measured, /** @type {ScoredItem[][]} */ series) {
-  const { name, unit, floor } = quantity(measured);
+  const { name, unit, floor, x } = quantity(measured);
   const values = series.flat().flatMap((point) => [point.model, point.reference]);
-  if (!values.length) return null;
+  if (!values.length || x) return null;
   const margin = 0.06 * (largest(values) - smallest(values)) + floor;
   const [low, high] = [smallest(values) - margin, largest(values) + margin];
   const guide = { mode: "lines", hoverinfo: "skip" };

@@ -1,16 +1,16 @@
 // One element, and one boundary.
 
 import { go } from "grainbench/address";
-import { itemColumn } from "grainbench/breakdown";
 import { SIDES, drawnFigure, groupFigures, parityFigure } from "grainbench/charts";
-import { INK, byId, canvas, count, fill, fixed, html, largest, lastIf, note, redrawn, sideBySide, smallest, svg, warning } from
-  "grainbench/common";
+import { INK, byId, canvas, count, fill, fixed, html, largest, lastIf, note, redrawn, sideBySide, smallest, svg, warning }
+  from "grainbench/common";
 import { problemList } from "grainbench/failures";
 import { aboutFocus, focusInWords, focusOnItems } from "grainbench/focus";
 import { LINE_HEIGHT, about } from "grainbench/saving";
 import { data, describe, inFocus, isScored, itemsOf, labelOf, labelsIn, labelsOf, quantitiesOf, quantity, scriptOf, state, tracksInTurn,
   viewOf, viewOfElement, worstFirst } from "grainbench/selection";
-import { errorColumn, numberColumn, table, textColumn } from "grainbench/table";
+import { errorColumn, itemColumn, numberColumn, table, textColumn } from "grainbench/table";
+import { valuesOf } from "grainbench/values";
 
 const MOST_ITEMS_LISTED = 200;
 
@@ -56,9 +56,11 @@ function elementDetail(symbol) {
 
 /** The element's items from A's worst down, in the view nearest to the toggles that holds any. */
 function elementPart(key, symbol) {
-  const { name, unit, noun } = quantity(key), id = `element-${key}`, isOwn = (label) => label.element === symbol;
+  const { name, unit, noun, x } = quantity(key), id = `element-${key}`, isOwn = (label) => label.element === symbol;
   const view = viewOfElement(key, symbol);
   if (!view) return null;
+  const values = about(describe(view), valuesOf(view, `${id}-values`, labelsIn(view).filter(isOwn)));
+  if (view.is_prediction) return values;
   const [a, b] = inFocus().map((potential) => itemsOf(view, potential, labelsIn(view).filter(isOwn)));
   const series = [a, b].filter(Boolean).map((rows) => rows.filter(isScored));
   const scored = (row, figure) => (row?.outcome === "scored" ? row[figure] : null);
@@ -71,25 +73,28 @@ function elementPart(key, symbol) {
     error_b: scored(b?.[at], "error"),
     note: [row, b?.[at]].map(unscored).filter(Boolean).join(", "),
   }));
-  const columns = [itemColumn(noun[0]), errorColumn("error", "A's error"), b && errorColumn("error_b", "B's error"), numberColumn("reference", "DFT"),
-    numberColumn("a", "A"), b && numberColumn("b", "B"), rows.some((row) => row.note) && textColumn("note", "not scored")];
+  const columns = [itemColumn(noun[0]), errorColumn("error", "A's error"), b && errorColumn("error_b", "B's error"),
+    !x && [numberColumn("reference", "DFT"), numberColumn("a", "A"), b && numberColumn("b", "B")], rows.some((row) => row.note) && textColumn("note", "not scored")];
   // A failure is worse than any error.
   const failedFirst = worstFirst(rows).sort(lastIf((row) => !data.failedStates.includes(row.outcome)));
-  return about(describe(view), sideBySide(
+  return [about(describe(view), sideBySide(
     html("div", {}, html("h3", {}, `The worst first: ${name} (${unit})`), note(view.description), table(`${id}-items`, columns, failedFirst.slice(0, MOST_ITEMS_LISTED)),
       (view.breakdowns || rows.length > MOST_ITEMS_LISTED) && note(`These are only some of its ${noun[1]}; values.parquet has all.`)),
     parityFigure(`${id}-parity`, key, series),
-    groupFigures(view, id, symbol)));
+    groupFigures(view, id, symbol))), values];
 }
 
 function boundaryDetail(index) {
   const boundary = data.boundaries[index];
-  const references = Object.values(data.quantities).flatMap(({ key, symbol, unit }) => boundaryItems(viewOf(key), state.a, index)
+  const curves = Object.values(data.quantities).filter(({ x }) => x).map((one) =>
+    valuesOf(viewOf(one.key), `boundary-${one.key}`, labelsOf(one).filter((label) => label.boundary === index)));
+  const references = Object.values(data.quantities).filter(({ x }) => !x).flatMap(({ key, symbol, unit }) => boundaryItems(viewOf(key), state.a, index)
     .filter((row) => row.reference != null).map((row) => `${symbol} ${fixed(row.reference)} ${unit}`));
   return [
     html("p", {}, `${boundary.gb_id}: ${boundary.origin}. DFT: ${references.join(", ") || "no value"}.`),
     boundary.remarks.map((remark) => note(remark)),
     sideBySide(inFocus().map((potential, side) => boundaryPanel(index, potential, SIDES[side].letter))),
+    about(aboutFocus(), curves),
   ];
 }
 
@@ -101,7 +106,7 @@ function boundaryPanel(index, potential, letter) {
   const tracks = Object.keys(data.tracks), pictures = data.pictures[potential][index];
   const titles = Object.assign({}, ...tracks.map((track) => scriptOf(track).cells)), supercells = tracks.flatMap((track) => scriptOf(track).supercells ?? []);
   const computed = Object.keys(data.quantities).some((key) => boundaryItems(viewOf(key), potential, index).some((row) => row.model != null));
-  const plainValues = (track) => quantitiesOf(track).map(({ key, symbol, unit }) => boundaryItems(viewOf(key), potential, index)
+  const plainValues = (track) => quantitiesOf(track).filter(({ x }) => !x).map(({ key, symbol, unit }) => boundaryItems(viewOf(key), potential, index)
     .map((row) => html("p", {}, row.model == null ? `${symbol}: ${outcomeOf(row)}` : `${symbol} ${fixed(row.model)} ${unit}`)));
   return about(labelOf(potential),
     html("h3", {}, `${letter}: ${labelOf(potential)}`),

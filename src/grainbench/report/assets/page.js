@@ -9,8 +9,8 @@ import { showDialogs } from "grainbench/details";
 import { showFailures } from "grainbench/failures";
 import { aboutFocus, focusInWords, focusOnView, showView } from "grainbench/focus";
 import { showRanking } from "grainbench/ranking";
-import { choicesFor, data, describe, explanationOf, load, movedBy, quantity, scriptOf, state, tracksInTurn, viewOf } from
-  "grainbench/selection";
+import { choicesFor, data, describe, explanationOf, load, movedBy, quantity, scriptOf, state, tracksInTurn, viewOf }
+  from "grainbench/selection";
 import { showSettings } from "grainbench/settings";
 import { notCovering } from "grainbench/verdict";
 

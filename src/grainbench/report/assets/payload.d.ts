@@ -67,6 +67,8 @@ interface Quantity {
   beside: Keys;
   noun: [string, string];
   groupings: Keys;
+  x: { name: string; unit: string } | null;
+  predicted: boolean;
   items: Items;
 }
 
@@ -74,11 +76,13 @@ interface Items {
   total: number;
   labels: Columns<Label>;
   groups: Columns<Keys>;
-  /** Each is potentials × items. */
+  /** Each is potentials × items. For a curve it holds the error, against a reference of 0. */
   matrices: Figure[][][];
-  /** A potential's `states` has a letter for each item: "a" is the first of `Payload.states`. */
-  series: Record<string, { matrix: number; states: string[] }>;
+  /** A potential's `states` has a letter for each item: "a" is the first of `Payload.states`. `curves` are by potential and item. */
+  series: Record<string, { matrix: number; states: string[]; curves: Record<number, Curve | undefined>[] }>;
 }
+
+type Curve = Columns<{ x: number; value: Figure; reference: Figure }>;
 
 interface Label {
   item: string;
@@ -98,6 +102,8 @@ interface View {
   series: string;
   narrows: string | null;
   subsets: string[] | null;
+  /** No item has a reference, so the values are shown in place of scores. */
+  is_prediction: boolean;
   scores: Columns<Score>;
   /** `Columns<Comparison>`, as JSON text. */
   comparisons: string;
@@ -156,7 +162,7 @@ interface Failures {
 
 // What the page derives from the payload.
 
-type Group = { name: string; n: number; error: number; bias: number };
+type Group = { name: string; n: number; error: number; bias: Figure };
 type Standing = Omit<Score, "elements"> & Potential & { potential: number; elements: string[] };
 type PlacedLabel = Label & { at: number; groups: Keys };
 type Item = Label & { groups: Keys; model: Figure; error: Figure; outcome: string };

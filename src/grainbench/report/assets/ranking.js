@@ -29,10 +29,12 @@ export function showRanking(/** @type {View} */ view, gaveWay) {
     data.campaign.partial && warning(`PARTIAL: ${count(data.campaign.remaining_tasks, "task remains", "tasks remain")}, so these scores will change.`),
     state.unknown.length > 0 && warning(`The address asks for what this report does not have: ${state.unknown.join(", ")}.`),
     verdictBox(view, gaveWay),
-    about(describe(view), html("figure", { id: "scores" }, caption("leaderboard", title, makeDrawing), table("leaderboard", columns, rows))),
-    narrowingInWords(view),
-    marksInWords(view, rows),
-    termsInWords(view, rows),
+    !view.is_prediction && [
+      about(describe(view), html("figure", { id: "scores" }, caption("leaderboard", title, makeDrawing), table("leaderboard", columns, rows))),
+      narrowingInWords(view),
+      marksInWords(view, rows),
+      termsInWords(view, rows),
+    ],
   );
 }
 
@@ -99,13 +101,14 @@ function marksInWords(/** @type {View} */ { score }, /** @type {Standing[]} */ r
 }
 
 function termsInWords(/** @type {View} */ view, /** @type {Standing[]} */ rows) {
-  const { key, track, symbol, unit, floor, beside, noun } = quantity(), { score } = view;
+  const { key, track, symbol, unit, floor, beside, noun, x } = quantity(), { score } = view;
   const term = (name, meaning) => meaning && [html("b", {}, name), `: ${meaning}. `];
   const scores = { MAE: "the mean absolute error", RMSE: "the root mean square error",
     "mean RMSE": `the mean of the buckets' root mean square errors, weighted by ${noun[1]}` };
   return html("p", { id: "terms", class: "note" },
     term(symbol, explanationOf(track, key)),
     term(score, scores[score]),
+    x && term("curve", "one item, whose error is the mean absolute error of its points; the other figures pool all points"),
     score === "mean RMSE" && term("bucket", explanationOf(track, "bucket") ?? `the ${noun[1]} of one sample and subset`),
     Object.entries(beside).map(([column, heading]) => term(heading, TERMS[column])),
     term("scored", `of the ${noun[1]} that have a DFT value, and that it has the elements for and has finished`),

@@ -107,16 +107,19 @@ export function itemsOf(/** @type {View} */ view, potential, labels = labelsOf(q
 export const labelsIn = cached((/** @type {View} */ view) => labelsOf(quantity(view.quantity)).filter((label) => holds(view, label)));
 /** @returns {row is ScoredItem} */
 export const isScored = (/** @type {Item} */ row) => row.outcome === "scored";
+export const isComputed = (/** @type {Item} */ row) => ["scored", "unscored"].includes(row.outcome);
 export const pointsOf = (/** @type {View} */ view, potential) => itemsOf(view, potential, labelsIn(view)).filter(isScored);
 /** @type {<Row extends { error: Figure }>(points: Row[]) => Row[]} */
 export const worstFirst = (points) => points.toSorted((x, y) => Math.abs(y.error ?? 0) - Math.abs(x.error ?? 0));
 
 /** A potential's errors by `grouping`, the worst first, as rows of name, n, error and bias: over all elements, or in one. */
 export function groupsOf(/** @type {View} */ view, grouping, potential, element = ALL) {
-  if (view.breakdowns) return records(view.breakdowns[grouping].rows).filter((row) => row.potential === potential && row.element === element);
+  // A curve's error has no sign.
+  const withBias = (/** @type {Group} */ row) => (quantity(view.quantity).x ? { ...row, bias: null } : row);
+  if (view.breakdowns) return records(view.breakdowns[grouping].rows).filter((row) => row.potential === potential && row.element === element).map(withBias);
   const points = pointsOf(view, potential).filter((point) => point.groups[grouping] && [ALL, point.element].includes(element));
   const power = groupScore(view) === "RMSE" ? 2 : 1;
-  return [...grouped(points, (point) => point.groups[grouping])].map(([name, members]) => ({
+  return [...grouped(points, (point) => point.groups[grouping])].map(([name, members]) => withBias({
     name,
     n: members.length,
     error: mean(members.map((point) => Math.abs(point.error) ** power)) ** (1 / power),

@@ -1,8 +1,8 @@
 // The one table. A row may be `chosen`, name its `potential` by number, and have a `tier`: a number
 // that the rows which are scored on the same items share. Without one, their count `n` stands for it.
 
-import { go } from "grainbench/address";
-import { count, fill, fixed, grouped, html, lastIf, present, redrawn, signed, whole } from "grainbench/common";
+import { go, openBoundary } from "grainbench/address";
+import { count, fill, fixed, grouped, html, lastIf, link, present, redrawn, signed, whole } from "grainbench/common";
 import { data, state } from "grainbench/selection";
 
 const ROWS_AT_FIRST = 12;
@@ -70,3 +70,6 @@ export function table(id, columns, rows) {
   refresh();
   return box;
 }
+
+export const itemLink = (/** @type {Label} */ row) => (row.boundary == null ? row.name + (row.detail && ` (${row.detail})`) : link(row.name, () => openBoundary(row.boundary)));
+export const itemColumn = (heading) => textColumn("name", heading, itemLink);

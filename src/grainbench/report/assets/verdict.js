@@ -1,12 +1,12 @@
 // The top of the page: whether A can be trusted, and whether it is better than B.
 
 import { sectionLink } from "grainbench/address";
-import { itemLink } from "grainbench/breakdown";
 import { SIDES } from "grainbench/charts";
 import { cached, count, distinct, fixed, grouped, html, link, listed, note, present, span, warning, whole } from "grainbench/common";
 import { covers, focusInWords, pick, showView } from "grainbench/focus";
-import { comparison, data, describe, everyScoreOf, inFocus, isFailure, isScored, itemsOf, labelOf, labelsIn, problemsOf, quantity, scoresOf,
-  scriptOf, state, viewOf } from "grainbench/selection";
+import { comparison, data, describe, everyScoreOf, inFocus, isComputed, isFailure, isScored, itemsOf, labelOf, labelsIn, problemsOf,
+  quantity, scoresOf, scriptOf, state, viewOf } from "grainbench/selection";
+import { itemLink } from "grainbench/table";
 
 const NAMED_ITEMS = 4;
 
@@ -21,9 +21,8 @@ export function verdictBox(/** @type {View} */ view, gaveWay) {
   return html("div", { id: "verdict" },
     html("div", { class: "choosers" }, SIDES.map((_, side) => chooser(view, side))),
     focusWarning(view, gaveWay),
-    html("div", { id: "trust" }, html("h2", {}, "Can I trust it?"), trustOf(view, a), doubtsOf(a), otherScores()),
-    html("h2", {}, "How does it compare?"),
-    verdictOf(view, a),
+    html("div", { id: "trust" }, html("h2", {}, "Can I trust it?"), view.is_prediction ? predictionOf(view, a) : trustOf(view, a), doubtsOf(a), otherScores()),
+    !view.is_prediction && [html("h2", {}, "How does it compare?"), verdictOf(view, a)],
     b && doubtsOf(b),
   );
 }
@@ -53,6 +52,14 @@ function focusWarning(/** @type {View} */ view, gaveWay) {
 }
 
 export const notCovering = (potentials) => `${listed(potentials.map(labelOf)).join("")} ${potentials.length > 1 ? "do" : "does"} not cover`;
+
+const predictedBy = (/** @type {View} */ view, potential) => itemsOf(view, potential, labelsIn(view)).filter(isComputed).length;
+
+function predictionOf(/** @type {View} */ view, /** @type {Standing} */ { potential, n_pending }) {
+  const { name, noun, items } = quantity(), sample = items.total > items.labels.item.length ? "at least " : "";
+  return html("p", { class: "lead" }, bold(potential), ` predicts the ${name} for ${sample}${count(predictedBy(view, potential), ...noun)}`,
+    n_pending > 0 && `, with ${whole(n_pending)} to come`, ". There is no reference to score or rank it by.");
+}
 
 function trustOf(/** @type {View} */ view, /** @type {Standing} */ row) {
   const { name, unit, floor, noun } = quantity(), { digits, n, n_attempted, n_with_reference, n_pending } = row, error = row.error ?? NaN;
@@ -112,7 +119,8 @@ function doubtsOf(/** @type {Standing} */ { potential, label, shipped, n, n_fail
 function otherScores() {
   const others = Object.values(data.quantities).filter(({ key }) => key !== state.quantity).map(({ key, symbol, unit }) => {
     const view = viewOf(key), { n, n_failed, error, digits } = everyScoreOf(view)[state.a];
-    const figures = present([n > 0 && `${view.score} ${fixed(error, digits)} ${unit} on ${whole(n)}`, n_failed > 0 && `${n_failed} failed`]);
+    const figures = present([n > 0 && `${view.score} ${fixed(error, digits)} ${unit} on ${whole(n)}`, view.is_prediction && predictedBy(view, state.a) > 0 && "predicted",
+      n_failed > 0 && `${n_failed} failed`]);
     return figures.length > 0 && html("span", { title: describe(view) }, link(symbol, () => showView(view, null, { a: state.a, b: state.b })), ` ${figures.join(", ")}`);
   });
   return others.some(Boolean) && html("p", { id: "other-scores", class: "note" }, others);

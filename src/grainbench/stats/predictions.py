@@ -1,0 +1,47 @@
+"""Values that have no reference, as rows of text for the terminal and for a paper's table."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from grainbench.core.errors import UNSUPPORTED_ELEMENT
+from grainbench.core.grid import Grid
+from grainbench.core.values import COMPUTED, Quantity
+
+_POTENTIALS_PER_TABLE = 5
+_FIGURES = 4  # of the largest value; the others get as many decimals
+
+
+def is_prediction(grid: Grid, quantity: Quantity) -> bool:
+    """Whether there is nothing to score, so that the values take the place of the scores."""
+    return quantity.shows_values and not grid.has_reference.any()
+
+
+def prediction_tables(grid: Grid, quantity: Quantity, names: Sequence[str]) -> Iterator[list[list[str]]]:
+    """Each table is its headings, then a row per item or point of a curve. Each potential has a column.
+
+    `names` are those of the grid's first entrants. A cell with no value gives the state, such as `diverged`.
+    """
+    if not quantity.shows_values:
+        return
+    grid = grid.of_items(np.flatnonzero(~grid.has_reference))
+    points = pd.concat(grid.points(k).assign(entrant=k) for k in range(len(names)))
+    points = points[points["state"] != UNSUPPORTED_ELEMENT]
+    computed = points["state"].isin(COMPUTED)
+    largest = points["value"][computed].abs().max()
+    decimals = int(np.clip(_FIGURES - 1 - np.floor(np.log10(largest)), 0, 8)) if largest > 0 else 0
+    points = points.assign(
+        place=grid.items.index.get_indexer(points.index),
+        text=np.where(computed, [f"{value:z.{decimals}f}" for value in points["value"]], points["state"]),
+    )
+    entrants = list(points["entrant"].unique())
+    for start in range(0, len(entrants), _POTENTIALS_PER_TABLE):
+        chosen = entrants[start : start + _POTENTIALS_PER_TABLE]
+        has_x = quantity.x is not None
+        rows = [[quantity.noun[0], *([quantity.x.title] if quantity.x else []), *(names[k] for k in chosen)]]
+        for (place, x), found in points[points["entrant"].isin(chosen)].groupby(["place", "x"], dropna=False):
+            texts = dict(zip(found["entrant"], found["text"], strict=True))
+            along = ["–" if np.isnan(x) else f"{x:g}"] * has_x
+            rows.append([grid.items.index[place], *along, *(texts.get(k, "–") for k in chosen)])
+        yield rows

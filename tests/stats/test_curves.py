@@ -1,0 +1,78 @@
+"""Curves, and values with no reference, in the long table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from grainbench.core.grid import Values, long_table
+from grainbench.core.values import Axis, Quantity, View
+from grainbench.stats.predictions import prediction_tables
+from grainbench.stats.scores import compare, score
+
+CURVE = Quantity("t", "traction", "T", "GPa", x=Axis("opening", "Å"))
+NAN = np.nan
+POINTS = {
+    "good": [
+        *[("Cu", 2, 3.0, 1.0), ("Cu", 1, 1.0, 2.0), ("Cu", 3, 50.0, NAN)],
+        *[("Ni", 1, 4.5, 4.0), ("Al", 0.5, 7.0, NAN)],
+    ],
+    "bad": [("Cu", 1, 2.0, 2.0), ("Cu", 2, NAN, 1.0), ("Ni", 1, 2.0, 4.0), ("Al", 0.75, -0.25, NAN)],
+}
+
+
+def table_of(name, points, quantity=CURVE):
+    rows = pd.DataFrame([(*point, "scored")[:5] for point in points])
+    rows.columns = ["item", "x", "value", "reference", "state"]
+    return long_table(rows.assign(quantity="t", element=rows["item"]), name, "pull", [quantity])
+
+
+@pytest.fixture(params=[1, 100], ids=["a row a chunk", "one chunk"])
+def grid(request):
+    points = POINTS | {"dead": [(item, None, None, None, "diverged") for item in ("Cu", "Al")]}
+    table = pd.concat(table_of(name, own) for name, own in points.items())
+    chunks = (table.iloc[at : at + request.param] for at in range(0, len(table), request.param))
+    return Values(list(points), chunks).grid(View(CURVE))
+
+
+def test_a_curve_is_one_item_whose_error_is_the_mae_of_its_points(grid):
+    scores = score(grid, CURVE)
+    counts = scores[["n", "n_attempted", "n_failed", "n_pending"]].to_numpy().tolist()
+    assert counts == [[2, 3, 0, 0], [1, 3, 1, 0], [0, 2, 2, 1]]
+    assert scores["error"][:2].tolist() == pytest.approx([((2 + 1) / 2 + 0.5) / 2, 2])
+    # The good point of a curve that failed does not count.
+    assert scores["bias"][:2].tolist() == pytest.approx([(2 - 1 + 0.5) / 3, -2])
+    assert scores["pearson"][0] == pytest.approx(np.corrcoef([3, 1, 4.5], [1, 2, 4])[0, 1])
+    assert compare(grid, CURVE)[["n", "difference"]].to_numpy().tolist() == [[1, -1.5]]
+    assert grid.of_entrants([1, 0]).points(1).loc["Cu", "value"].tolist() == [1, 3, 50]
+
+
+def test_curves_with_no_reference_are_tabulated_each_at_its_own_points(grid):
+    assert list(prediction_tables(grid, CURVE, ["good", "bad", "dead"])) == [
+        [
+            ["item", "opening (Å)", "good", "bad", "dead"],
+            ["Al", "0.5", "7.000", "–", "–"],
+            ["Al", "0.75", "–", "-0.250", "–"],
+            ["Al", "–", "–", "–", "diverged"],
+        ]
+    ]
+
+
+def test_many_potentials_are_split_into_tables_that_fit_a_page():
+    quantity, names = Quantity("t", "work", "W", "J/m²", predicted=True), list("abcdefg")
+    chunks = [table_of(name, [("Cu", 9, 10.0 * k, NAN)], quantity) for k, name in enumerate(names)]
+    assert chunks[0]["x"].isna().all()
+    first, second = prediction_tables(Values(names, chunks).grid(View(quantity)), quantity, names)
+    assert first[0] == ["item", *"abcde"] and second == [["item", "f", "g"], ["Cu", "50.00", "60.00"]]
+
+
+@pytest.mark.parametrize(
+    ("points", "cause"),
+    [
+        ([("Cu", 1, 1.0, NAN), ("Cu", 1, 2.0, NAN)], "repeats an item"),
+        ([("Cu", NAN, 1.0, NAN)], "no x"),
+        ([("Cu", 1, 1.0, NAN), ("Cu", NAN, NAN, NAN, "diverged")], "no x"),
+    ],
+)
+def test_a_malformed_curve_is_refused(points, cause):
+    with pytest.raises(ValueError, match=cause):
+        table_of("one", points)
