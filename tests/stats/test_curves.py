@@ -55,6 +55,7 @@ def test_curves_with_no_reference_are_tabulated_each_at_its_own_points(grid):
             ["Al", "–", "–", "–", "diverged"],
         ]
     ]
+    assert not list(prediction_tables(grid.of_items(np.flatnonzero(grid.has_reference)), CURVE, ["good"]))
 
 
 def test_many_potentials_are_split_into_tables_that_fit_a_page():

@@ -32,6 +32,14 @@ OPENINGS = [0, 0.25, 0.5, 1, 2, 4]
 SCRIPT = """import { html, inFocus, labelOf } from "grainbench";
 export const why = () => html("p", { id: "mine" }, "</script> Å ", labelOf(inFocus()[0]));
 """
+MORE_OF_THE_TRACK = """
+    from pathlib import Path
+    script = Path(__file__).with_name("view.js")
+
+    def labels(self):
+        import pandas as pd
+        return pd.DataFrame({"gb_id": {b.parent.item: b.gb_id for b in self.scope.boundaries}})
+"""
 
 
 def run(folder, source):
@@ -56,8 +64,7 @@ def scored(tmp_path_factory):
     (folder.path / "view.js").write_text(SCRIPT)
     reference = '"reference": opening**2 if opening <= 1 and row["element"] != "Au" else np.nan'
     source = EXAMPLE.replace('"x": opening', f'"x": opening, {reference}')
-    source += '\n    from pathlib import Path\n    script = Path(__file__).with_name("view.js")\n'
-    return run(folder, source)
+    return run(folder, source + MORE_OF_THE_TRACK)
 
 
 def curve(folder, potential, element):
@@ -204,6 +211,9 @@ def test_a_curve_is_scored_over_the_points_that_have_a_reference(scored, open_re
     page.click("#periodic-table [data-element=Cu]")
     page.wait_for_selector("#element[open] [id^=element-opening-values] .point")
     assert_rounded(shown(page, "element-opening-items")["error"], [by_item["Cu_fcc"]])
+    page.click("#element-opening-items tbody button")
+    page.wait_for_selector("#boundary[open] [id^=boundary-opening] .point")
+    assert "DFT: no value" in page.inner_text("#boundary") and "W 2.0" in page.inner_text("#boundary")
 
 
 def test_a_tracks_script_is_a_module_and_a_broken_one_spares_the_page(scored, open_report):

@@ -259,9 +259,8 @@ def _draw_points(axes: Axes, choice: Choice, points: pd.DataFrame, along: str, j
     for place, (name, own) in enumerate(points.groupby("potential", sort=False)):
         (colour, marker), turn = _MARKS[place % len(_MARKS)], place // len(_MARKS)
         dashes, fill = _DASHES[turn]
-        look = {"color": colour, "marker": marker, "linestyle": dashes if joined else "", "fillstyle": fill}
-        # matplotlib hides a label that starts with an underscore.
-        axes.plot(own[along], own["value"], markersize=3.2, label=f" {choice.labels[name]}", **look)
+        look, label = marker + dashes * joined, f" {choice.labels[name]}"  # a leading _ would hide a label
+        axes.plot(own[along], own["value"], look, color=colour, fillstyle=fill, markersize=3.2, label=label)
     if len(known := points.dropna(subset="reference").drop_duplicates(along).sort_values(along)):
         axes.plot(known[along], known["reference"], "kx--" if joined else "kx", markersize=4, label="DFT")
 
