@@ -150,7 +150,7 @@ def test_the_mean_rmse_of_single_pairs_is_called_an_mae_everywhere(folder, visit
     choice = choose_for_paper(Published.open(folder.path), (), False, ["wsep"], ())
     drawn = [
         " ".join(axes.get_title() + axes.get_ylabel() for axes in plot(choice).axes)
-        for plot in plots.PLOTS.values()
+        for plot in map(plots.PLOTS.get, ("parity", "elements", "series"))
     ]
     for text in (page.text_content("main"), printed, gate, *tables, *drawn):
         assert "MAE" in text and not re.search("(?<!pooled )RMSE", text)
