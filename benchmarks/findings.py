@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from grainbench.campaign.planning import make_plan
-from grainbench.campaign.publish import write_results
-from grainbench.quantities.diagnosis import diagnose_entrants
+from grainbench.campaign.planning.from_config import make_plan
+from grainbench.campaign.results.publish import write_results
+from grainbench.quantities.diagnosis import diagnose_potentials
 from grainbench.quantities.gamma import GAMMA, view_of
 from grainbench.report.evidence import gather
 from grainbench.stats.scores import score
@@ -25,32 +25,34 @@ def show(title, table):
     print(f"\n{title}\n{table.to_string(float_format='{:.3f}'.format, index=False)}")
 
 
-def protocols_compared(values, entrants, protocols):
+def protocols_compared(values, all_results, protocols):
     """The first protocol against each other one, on the cubic boundaries where all of them count."""
-    grids = [values.grid(view_of(GAMMA, name, "cubic", "paired")).of_entrants(entrants) for name in protocols]
+    grids = [
+        values.grid(view_of(GAMMA, name, "cubic", "paired")).of_potentials(all_results) for name in protocols
+    ]
     errors = np.array([grid.errors.ravel() for grid in grids])
     kept = np.flatnonzero(~np.isnan(errors).any(axis=0))
-    elements = np.tile(grids[0].items["element"], len(entrants))[kept]
+    elements = np.tile(grids[0].items["element"], len(all_results))[kept]
     table = compare_buckets(errors[:, kept], kept, kept, elements).query("a == 0")
     return table.assign(a=protocols[0], b=[protocols[index] for index in table["b"]])
 
 
 def show_crystals(crystal, shipped, values):
     for view in crystal.headlines():
-        totals = score(values.grid(view), view.quantity).assign(potential=values.entrants).query("n > 0")
+        totals = score(values.grid(view), view.quantity).assign(potential=values.potentials).query("n > 0")
         show(view.quantity.name, totals[["potential", "n", "error", "error_low", "error_high", "bias"]])
-    rows = pd.concat(crystal.rows(entrant).assign(potential=entrant.label) for entrant in shipped)
+    rows = pd.concat(crystal.rows(results).assign(potential=results.label) for results in shipped)
     rows = rows.reset_index(drop=True)
     shares = rows.assign(quantity=rows["quantity"].str.extract("(surface|bulk_modulus)")[0])
     shares = shares.assign(share=rows["value"] / rows["reference"]).dropna(subset=["quantity", "share"])
     medians = shares.groupby(["potential", "quantity"], as_index=False)["share"].median()
     show("Median share of DFT's", medians)
-    doubts = pd.DataFrame(
-        {"potential": entrant.label} | doubt._asdict()
-        for entrant in shipped
-        for doubt in crystal.warnings(entrant, rows)
+    warnings = pd.DataFrame(
+        {"potential": results.label} | warning._asdict()
+        for results in shipped
+        for warning in crystal.warnings(results, rows)
     )
-    show("Warnings", doubts.groupby(["potential", "kind"], as_index=False)["element"].agg(" ".join))
+    show("Warnings", warnings.groupby(["potential", "kind"], as_index=False)["element"].agg(" ".join))
 
 
 def main():
@@ -58,46 +60,46 @@ def main():
     plan = make_plan(Path("config.yaml"))
     write_results(plan)
     evidence, (energy, separation, crystal) = gather(plan), plan.tracks
-    values, entrants = evidence.values, evidence.entrants
-    shipped = {number: entrant for number, entrant in enumerate(entrants) if entrant.shipped}
+    values, all_results = evidence.values, evidence.all_results
+    shipped = {number: results for number, results in enumerate(all_results) if results.shipped}
 
-    scores = energy.findings(entrants, values).tables["baselines.csv"]
+    scores = energy.findings(all_results, values).tables["baselines.csv"]
     scores = scores.query("protocol == 'hybrid' and basis == 'paired' and n > 0")
     columns = ["potential", "family", "n", "mae_jm2", "mae_low_jm2", "mae_high_jm2", "bias_jm2"]
     show("γ and excess volume", scores.query("family in ['cubic', 'hex']")[[*columns, "ev_n", "ev_mae_a"]])
     (view,) = separation.headlines()
-    totals = score(values.grid(view), view.quantity).assign(potential=values.entrants).query("n > 0")
+    totals = score(values.grid(view), view.quantity).assign(potential=values.potentials).query("n > 0")
     show("W_sep", totals[["potential", "n", "error", "error_low", "error_high", "rmse"]])
-    diagnosis = diagnose_entrants(plan.boundaries, energy.protocols, entrants, values)
+    diagnosis = diagnose_potentials(plan.boundaries, energy.protocols, all_results, values)
     diagnosis = diagnosis.query(
         "protocol == 'hybrid' and basis == 'own' and family in ['cubic', 'fcc', 'bcc']"
     )
     show("Diagnosis", diagnosis.drop(columns=["protocol", "basis", "prototype", "a0", "dft_a0"]))
 
-    rows = pd.concat(energy.rows(entrant).assign(potential=entrant.label) for entrant in shipped.values())
+    rows = pd.concat(energy.rows(results).assign(potential=results.label) for results in shipped.values())
     signs = rows.assign(below_dft=rows["g_hybrid"] < rows["dft_gb_energy"], negative=rows["g_hybrid"] < 0)
     show("Signs", signs.groupby("potential", as_index=False)[["below_dft", "negative"]].sum())
     show("Negative γ", signs.query("negative").groupby(["potential", "element"], as_index=False).size())
 
-    classical = [number for number, entrant in shipped.items() if entrant.label.startswith(("eam", "emt"))]
-    groups = {entrant.label: [number] for number, entrant in shipped.items() if number not in classical}
+    classical = [number for number, results in shipped.items() if results.label.startswith(("eam", "emt"))]
+    groups = {results.label: [number] for number, results in shipped.items() if number not in classical}
     for name, members in (groups | {"classical": classical}).items():
         show(f"Protocols, {name}", protocols_compared(values, members, ["hybrid", "zero", "shifted"]))
     show("From DFT's cell", protocols_compared(values, classical, ["hybrid", "dft_start", "best"]))
 
     show_crystals(crystal, shipped.values(), values)
-    page = crystal.findings(entrants, values).page
+    page = crystal.findings(all_results, values).page
     headline = page["views"].index({"source": "gbdb", "protocol": "hybrid", "basis": "own"})
     why = pd.DataFrame(page["sentences"])
     why = why[[headline in views for views in why["views"]]]
-    why["potential"] = [entrants[number].label for number in why["potential"]]
+    why["potential"] = [all_results[number].label for number in why["potential"]]
     show("Sentences", why.groupby(["potential", "rule"], as_index=False).size())
     for row in why.itertuples():
         print(f"{row.potential}, {row.element}: {row.sentence}")
 
     records = pd.concat(
-        pd.DataFrame(entrant.baseline.records.values()).assign(potential=entrant.label)
-        for entrant in shipped.values()
+        pd.DataFrame(results.baseline.records.values()).assign(potential=results.label)
+        for results in shipped.values()
     )
     troubled = records.query("error != 'none' or algo == 'fire'")
     show("Failed, or needed FIRE", troubled[["potential", "item", "kind", "error", "steps", "message"]])

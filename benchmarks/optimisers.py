@@ -18,7 +18,7 @@ from functools import cache
 
 import pandas as pd
 
-from grainbench.campaign.planning import make_plan
+from grainbench.campaign.planning.from_config import make_plan
 from grainbench.core.results import Failure
 from grainbench.core.study import MemoryLedger, Study
 from grainbench.runtime.engine import LocalEngine

@@ -21,10 +21,10 @@ from pathlib import Path
 started = time.perf_counter()
 from grainbench.core.errors import InputError
 from grainbench.core.method import Method
-from grainbench.reference.table import read_boundaries
+from grainbench.reference.tables.boundaries import read_boundaries
 try:
     (found,) = read_boundaries(Path(sys.argv[1]), [], Method(max_atoms=10**6))
-    answer = f"{found.specimen.n_atoms:,} atoms, {found.element} {found.description}"
+    answer = f"{found.user_cell.n_atoms:,} atoms, {found.element} {found.description}"
 except InputError as error:
     answer = f"refused: {str(error).split(': ', 2)[2]:.60}"
 megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

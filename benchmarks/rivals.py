@@ -21,7 +21,7 @@ from ase.calculators.calculator import Calculator
 from ase.optimize import BFGS
 from ase.optimize.precon import PreconLBFGS
 
-from grainbench.campaign.planning import make_plan
+from grainbench.campaign.planning.from_config import make_plan
 from grainbench.core.engine import Relaxation
 from grainbench.core.results import decode
 from grainbench.core.study import MemoryLedger, Study

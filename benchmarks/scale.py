@@ -31,8 +31,8 @@ from ase.optimize import BFGS
 
 from grainbench.campaign.jobs import jobs_of
 from grainbench.campaign.plan import decisions_of
-from grainbench.campaign.planning import make_plan
-from grainbench.campaign.publish import write_results
+from grainbench.campaign.planning.from_config import make_plan
+from grainbench.campaign.results.publish import write_results
 from grainbench.core.engine import Relaxation
 from grainbench.core.paths import ROOT
 from grainbench.core.potential import ModelSpec
@@ -40,9 +40,6 @@ from grainbench.core.results import from_json
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.csl import csl_cell
-from grainbench.reference.corpus import PAIRS, Corpus, Part
-from grainbench.reference.corpus_import import with_items
-from grainbench.reference.pairing import pair_rows, read_corpus_table
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model, load_model
 from grainbench.stages.frames import FRAME
@@ -51,6 +48,9 @@ from grainbench.tracks.catalogue import BUILT_IN
 from grainbench.tracks.energy.protocols import PROTOCOLS
 from grainbench.tracks.segregation.sites import SITES
 from grainbench.tracks.segregation.spectrum import SPECTRUM, Spectrum
+from grainbench.tracks.separation.corpus import PAIRS, Corpus, Part
+from grainbench.tracks.separation.corpus_import import with_items
+from grainbench.tracks.separation.pairing import pair_rows, read_corpus_table
 
 FLEET = [
     {

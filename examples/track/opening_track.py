@@ -15,7 +15,7 @@ from grainbench.core.results import Result, sound
 from grainbench.core.stage import Cost, Stage
 from grainbench.core.track import Track
 from grainbench.core.values import Axis, Quantity, state_of
-from grainbench.tracks.bulk import BULK, crystal_of
+from grainbench.stages.bulk import BULK, crystal_of
 
 OPENINGS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)  # Å
 LAYERS = 6
@@ -41,25 +41,23 @@ class Open(Stage):
     name = "open"
     version = 1
     result = Opened
+    method_settings = ("fmax", "max_steps")
 
     def needs(self, task):
         return [BULK.task(task.subject)]
 
-    def identity(self, task, method):
-        return self.name, BULK.task(task.subject).key(method), OPENINGS, LAYERS, method.fmax, method.max_steps
-
     def cost(self, task, method):
         return Cost(atoms=LAYERS, steps=15 * len(OPENINGS))
 
-    def compute(self, task, bench):
-        crystal = crystal_of(task.subject, bench)
-        how = Relaxation("bfgs", "fixed", bench.method.fmax, bench.method.max_steps)
+    def compute(self, task, runner):
+        crystal = crystal_of(task.subject, runner)
+        how = Relaxation("bfgs", "fixed", runner.method.fmax, runner.method.max_steps)
 
         def pull():
-            cells = [sound(bench.engine.relax(opened(crystal, opening), how)) for opening in OPENINGS]
+            cells = [sound(runner.engine.relax(opened(crystal, opening), how)) for opening in OPENINGS]
             return Opened(energies=[(one.energy - cells[0].energy) / one.area * m**2 / J for one in cells])
 
-        return bench.once(task, pull)
+        return runner.once(task, pull)
 
 
 OPEN = Open()
@@ -76,7 +74,7 @@ class OpeningTrack(Track):
     def tasks(self):
         return map(OPEN.task, self.scope.parents)
 
-    def rows(self, entrant):
+    def rows(self, results):
         import pandas as pd
 
         rows = []
@@ -84,9 +82,9 @@ class OpeningTrack(Track):
             row = {
                 "item": task.item,
                 "element": task.subject.element,
-                "state": state_of(entrant.outcome(task)),
+                "state": state_of(results.outcome(task)),
             }
-            energies = getattr(entrant.result(task), "energies", [np.nan] * len(OPENINGS))
+            energies = getattr(results.result(task), "energies", [np.nan] * len(OPENINGS))
             for opening, energy in zip(OPENINGS, energies, strict=True):
                 rows.append(row | {"quantity": "opening", "x": opening, "value": energy})
             rows.append(row | {"quantity": "work", "value": energies[-1]})

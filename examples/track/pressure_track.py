@@ -21,19 +21,15 @@ class Squeeze(Stage):
     version = 1
     result = Squeezed
 
-    def identity(self, task, method):
-        parent = task.subject
-        return self.name, parent.element, parent.prototype, parent.a, parent.c
-
     def cost(self, task, method):
         return Cost(atoms=2, steps=1)
 
-    def compute(self, task, bench):
+    def compute(self, task, runner):
         def squeeze():
-            answer = sound(bench.engine.derivatives(Crystal.of(task.subject).atoms()))
+            answer = sound(runner.engine.derivatives(Crystal.of(task.subject).atoms()))
             return Squeezed(pressure=-sum(answer.stress[:3]) / 3 / GPa)
 
-        return bench.once(task, squeeze)
+        return runner.once(task, squeeze)
 
 
 SQUEEZE = Squeeze()
@@ -47,7 +43,7 @@ class PressureTrack(Track):
     def tasks(self):
         return map(SQUEEZE.task, dict.fromkeys(b.parent for b in self.scope.boundaries if b.parent.from_dft))
 
-    def rows(self, entrant):
+    def rows(self, results):
         import pandas as pd
 
         return pd.DataFrame(
@@ -55,9 +51,9 @@ class PressureTrack(Track):
                 "item": task.item,
                 "element": task.subject.element,
                 "quantity": "pressure",
-                "value": getattr(entrant.result(task), "pressure", float("nan")),
+                "value": getattr(results.result(task), "pressure", float("nan")),
                 "reference": 0.0,
-                "state": state_of(entrant.outcome(task)),
+                "state": state_of(results.outcome(task)),
             }
             for task in self.tasks()
         )

@@ -8,7 +8,7 @@ import sys
 import pytest
 from ruamel.yaml import YAML
 
-from grainbench.campaign.planning import make_plan
+from grainbench.campaign.planning.from_config import make_plan
 from grainbench.core.errors import InputError
 from grainbench.core.paths import ROOT
 from grainbench.potentials.registry import registry

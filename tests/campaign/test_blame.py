@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from ase.build import bulk
 
-from grainbench.campaign.retry import retry_failed
+from grainbench.campaign.running.retry import retry_failed
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.evidence import FairEngine
 from grainbench.runtime.model import Model

@@ -9,7 +9,7 @@ from numpy import nan
 from typer.testing import CliRunner
 
 from grainbench.campaign.jobs import jobs_by_potential
-from grainbench.campaign.publish import write_results
+from grainbench.campaign.results.publish import write_results
 from grainbench.cli import app
 from grainbench.core.errors import InputError
 from grainbench.core.paths import ROOT

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from grainbench.campaign.jobs import jobs_of
-from grainbench.campaign.sizing import runtime_minutes, uses_gpu
+from grainbench.campaign.planning.sizing import runtime_minutes, uses_gpu
 from grainbench.stages.build import BUILD
 from grainbench.stages.bulk import BULK
 from grainbench.stages.cleave import CLEAVAGE

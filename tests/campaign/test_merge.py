@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from grainbench.campaign.folders import filling, working_on
-from grainbench.campaign.merge import merge_into_results, open_parts
 from grainbench.campaign.plan import Plan
+from grainbench.campaign.results.folders import filling, working_on
+from grainbench.campaign.results.merge import merge_into_results, open_parts
 from grainbench.core.errors import InputError
 from grainbench.core.paths import ROOT
 from grainbench.store.journal import Journal

@@ -8,7 +8,7 @@ import pytest
 from ase.build import bulk
 
 import grainbench
-from grainbench.campaign.publish import write_results
+from grainbench.campaign.results.publish import write_results
 from grainbench.core.engine import Answer
 from grainbench.core.results import sound
 from grainbench.core.study import Study

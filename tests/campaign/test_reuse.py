@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from grainbench.campaign.execute import run_job
 from grainbench.campaign.jobs import jobs_of
 from grainbench.campaign.plan import LATEST_PLAN, Plan
+from grainbench.campaign.running.execute import run_job
 from grainbench.core.errors import InputError
 from grainbench.potentials.process import ModelProcess
 from grainbench.store.journal import Journal

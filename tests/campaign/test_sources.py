@@ -8,7 +8,7 @@ import pytest
 from ase.build import bulk
 
 from grainbench.core.errors import InputError
-from grainbench.reference.sources import ZR
+from grainbench.reference.datasets.sources import ZR
 
 from support.cells import JM2, area, as_slab, eam, mirrored, relaxed, relaxed_crystal
 

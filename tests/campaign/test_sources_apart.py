@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from grainbench.campaign.published import Published
+from grainbench.campaign.results.published import Published
 from grainbench.core.errors import InputError
 from grainbench.paper import plots
 from grainbench.paper.choice import choose

@@ -9,7 +9,7 @@ from grainbench.core.method import Method
 from grainbench.core.results import Result
 from grainbench.core.stage import Cost, Stage
 from grainbench.core.study import MemoryLedger, Study
-from grainbench.reference.gbdb import reference_boundaries
+from grainbench.reference.datasets.gbdb import reference_boundaries
 from grainbench.stages.build import BUILD
 
 BOUNDARY = next(one for one in reference_boundaries() if one.gb_id == "Cu_fcc_S5_tilt_100_0m21")
@@ -35,8 +35,8 @@ class Reading(Stage):
     def cost(self, task, method):
         return Cost(1)
 
-    def compute(self, task, bench):
-        return bench.once(task, lambda: Number(value=getattr(bench.method, self.setting)))
+    def compute(self, task, runner):
+        return runner.once(task, lambda: Number(value=getattr(runner.method, self.setting)))
 
 
 class Tolerance(Reading):

@@ -9,7 +9,7 @@ from grainbench.geometry.cells import height, plane_area, upright
 from grainbench.geometry.cleave import opened, slab_indices
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.merge import EndlessChainError, merge_close_atoms
-from grainbench.reference.gbdb import dft_cell, reference_boundaries
+from grainbench.reference.datasets.gbdb import dft_cell, reference_boundaries
 from grainbench.stages.build import unmerged_cell
 from grainbench.stages.cleave_cells import reference_precursor, stored_cell_is_unusable
 from grainbench.stages.relax import dft_start_cell

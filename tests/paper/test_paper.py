@@ -11,7 +11,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 from matplotlib import rc_context
 
-from grainbench.campaign.published import Published
+from grainbench.campaign.results.published import Published
 from grainbench.core.errors import InputError
 from grainbench.paper import plots
 from grainbench.paper.bibtex import known_works

@@ -5,7 +5,7 @@ import pytest
 from grainbench.core.config import PotentialEntry
 from grainbench.potentials.check import check_potential
 from grainbench.potentials.resolve import resolve_potentials
-from grainbench.reference.gbdb import reference_boundaries
+from grainbench.reference.datasets.gbdb import reference_boundaries
 
 SKEWED = """
 from grainbench.core.potential import ModelSpec

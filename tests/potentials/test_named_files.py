@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from grainbench.campaign.changes import changes_since_last_run
+from grainbench.campaign.planning.changes import changes_since_last_run
 from grainbench.core.config import PotentialEntry
 from grainbench.core.engine import Loaded
 from grainbench.core.errors import InputError

@@ -17,8 +17,8 @@ from grainbench.geometry.coincidence import (
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.csl import csl_cell
 from grainbench.geometry.merge import LOWER, UPPER
-from grainbench.reference.gbdb import reference_boundaries
-from grainbench.reference.identify import as_boundary
+from grainbench.reference.datasets.gbdb import reference_boundaries
+from grainbench.reference.tables.identify import as_boundary
 
 
 def cube_axes(found):

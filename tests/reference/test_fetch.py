@@ -16,8 +16,8 @@ from grainbench.cli import app
 from grainbench.core.errors import InputError
 from grainbench.core.method import Method
 from grainbench.geometry.crystals import Crystal
-from grainbench.reference import fetch
-from grainbench.reference.gbdb import dft_cell, reference_boundaries
+from grainbench.reference.datasets import fetch
+from grainbench.reference.datasets.gbdb import dft_cell, reference_boundaries
 from grainbench.stages.build import unmerged_cell
 from grainbench.stages.cleave import CLEAVAGE
 

@@ -4,8 +4,8 @@ import pytest
 from ase.build import bulk
 
 from grainbench.core.errors import InputError
-from grainbench.reference import importer
-from grainbench.reference.gbdb import SHIPPED, TABLE, dft_cell, reference_boundaries
+from grainbench.reference.datasets import importer
+from grainbench.reference.datasets.gbdb import SHIPPED, TABLE, dft_cell, reference_boundaries
 
 
 def test_the_shipped_set_is_whole():

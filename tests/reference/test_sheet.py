@@ -6,8 +6,8 @@ import pytest
 from openpyxl import Workbook
 
 from grainbench.core.errors import InputError
-from grainbench.reference.pairing import read_corpus_table
-from grainbench.reference.sheet import read_sheet
+from grainbench.reference.tables.sheet import read_sheet
+from grainbench.tracks.separation.pairing import read_corpus_table
 
 
 def read(tmp_path, content):

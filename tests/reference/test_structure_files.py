@@ -13,9 +13,10 @@ from grainbench.core.errors import InputError
 from grainbench.core.method import Method
 from grainbench.core.results import unpacked
 from grainbench.geometry.space_groups import ideal_crystal
-from grainbench.reference import specimen, structure_file
-from grainbench.reference.gbdb import dft_cell, reference_boundaries
-from grainbench.reference.table import read_boundaries
+from grainbench.reference.datasets.gbdb import dft_cell, reference_boundaries
+from grainbench.reference.structures import structure_file
+from grainbench.reference.structures import user_cell as user_cell
+from grainbench.reference.tables.boundaries import read_boundaries
 
 from support.cells import as_slab, disguised, grain, mirrored, sigma5
 
@@ -73,8 +74,8 @@ def test_every_format_gives_the_same_finding(read, name, arguments, columns):
     write_dump(name, cell) if arguments is None else ase.io.write(name, cell, **arguments)
     found = read(name, **columns)
     assert (found.gb_id, found.element, found.prototype, found.family) == (name, "AlCo", "sg221", "other")
-    assert "periodic cell of 76 atoms, with boundaries at 0.000 and 0.500 of c" in found.specimen.found
-    assert "18.1 and 18.1 Å thick" in found.specimen.found
+    assert "periodic cell of 76 atoms, with boundaries at 0.000 and 0.500 of c" in found.user_cell.found
+    assert "18.1 and 18.1 Å thick" in found.user_cell.found
     assert found.area == pytest.approx(2.86**2 * 10**0.5, abs=1e-3)
     assert {path.name for path in Path().iterdir()} == {name, "mine.csv"}
 
@@ -91,7 +92,7 @@ def test_dfts_own_relaxed_cells_are_understood_in_any_frame(read, seed):
 
 def test_a_strained_crystal_is_pointed_out_and_a_bulk_file_settles_it(read):
     (boundary,) = (b for b in reference_boundaries() if b.gb_id == "K_bcc_S5_tilt_100_0m1m3")
-    assert "give one in the column `bulk`" in read(atoms=dft_cell(boundary, "relaxed")).specimen.found
+    assert "give one in the column `bulk`" in read(atoms=dft_cell(boundary, "relaxed")).user_cell.found
     bulk("K").write("bulk.cif")
     assert read(bulk="bulk.cif").parent == boundary.parent
 
@@ -103,7 +104,7 @@ def test_a_bulk_file_of_lower_symmetry_is_turned_to_fit_each_grain(read):
     cell = mirrored(tetragonal, [(1, 0, 0), (0, 1, -1)], 8 * 4.6 * 4.8 / np.hypot(4.6, 4.8))
     assert read(atoms=cell).family == "fcc"
     found = read(bulk="bulk.xyz")
-    wanted = np.reshape(found.specimen.planes, (2, 2, 3)) @ ase.io.read("bulk.xyz").cell.array
+    wanted = np.reshape(found.user_cell.planes, (2, 2, 3)) @ ase.io.read("bulk.xyz").cell.array
     lengths = np.linalg.norm(wanted, axis=2)
     assert lengths[:, 1] / lengths[:, 0] == pytest.approx([np.hypot(4.6, 4.8) / 4.6] * 2)
     assert found.prototype == "sg139"
@@ -118,7 +119,7 @@ def test_a_low_angle_boundary_a_warm_cell_and_a_vacancy_are_understood(read):
     warm.rattle(0.05, seed=0)
     assert read(atoms=warm).parent.item == "Cu_fcc"
     del warm[int(np.abs(warm.positions[:, 2] - 8.3).argmin())]
-    assert "atoms deep in the grains are not perfect" in read(atoms=warm).specimen.found
+    assert "atoms deep in the grains are not perfect" in read(atoms=warm).user_cell.found
 
 
 def test_a_little_noise_never_changes_the_crystal():
@@ -126,7 +127,7 @@ def test_a_little_noise_never_changes_the_crystal():
     for seed in range(30):
         noisy = cell.copy()
         noisy.rattle(0.002, seed=seed)
-        parent = specimen.boundary_of(noisy, "noisy", specimen.Hints(), (), 5000).parent
+        parent = user_cell.boundary_of(noisy, "noisy", user_cell.Hints(), (), 5000).parent
         assert (parent.element, parent.prototype, parent.n_atoms) == ("MgO", "sg225", 8)
 
 
@@ -135,9 +136,9 @@ def test_a_cell_at_room_temperature_is_its_crystal_with_no_flaw_and_no_remark(ca
     for seed in range(30):
         warm = cell.copy()
         warm.rattle(0.075, seed=seed)  # Å; the bonds then vary as in copper at 300 K
-        found = specimen.boundary_of(warm, "warm", specimen.Hints(), (), 5000)
+        found = user_cell.boundary_of(warm, "warm", user_cell.Hints(), (), 5000)
         assert (found.parent.item, found.gb_plane, found.join_plane) == ("Cu_fcc", (0, 1, 3), (0, 1, 3))
-        assert "not perfect" not in found.specimen.found
+        assert "not perfect" not in found.user_cell.found
     assert capfd.readouterr() == ("", "")
 
 
@@ -201,7 +202,7 @@ def test_types_that_are_unnamed_or_named_two_ways_are_refused(read, labels, mass
 def test_a_noble_gas_is_referred_to_its_free_atom(read, gas):
     cell = twin() * (2, 2, 1)
     cell.symbols[int(cell.positions[:, 2].argmin())] = gas
-    found = read(atoms=cell).specimen
+    found = read(atoms=cell).user_cell
     ((pure,),) = found.ends
     assert list(unpacked(pure.cell).symbols) == [gas] and unpacked(pure.cell).cell.lengths().min() >= 15
     assert f"{gas} as a free atom" in found.found
@@ -244,7 +245,7 @@ def test_a_frame_is_chosen_by_its_name_as_typed(read):
     names = ["1.10", "1.1", "007", "T"]
     frames = [changed(twin() * (n, 1, 1), info={"job_name": name}) for n, name in enumerate(names, 1)]
     ase.io.write("cell.xyz", frames)
-    assert [read(frame=name).specimen.n_atoms for name in names] == [18, 36, 54, 72]
+    assert [read(frame=name).user_cell.n_atoms for name in names] == [18, 36, 54, 72]
 
 
 def test_a_box_that_is_not_periodic_along_one_vector_is_a_slab(read):
@@ -270,7 +271,7 @@ def test_vasp_4_takes_its_elements_from_the_row_and_never_from_its_title(read):
     Path("POSCAR").write_text("\n".join(["Co Al Σ5", *lines[1:5], *lines[6:]]))
     with pytest.raises(InputError, match="without naming them"):
         read("POSCAR")
-    assert unpacked(read("POSCAR", elements="Al Co").specimen.cell).symbols.formula.count() == dict(
+    assert unpacked(read("POSCAR", elements="Al Co").user_cell.cell).symbols.formula.count() == dict(
         zip(lines[5].split(), map(int, lines[6].split()), strict=True)
     )
 
@@ -282,7 +283,7 @@ def test_a_complex_elements_pure_crystal_comes_from_a_file(read):
         read(atoms=cell)
     bulk("P", "sc", a=2.4).write("p.cif")
     COPPER.write("POSCAR")
-    assert "beside pure sg221 P" in read(pure="p.cif", bulk="POSCAR", elements="Cu P").specimen.found
+    assert "beside pure sg221 P" in read(pure="p.cif", bulk="POSCAR", elements="Cu P").user_cell.found
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -291,7 +292,7 @@ def test_a_dilute_solid_solution_is_understood_with_its_bulk_file(read, seed):
     for atoms in (cell, alloy):
         atoms.symbols[np.random.default_rng(seed).permutation(len(atoms))[::20]] = "Ni"
     alloy.write("alloy.xyz")
-    assert "not ordered" in read(atoms=cell, bulk="alloy.xyz").specimen.found
+    assert "not ordered" in read(atoms=cell, bulk="alloy.xyz").user_cell.found
 
 
 def liquid():
@@ -371,7 +372,7 @@ def test_a_file_of_many_frames_needs_the_column_that_says_which(read):
     ase.io.write("cell.xyz", frames)
     with pytest.raises(InputError, match="3 frames; say which in the column `frame`"):
         read()
-    assert [read(frame=frame).specimen.n_atoms for frame in ("1", "step2", "Last")] == [18, 36, 54]
+    assert [read(frame=frame).user_cell.n_atoms for frame in ("1", "step2", "Last")] == [18, 36, 54]
 
 
 def test_files_that_do_not_say_enough_are_refused(read):
@@ -408,7 +409,7 @@ def test_input_past_a_limit_is_refused_quickly(read, monkeypatch):
         read("huge.xyz")
     with pytest.raises(InputError, match=r"5,202 atoms; method.max_atoms allows 1 to 5,000"):
         read(atoms=twin() * (17, 17, 1))
-    monkeypatch.setattr(specimen, "MAX_ATOMS", 5100)
+    monkeypatch.setattr(user_cell, "MAX_ATOMS", 5100)
     with pytest.raises(InputError, match="above the limit of 5,100"):
         read(method=Method(max_atoms=10**6))
     assert time.process_time() - started < 3
@@ -427,7 +428,7 @@ def test_a_twin_that_is_not_built_is_refused(read):
 def test_a_built_row_may_keep_remarks_under_the_same_headers(read):
     row = {"element": "Cu", "family": "fcc", "sigma": "5", "rotation_axis": "100", "gb_plane": "013"}
     found = read("kites", twin="no", normal="yes", **row)
-    assert (found.sigma, found.specimen, found.note) == (
+    assert (found.sigma, found.user_cell, found.note) == (
         5,
         None,
         "kites is no file, so the row is built from its Σ",

@@ -10,8 +10,8 @@ from openpyxl import Workbook
 
 from grainbench import make_boundary
 from grainbench.core.errors import InputError
-from grainbench.reference.gbdb import reference_boundaries
-from grainbench.reference.table import MAX_ROWS, read_boundaries
+from grainbench.reference.datasets.gbdb import reference_boundaries
+from grainbench.reference.tables.boundaries import MAX_ROWS, read_boundaries
 
 CLEAN = {"element": "Cu", "family": "fcc", "sigma": 9, "rotation_axis": "1 1 0", "gb_plane": "1 -1 4"}
 SIGMA5 = {"sigma": 5, "rotation_axis": "0 0 1", "gb_plane": "3 1 0"}

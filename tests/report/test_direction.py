@@ -7,7 +7,7 @@ from ase.neighborlist import neighbor_list
 from grainbench.geometry.cells import side_view
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.csl import csl_cell
-from grainbench.reference.gbdb import reference_boundaries
+from grainbench.reference.datasets.gbdb import reference_boundaries
 from grainbench.report.direction import direction_of_view
 
 BOUNDARIES = [boundary for boundary in reference_boundaries() if boundary.element in ("Cu", "W")]

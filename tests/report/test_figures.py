@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from grainbench.campaign.jobs import jobs_by_potential
-from grainbench.campaign.publish import write_results
-from grainbench.campaign.published import Published
+from grainbench.campaign.results.publish import write_results
+from grainbench.campaign.results.published import Published
 from grainbench.core.results import Failure
 from grainbench.paper import plots
 from grainbench.paper.choice import choose as choose_for_paper
@@ -62,9 +62,9 @@ def scale(task):
     return 2 if task.kind in ("zero", "shifted") and task.subject.type == "twist" else 1
 
 
-def pictures(entrant):
+def pictures(results):
     """Each has the period of Cu's Σ9 (2 2 1) tilt."""
-    picture = made_up_pictures(entrant)
+    picture = made_up_pictures(results)
     return lambda task: picture(task) | {"period": 7.67}
 
 
@@ -299,7 +299,7 @@ def test_a_clicked_warning_is_in_sight(visit):
     assert "hcp Cu lies" in row.locator(".warning").first.inner_text()
     assert row.locator(".warning").first.evaluate(in_sight)
     row.locator("button").click()
-    assert page.locator("#trust .doubt").first.evaluate(in_sight)
+    assert page.locator("#trust .model-warning").first.evaluate(in_sight)
 
 
 def test_every_failure_leads_to_its_item(visit):

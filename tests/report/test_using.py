@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 from grainbench.campaign.jobs import jobs_by_potential
-from grainbench.campaign.publish import write_results
+from grainbench.campaign.results.publish import write_results
 from grainbench.core.results import Failure
 from grainbench.report import failures
 from grainbench.report.write import write_report
@@ -41,9 +41,9 @@ def outcome(name, task):
     return made_up(task, (scale - 1) * getattr(task.subject, "dft_gb_energy", 0))
 
 
-def pictures(entrant):
+def pictures(results):
     """Each potential's γ-surfaces have a height of their own."""
-    picture, height = made_up_pictures(entrant), 1 + OWN.index(entrant.label)
+    picture, height = made_up_pictures(results), 1 + OWN.index(results.label)
     surface = {"surface": np.linspace(height, 2 * height, 16).tolist(), "shift": [0, 0]}
     return lambda task: surface if task.kind == "scan" else picture(task)
 

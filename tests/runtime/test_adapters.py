@@ -21,7 +21,7 @@ from grainbench.geometry.crystals import Crystal
 from grainbench.potentials.check import check_potential
 from grainbench.potentials.environments import interpreter, make_environment
 from grainbench.potentials.resolve import resolve_potentials
-from grainbench.reference.gbdb import reference_boundaries
+from grainbench.reference.datasets.gbdb import reference_boundaries
 from grainbench.runtime.model import load_model
 from grainbench.stages.build import unmerged_cell
 
@@ -164,7 +164,7 @@ def test_a_cell_with_no_angle_gets_the_same_from_chgnet_in_any_batch(checkpoint)
 
 @pytest.mark.neural
 def test_chgnet_gives_the_same_energy_from_one_of_each_kind_of_term():
-    from grainbench.runtime.chgnet_graph import distinct_terms, graph_of
+    from grainbench.runtime.adapters.chgnet_graph import distinct_terms, graph_of
 
     model = load_model(ModelSpec("chgnet", checkpoint="0.3.0", device="cpu"))
     network, random = model.calculator.network.double(), np.random.default_rng(0)

@@ -14,10 +14,10 @@ from ase.optimize import BFGS
 from grainbench.core.engine import Relaxation
 from grainbench.core.results import decode
 from grainbench.potentials.process import ModelProcess
-from grainbench.runtime import wire
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model
 from grainbench.runtime.requests import GetDerivatives, GetEnergies, Relax
+from grainbench.runtime.server import wire
 
 from support.folder import Folder
 

@@ -13,7 +13,7 @@ from grainbench.core.results import decode
 from grainbench.runtime.bonds import bonds_within
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model
-from grainbench.runtime.stiffness import solver
+from grainbench.runtime.optimisers.stiffness import solver
 
 from support.calculators import Scripted
 
@@ -43,7 +43,7 @@ def test_the_bonds_are_ases_each_once(seed):
 @pytest.mark.parametrize(("widest", "tolerance"), [(1000, 1e-9), (-1, 2e-3)], ids=["banded", "iterative"])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_solvers_balance_the_dense_matrix(monkeypatch, seed, widest, tolerance):
-    monkeypatch.setattr("grainbench.runtime.stiffness.WIDEST_BAND", widest)
+    monkeypatch.setattr("grainbench.runtime.optimisers.stiffness.WIDEST_BAND", widest)
     atoms, random = oblique(seed) * (1, 1, 2), np.random.default_rng(seed)
     bonds, n = bonds_within(3.2, atoms.positions, atoms.cell.array), len(atoms)
     roots = random.normal(size=(len(bonds.first), 3, 3))

@@ -43,7 +43,7 @@ def test_a_curve_is_one_item_whose_error_is_the_mae_of_its_points(grid):
     assert scores["bias"][:2].tolist() == pytest.approx([(2 - 1 + 0.5) / 3, -2])
     assert scores["pearson"][0] == pytest.approx(np.corrcoef([3, 1, 4.5], [1, 2, 4])[0, 1])
     assert compare(grid, CURVE)[["n", "difference"]].to_numpy().tolist() == [[1, -1.5]]
-    assert grid.of_entrants([1, 0]).points(1).loc["Cu", "value"].tolist() == [1, 3, 50]
+    assert grid.of_potentials([1, 0]).points(1).loc["Cu", "value"].tolist() == [1, 3, 50]
 
 
 def test_curves_with_no_reference_are_tabulated_each_at_its_own_points(grid):

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import grainbench
-from grainbench.campaign.changes import announce_changes
 from grainbench.campaign.plan import PLAN_FORMAT, store_of
+from grainbench.campaign.planning.changes import announce_changes
 from grainbench.core.files import FORMAT_VERSION
 from grainbench.store.journal import Journal
 from grainbench.store.shards import read_shard

@@ -11,11 +11,11 @@ import pandas as pd
 from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
-from grainbench.campaign.execute import RETRIES, run_job
 from grainbench.campaign.jobs import jobs_by_potential
 from grainbench.campaign.model_notes import observed_process
-from grainbench.campaign.planning import make_plan
-from grainbench.campaign.publish import write_results
+from grainbench.campaign.planning.from_config import make_plan
+from grainbench.campaign.results.publish import write_results
+from grainbench.campaign.running.execute import RETRIES, run_job
 from grainbench.cli import app
 from grainbench.potentials.environments import make_environment
 from grainbench.report.write import write_report

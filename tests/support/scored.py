@@ -6,7 +6,7 @@ from contextlib import chdir
 import numpy as np
 
 from grainbench.campaign.jobs import jobs_by_potential
-from grainbench.campaign.publish import write_results
+from grainbench.campaign.results.publish import write_results
 from grainbench.core.results import Failure
 from grainbench.report.write import write_report
 from grainbench.store.shards import shard_table, write_shard

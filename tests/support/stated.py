@@ -1,7 +1,7 @@
 """A potential whose results a test states."""
 
-from grainbench.core.entrant import Entrant
 from grainbench.core.potential import ModelSpec, Potential
+from grainbench.core.potential_results import PotentialResults
 from grainbench.store.shards import shard_table
 
 
@@ -9,7 +9,7 @@ def potential_of(name, elements):
     return Potential(name, name, ModelSpec("emt"), tuple(elements), {}, {}, None, None, False, 1e4)
 
 
-class Stated(Entrant):
+class Stated(PotentialResults):
     def __init__(self, name, elements, outcomes):
         super().__init__(potential_of(name, elements))
         self.outcomes = outcomes

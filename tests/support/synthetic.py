@@ -3,7 +3,7 @@
 import numpy as np
 
 from grainbench.campaign.jobs import jobs_by_potential
-from grainbench.campaign.publish import write_results
+from grainbench.campaign.results.publish import write_results
 from grainbench.core.results import Cell, Relaxed, from_json
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.report.write import write_report
@@ -40,7 +40,7 @@ def made_up(task, error):
     return from_json(task.stage.result, fields)
 
 
-def made_up_pictures(entrant, random=np.random.default_rng(0)):  # noqa: B008
+def made_up_pictures(results, random=np.random.default_rng(0)):  # noqa: B008
     """Cells and γ-surfaces are of a real size, and compress badly."""
     cell = Cell(numbers=[29] * 80, cell=np.diag([4.0, 8, 40]).tolist(), positions=np.zeros((80, 3)).tolist())
     drawn = RELAX.picture(Relaxed(energy=0, algo="bfgs", steps=1, n_atoms=80, area=32, structure=cell))

@@ -15,7 +15,7 @@ from ase.calculators.emt import EMT
 from ase.constraints import FixAtoms
 from ase.optimize import BFGS
 
-from grainbench.campaign.published import Published
+from grainbench.campaign.results.published import Published
 from grainbench.core.errors import InputError
 from grainbench.core.paths import ROOT
 from grainbench.paper import plots

@@ -109,12 +109,12 @@ class Double(Stage):
     def cost(self, task, method):
         return Cost(1)
 
-    def compute(self, task, bench):
-        earlier = bench.need(self.needs(task)[0])
+    def compute(self, task, runner):
+        earlier = runner.need(self.needs(task)[0])
         if task.subject.element == "Ni":
             return Excluded(exclusion="magnetic")
         length = earlier.a0 if self.before is BULK else earlier.length
-        return bench.once(task, lambda: Length(length=2 * length))
+        return runner.once(task, lambda: Length(length=2 * length))
 
 
 LAST = Double("second", Double("first", BULK))
@@ -127,12 +127,12 @@ class Lengths(Track):
     def tasks(self):
         return map(LAST.task, dict.fromkeys(boundary.parent for boundary in self.scope.boundaries))
 
-    def rows(self, entrant):
+    def rows(self, results):
         rows = []
         for task in self.tasks():
-            state = state_of(entrant.outcome(task))
+            state = state_of(results.outcome(task))
             row = {"item": task.item, "quantity": "length", "state": state, "value": None}
-            if found := entrant.result(task):
+            if found := results.result(task):
                 row |= {"value": found.length, "reference": 4 * task.subject.a}
             rows.append(row)
         return pd.DataFrame(rows)

@@ -18,9 +18,9 @@ from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cells import height, plane_area
 from grainbench.geometry.coincidence import reduced, rotation_angles, signed_angles, symmetric_tilt_planes
 from grainbench.geometry.crystals import Crystal
-from grainbench.reference.gbdb import reference_boundaries
-from grainbench.reference.listing import as_csv, symmetric_boundaries
-from grainbench.reference.table import read_boundaries
+from grainbench.reference.datasets.gbdb import reference_boundaries
+from grainbench.reference.datasets.listing import as_csv, symmetric_boundaries
+from grainbench.reference.tables.boundaries import read_boundaries
 from grainbench.runtime.model import load_model
 from grainbench.stages.build import approximate_atoms, unmerged_cell
 from grainbench.stages.bulk import crystal_of

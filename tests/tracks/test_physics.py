@@ -18,8 +18,7 @@ from grainbench.core.study import MemoryLedger, Study
 from grainbench.geometry.cells import upright
 from grainbench.geometry.cleave import opened
 from grainbench.geometry.symmetry import equivalent_shifts
-from grainbench.reference.corpus import Structure
-from grainbench.reference.gbdb import reference_boundaries
+from grainbench.reference.datasets.gbdb import reference_boundaries
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model, load_model
 from grainbench.stages.build import bicrystal_of
@@ -28,6 +27,7 @@ from grainbench.stages.cleave import CLEAVAGE
 from grainbench.stages.excess import excess_of
 from grainbench.stages.relax import RELAX
 from grainbench.stages.scan import SCAN, scan
+from grainbench.tracks.separation.corpus import Structure
 from grainbench.tracks.separation.stage import CORPUS
 
 from support.calculators import Scripted

@@ -10,7 +10,7 @@ from ase import Atoms
 
 from grainbench.core.boundary import Boundary, parents_of
 from grainbench.core.errors import InputError, naming
-from grainbench.reference.gbdb import open_reference
+from grainbench.reference.datasets.gbdb import open_reference
 
 if TYPE_CHECKING:
     from pymatgen.core import Structure
@@ -27,8 +27,8 @@ def make_boundary(
 ) -> Boundary:
     """A boundary of your own, by the rules of a row in a `boundaries:` table."""
     # Loading results should not pay for importing pymatgen.
-    from grainbench.reference.identify import as_boundary, identify
-    from grainbench.reference.parents import find_parent
+    from grainbench.reference.structures.parents import find_parent
+    from grainbench.reference.tables.identify import as_boundary, identify
 
     if rotation_angle is not None and not (isinstance(rotation_angle, Real) and np.isfinite(rotation_angle)):
         raise InputError(f"rotation_angle is {rotation_angle!r}; leave it out, or give a number of degrees")
@@ -39,7 +39,7 @@ def make_boundary(
 
 def make_twin(element: str, plane: str | Sequence[int]) -> Boundary:
     """An hcp twin on {10-11}, {10-12}, {11-21} or {11-22}."""
-    from grainbench.reference.twins import named_twin
+    from grainbench.reference.tables.twins import named_twin
 
     return named_twin(element, _as_text(plane), parents_of(open_reference(None)))
 
@@ -54,12 +54,12 @@ def find_boundary(
     type: Literal["tilt", "twist", "twin"] | None = None,
 ) -> Boundary:
     """The boundary in a cell of your own. The other arguments are the columns of a `boundaries:` table."""
-    from grainbench.reference.structure_rows import stated_type
+    from grainbench.reference.tables.structure_rows import stated_type
 
-    return replace(specimen_boundary(structure, normal, bulk, rich, pure), type=stated_type(type or ""))
+    return replace(user_cell_boundary(structure, normal, bulk, rich, pure), type=stated_type(type or ""))
 
 
-def specimen_boundary(
+def user_cell_boundary(
     structure: object,
     normal: str = "",
     bulk: object = None,
@@ -67,7 +67,7 @@ def specimen_boundary(
     pure: Sequence[object] = (),
     max_atoms: int | None = None,
 ) -> Boundary:
-    from grainbench.reference.specimen import MAX_ATOMS, Hints, boundary_of
+    from grainbench.reference.structures.user_cell import MAX_ATOMS, Hints, boundary_of
 
     atoms = _as_atoms(structure)
     hints = Hints(str(normal), None if bulk is None else _as_atoms(bulk), rich, [*map(_as_atoms, pure)])

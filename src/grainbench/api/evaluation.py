@@ -11,31 +11,31 @@ from ase.calculators.calculator import BaseCalculator
 from ase.calculators.singlepoint import SinglePointCalculator
 from pydantic import BaseModel, ValidationError
 
-from grainbench.api.boundaries import specimen_boundary
+from grainbench.api.boundaries import user_cell_boundary
 from grainbench.core.boundary import Boundary, Parent
 from grainbench.core.config import explain
-from grainbench.core.doubts import Doubt
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.method import Method
+from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.results import Excluded, Failure, R, decode
 from grainbench.core.stage import AnyTask, Task
 from grainbench.core.study import MemoryLedger, Study
 from grainbench.quantities.gamma import SEARCH
-from grainbench.reference.gbdb import open_reference
+from grainbench.reference.datasets.gbdb import open_reference
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.evidence import FairEngine
 from grainbench.runtime.model import Model
 from grainbench.stages.build import BUILD, Built, check_size
-from grainbench.stages.bulk import BULK, lattice_doubts
+from grainbench.stages.bulk import BULK, lattice_warnings
 from grainbench.stages.checked_study import CheckedStudy
-from grainbench.stages.checks import CHECKS, check_doubts
+from grainbench.stages.checks import CHECKS, check_warnings
 from grainbench.stages.cleave import CLEAVAGE, SIDES, work_of_separation
 from grainbench.stages.cleave_cells import stored_cell_is_unusable
 from grainbench.stages.relax import RELAX
 from grainbench.stages.scan import SCAN
-from grainbench.tracks.crystal.doubts import crystal_doubts
+from grainbench.tracks.crystal.model_warnings import crystal_warnings
 from grainbench.tracks.crystal.references import references_of
-from grainbench.tracks.energy.doubts import negative_doubts, specimen_doubts
+from grainbench.tracks.energy.model_warnings import negative_warnings, user_cell_warnings
 from grainbench.tracks.energy.protocols import (
     SUFFIX,
     lower_of_both,
@@ -43,7 +43,7 @@ from grainbench.tracks.energy.protocols import (
     planned_starts,
     starts_for,
 )
-from grainbench.tracks.energy.search.findings import search_doubts
+from grainbench.tracks.energy.search.findings import search_warnings
 from grainbench.tracks.energy.search.settings import SearchSettings
 from grainbench.tracks.energy.search.stage import EXCLUSIONS, Search, search_stage
 
@@ -79,7 +79,7 @@ class Evaluation:
         relaxed = self._sound(tasks[self.start])
         self.gamma: float = relaxed.gamma  # J/m²
         self.excess_volume: float = relaxed.excess_volume  # Å
-        names = boundary.specimen.end_names if boundary.specimen else []
+        names = boundary.user_cell.end_names if boundary.user_cell else []
         self.gamma_ends: dict[str, float] = dict(zip(names, relaxed.gamma_ends or (), strict=True))
         self.build_variant: str = self._sound(BUILD.task(boundary)).build_variant
         self.atoms: Atoms = decode(relaxed.structure)
@@ -110,30 +110,32 @@ class Evaluation:
         return np.array(surface, dtype=float).reshape(self._study.method.grid, -1)
 
     @property
-    def warnings(self) -> list[Doubt]:
+    def warnings(self) -> list[ModelWarning]:
         """About this γ and its crystal. Each has `element`, `kind` and `message`."""
         parent, result = self.boundary.parent, self._study.result
         return [
-            *check_doubts(parent, result(CHECKS.of(parent))),
-            *lattice_doubts(parent, result(BULK.task(parent))),
-            *negative_doubts([(self.boundary, self.gamma)]),
-            *specimen_doubts(self.boundary, result),
-            *self._search_doubts(),
+            *check_warnings(parent, result(CHECKS.of(parent))),
+            *lattice_warnings(parent, result(BULK.task(parent))),
+            *negative_warnings([(self.boundary, self.gamma)]),
+            *user_cell_warnings(self.boundary, result),
+            *self._search_warnings(),
             *(
-                crystal_doubts(parent, references_of(parent, {}), result)
+                crystal_warnings(parent, references_of(parent, {}), result)
                 if isinstance(parent, Parent)
                 else ()
             ),
         ]
 
-    def _search_doubts(self) -> list[Doubt]:
+    def _search_warnings(self) -> list[ModelWarning]:
         if not self._search:
             return []
         try:
             best = Evaluation(self.boundary, self._study, "best").gamma
         except CalculationError:
             best = np.nan
-        return list(search_doubts(self.boundary, self._study.result(self._search.task(self.boundary)), best))
+        return list(
+            search_warnings(self.boundary, self._study.result(self._search.task(self.boundary)), best)
+        )
 
     def _sound(self, task: Task[Boundary, R]) -> R:
         return sound_result(self._study, task)
@@ -187,7 +189,7 @@ def resolved(given: object, method: Method, reference: str | PathLike[str] | Non
         if given not in by_id:
             raise InputError(unknown("gb_id", given, by_id))
         given = by_id[given]
-    boundary = given if isinstance(given, Boundary) else specimen_boundary(given, max_atoms=method.max_atoms)
+    boundary = given if isinstance(given, Boundary) else user_cell_boundary(given, max_atoms=method.max_atoms)
     check_size(boundary, method)
     return boundary
 

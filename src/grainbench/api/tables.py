@@ -9,7 +9,7 @@ import pandas as pd
 from grainbench.core.errors import InputError
 from grainbench.core.files import read_stamped
 from grainbench.core.tables import read_table
-from grainbench.reference.gbdb import open_reference
+from grainbench.reference.datasets.gbdb import open_reference
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -19,8 +19,8 @@ from grainbench.baselines.shipped import ABOUT, BASELINES, PICTURES, RECORDS, Ba
 from grainbench.campaign.computed import stored_outcome, stored_study
 from grainbench.campaign.jobs import stages_of
 from grainbench.campaign.plan import Plan
-from grainbench.campaign.planning import make_plan
-from grainbench.campaign.publish import method_facts, version_facts
+from grainbench.campaign.planning.from_config import make_plan
+from grainbench.campaign.results.publish import method_facts, version_facts
 from grainbench.core.errors import InputError, plain_errors
 from grainbench.core.potential import Potential
 from grainbench.core.results import Excluded, Json, Result, to_json

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from grainbench.campaign.plan import Plan
-from grainbench.core.entrant import Entrant
 from grainbench.core.files import check_format
 from grainbench.core.method import Method
 from grainbench.core.paths import ROOT
 from grainbench.core.potential import ModelSpec, Potential
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Json, Result, from_json
 from grainbench.core.stage import AnyTask, Stage
 from grainbench.stages.bulk import BULK
@@ -81,7 +81,7 @@ class Baseline:
         return dict(json.loads(gzip.decompress((self.folder / PICTURES).read_bytes())))
 
 
-class Shipped(Entrant):
+class Shipped(PotentialResults):
     """A baseline's answers to one plan's tasks."""
 
     def __init__(self, baseline: Baseline, plan: Plan) -> None:

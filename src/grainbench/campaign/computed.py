@@ -10,22 +10,22 @@ import pyarrow as pa
 
 from grainbench.campaign.jobs import Job, jobs_by_potential
 from grainbench.campaign.plan import Plan, store_of
-from grainbench.core.doubts import Doubt
-from grainbench.core.entrant import Entrant
 from grainbench.core.files import DamagedFileError
+from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.potential import Potential
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Excluded, Json, Result
 from grainbench.core.stage import AnyTask, Stage
 from grainbench.core.study import Study
 from grainbench.potentials.process import ModelProcess
 from grainbench.potentials.properties import Properties
 from grainbench.stages.checked_study import CheckedStudy
-from grainbench.stages.checks import ChecksTask, check_doubts
+from grainbench.stages.checks import ChecksTask, check_warnings
 from grainbench.store.ledger import Pending, ReadingLedger
 from grainbench.store.shards import read_shard, shard_table, write_shard
 
 
-class Computed(Entrant):
+class Computed(PotentialResults):
     def __init__(self, plan: Plan, potential: Potential, jobs: Sequence[Job]) -> None:
         super().__init__(potential)
         self.plan, self.jobs = plan, jobs
@@ -48,9 +48,9 @@ class Computed(Entrant):
             return []
         return [task for task in job.tasks() if stored_outcome(self._study, task) is None]
 
-    def check_doubts(self) -> Iterator[Doubt]:
+    def check_warnings(self) -> Iterator[ModelWarning]:
         for checks in self.plan.checks:
-            yield from check_doubts(checks.subject.crystal, stored_outcome(self._study, checks))
+            yield from check_warnings(checks.subject.crystal, stored_outcome(self._study, checks))
 
     @cached_property
     def _study(self) -> Study:
@@ -74,7 +74,7 @@ class Computed(Entrant):
         return shard_table(job.stage, ((task, outcome) for task, outcome in outcomes if outcome))
 
 
-def computed_entrants(plan: Plan) -> Iterator[Computed]:
+def computed_results(plan: Plan) -> Iterator[Computed]:
     """One at a time, since each keeps all that it has read."""
     return (Computed(plan, potential, jobs) for potential, jobs in jobs_by_potential(plan))
 

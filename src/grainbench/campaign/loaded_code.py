@@ -11,7 +11,7 @@ from grainbench.core.hashing import digest
 from grainbench.core.potential import Potential
 from grainbench.potentials import environments
 from grainbench.potentials.interpreters import ask
-from grainbench.runtime.imports import DISTRIBUTION, FILE
+from grainbench.runtime.server.imports import DISTRIBUTION, FILE
 from grainbench.store.journal import Journal
 
 PackageDigest = Callable[[str | None, str], str | None]  # by interpreter and package

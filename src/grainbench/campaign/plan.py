@@ -22,7 +22,7 @@ from grainbench.stages.checked_study import checks_for
 from grainbench.stages.checks import CHECKS, ChecksTask, stand_in
 from grainbench.tracks.catalogue import BUILT_IN, find_track
 
-PLAN_FORMAT = 2
+PLAN_FORMAT = 3
 LATEST_PLAN = STORE / "latest.json"
 
 
@@ -97,9 +97,9 @@ class Plan:
         with reading(path, "give --config, or run the campaign again"):
             stored = json.loads(path.read_bytes())
             check_format(stored["format_version"], path, PLAN_FORMAT)
-            plan: Plan = _adapter(Plan).validate_python(
-                _from_format_1(stored) if stored["format_version"] == 1 else stored
-            )
+            for migrate in _MIGRATIONS[stored["format_version"] - 1 :]:
+                stored = migrate(stored)
+            plan: Plan = _adapter(Plan).validate_python(stored | {"format_version": PLAN_FORMAT})
         return plan
 
 
@@ -121,10 +121,18 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 
 def _from_format_1(stored: Json) -> Json:
-    """It had the tracks' fields beside its own, and empty for a track that was off."""
+    """Format 1 had the tracks' fields beside the plan's own, and left them empty for a track that was off."""
     decisions = {
         name: {field.name: stored[field.name] for field in fields(track) if stored.get(field.name)}
         for name, track in BUILT_IN.items()
     }
     active = {name: decided for name, decided in decisions.items() if decided}
-    return stored | {"decisions": active, "format_version": PLAN_FORMAT}
+    return stored | {"decisions": active}
+
+
+def _from_format_2(stored: Json) -> Json:
+    """Format 2 called a boundary's `user_cell` its `specimen`."""
+    return stored | {"boundaries": [one | {"user_cell": one.get("specimen")} for one in stored["boundaries"]]}
+
+
+_MIGRATIONS = (_from_format_1, _from_format_2)

@@ -8,8 +8,8 @@ from grainbench.core.errors import InputError, unknown
 from grainbench.core.files import existing_file, remembered
 from grainbench.core.potential import Potential
 from grainbench.core.track import Track
-from grainbench.reference import gbdb
-from grainbench.reference.sources import SHIPPED_SOURCES, read_sources
+from grainbench.reference.datasets import gbdb
+from grainbench.reference.datasets.sources import SHIPPED_SOURCES, read_sources
 
 FRAME_KEYS = ("gb_id", "made_from")  # by which a training frame names its boundaries
 
@@ -79,7 +79,7 @@ def _is_source(given: str) -> bool:
 
 def _names_of_frames(path: Path) -> list[list[str]]:
     """The ids that each frame gives, with their spaces as a table's are. Like frames count once."""
-    from grainbench.reference.frames import extxyz_frames  # loads ASE's readers
+    from grainbench.reference.structures.frames import extxyz_frames  # loads ASE's readers
 
     try:
         found = {

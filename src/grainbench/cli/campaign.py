@@ -39,7 +39,7 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Count each potential's tasks: done, failed by class, and remaining. Name those in flight."""
-    from grainbench.campaign.status import status_table, tally, tasks_in_flight
+    from grainbench.campaign.running.status import status_table, tally, tasks_in_flight
 
     plan = plan_for(config)
     counts = tally(plan)
@@ -54,8 +54,8 @@ def status(
 @app.command()
 def score(config: LastConfigOption = None, results: ResultsOption = RESULTS) -> None:
     """Write the tables and the report from whatever is finished, marked as partial if anything remains."""
-    from grainbench.campaign.folders import results_in, working_on
-    from grainbench.campaign.publish import write_results
+    from grainbench.campaign.results.folders import results_in, working_on
+    from grainbench.campaign.results.publish import write_results
     from grainbench.report.terminal import print_leaderboard
     from grainbench.report.write import write_report
 
@@ -74,20 +74,20 @@ def score(config: LastConfigOption = None, results: ResultsOption = RESULTS) -> 
 @app.command()
 def estimate(config: ConfigOption = QUICK) -> None:
     """Time a few calls on this device, and say how long the work that remains would take."""
-    from grainbench.campaign import estimate as timing
-    from grainbench.campaign.computed import computed_entrants
+    from grainbench.campaign.computed import computed_results
+    from grainbench.campaign.planning import estimate as timing
 
     total, failed = 0.0, False
-    for entrant in computed_entrants(plan_for(config)):
+    for results in computed_results(plan_for(config)):
         try:
-            found = timing.estimate(entrant)
+            found = timing.estimate(results)
         except InputError as error:
             failed = True
-            print(f"{entrant.label}: not timed, and not in the total: {error}")
+            print(f"{results.label}: not timed, and not in the total: {error}")
             continue
         total += (seconds := sum(found.seconds.values()))
         stages = ", ".join(f"{stage} {part / 3600:.3g}" for stage, part in found.seconds.items())
         detail = f"{seconds / 3600:.3g} h on {found.device} ({stages})" if seconds else "nothing remains"
-        print(f"{entrant.label}: {detail}", flush=True)
+        print(f"{results.label}: {detail}", flush=True)
     print(f"Total: {total / 3600:.3g} h ({total / 60:.1f} min), one job at a time; good to a factor of two.")
     raise typer.Exit(failed)

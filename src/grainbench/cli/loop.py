@@ -41,8 +41,8 @@ def merge(
     ] = False,
 ) -> None:
     """Join results folders into that of one joint run. Needs no model, and leaves the folders as they are."""
-    from grainbench.campaign.folders import filling, working_on
-    from grainbench.campaign.merge import merge_into_results, open_parts
+    from grainbench.campaign.results.folders import filling, working_on
+    from grainbench.campaign.results.merge import merge_into_results, open_parts
     from grainbench.report.terminal import print_leaderboard
     from grainbench.report.write import write_report
 

@@ -24,7 +24,7 @@ LastConfigOption = Annotated[
 
 def plan_for(config: Path | None) -> "Plan":
     from grainbench.campaign.plan import LATEST_PLAN, Plan
-    from grainbench.campaign.planning import make_plan
+    from grainbench.campaign.planning.from_config import make_plan
 
     if config is not None:
         return make_plan(config)

@@ -55,7 +55,7 @@ def prepare(config: ConfigOption = QUICK) -> None:
     """Make the environments and fetch the weights. Run it where there is a network, such as a login node."""
     from dataclasses import replace
 
-    from grainbench.campaign.config import read_config
+    from grainbench.campaign.planning.config import read_config
     from grainbench.core.results import Failure
     from grainbench.potentials.environments import make_environment
     from grainbench.potentials.process import ModelProcess
@@ -82,13 +82,13 @@ def prepare(config: ConfigOption = QUICK) -> None:
 @app.command()
 def check(config: ConfigOption = QUICK) -> None:
     """Say what is in each structure file. Test each potential's weights, elements, forces and crystals."""
-    from grainbench.campaign.check import findings_of
-    from grainbench.campaign.config import read_config
-    from grainbench.campaign.planning import selected_scope
+    from grainbench.campaign.planning.check import findings_of
+    from grainbench.campaign.planning.config import read_config
+    from grainbench.campaign.planning.from_config import selected_scope
 
     (settings, tracks), directory = read_config(config), config.absolute().parent
     scope = selected_scope(settings, directory)
-    for boundary in (boundary for boundary in scope.boundaries if boundary.specimen or boundary.note):
+    for boundary in (boundary for boundary in scope.boundaries if boundary.user_cell or boundary.note):
         print(f"{boundary.gb_id}: {' '.join(boundary.remarks)}")
     checks = [track.early_warnings(scope, settings, directory) for track in tracks]
     failures: list[str] = []

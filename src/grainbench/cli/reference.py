@@ -15,7 +15,7 @@ def import_reference(
     output: Annotated[Path, typer.Argument(help="The folder to write.")],
 ) -> None:
     """Make the shipped reference set again from its public source."""
-    from grainbench.reference import importer
+    from grainbench.reference.datasets import importer
 
     print(f"Wrote {importer.import_reference(source, output)} boundaries to {output}")
 
@@ -30,7 +30,7 @@ def fetch_reference(
     ] = None,
 ) -> None:
     """Complete the reference set from the Materials Project, with the key in MP_API_KEY."""
-    from grainbench.reference import fetch
+    from grainbench.reference.datasets import fetch
 
     added, total, skipped = fetch.fetch_reference(output, endpoint)
     for reason in skipped:

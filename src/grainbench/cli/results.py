@@ -63,8 +63,8 @@ def gate(
     results: ResultsOption = RESULTS,
 ) -> None:
     """Hold potentials to limits, for a script: exit with 0 if all pass, and 3 if not."""
-    from grainbench.campaign.gate import gate_json, run_gate
-    from grainbench.campaign.published import Published
+    from grainbench.campaign.results.gate import gate_json, run_gate
+    from grainbench.campaign.results.published import Published
 
     published = Published.open(results, sources or ())
     allowances = [part.strip().lower().replace("-", "_") for one in allow or () for part in one.split(",")]
@@ -155,7 +155,7 @@ def _choice(
     labels: list[str] | None,
     sources: list[str] | None,
 ) -> "Choice":
-    from grainbench.campaign.published import Published
+    from grainbench.campaign.results.published import Published
     from grainbench.paper.choice import choose
 
     published = Published.open(results, sources or ())

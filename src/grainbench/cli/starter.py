@@ -38,8 +38,8 @@ def boundaries(
     ] = None,
 ) -> None:
     """List the built-in boundaries, or those about an axis, as a table for `boundaries:`."""
-    from grainbench.reference import listing
-    from grainbench.reference.gbdb import open_reference
+    from grainbench.reference.datasets import listing
+    from grainbench.reference.datasets.gbdb import open_reference
 
     if output and output.suffix.lower() in (".xlsx", ".xls"):
         raise InputError(f"the table is written as CSV, which Excel opens; name it {output.stem}.csv")

@@ -88,7 +88,7 @@ AnyCrystal = Parent | OtherCrystal
 
 
 @dataclass(frozen=True)
-class Specimen:
+class UserCell:
     """A cell that the user gave as atoms, and what was found in it."""
 
     digest: str  # of the cell, and of any bulk cell and normal, as given
@@ -118,7 +118,7 @@ class Specimen:
 
 @dataclass(frozen=True)
 class Boundary:
-    """A coincidence-site-lattice boundary, an hcp twin or a `specimen`, with any values from DFT."""
+    """A coincidence-site-lattice boundary, an hcp twin or a `user_cell`, with any values from DFT."""
 
     gb_id: str
     parent: AnyCrystal
@@ -141,7 +141,7 @@ class Boundary:
     # For a user's boundary only, as text to show. No key depends on either.
     also_described_as: str | None = None  # the twist that this tilt also is, or the reverse
     note: str | None = field(default=None, compare=False)  # how its row was read, where there was a choice
-    specimen: Specimen | None = None
+    user_cell: UserCell | None = None
     source: str = field(default="", compare=False)  # the entry of `boundaries:` that it came from
 
     # No result depends on these, so a corrected DFT value or a new name computes nothing again.
@@ -171,7 +171,7 @@ class Boundary:
 
     @property
     def elements(self) -> tuple[str, ...]:
-        return (self.specimen or self.parent).elements
+        return (self.user_cell or self.parent).elements
 
     @property
     def part(self) -> str:
@@ -186,18 +186,18 @@ class Boundary:
     @property
     def name(self) -> str:
         """The name to show. A user's cell goes by its id, since several may share a description."""
-        return self.gb_id if self.specimen else f"{self.element} {self.description}"
+        return self.gb_id if self.user_cell else f"{self.element} {self.description}"
 
     @property
     def origin(self) -> str:
         """The misorientation in words, or the description where there is no angle."""
-        if self.specimen or self.rotation_angle is None:
+        if self.user_cell or self.rotation_angle is None:
             return f"{self.element} {self.description}"
         return f"{self.rotation_angle:.2f}° about [{' '.join(map(str, self.rotation_axis))}]"
 
     @property
     def is_slab(self) -> bool:
-        return self.specimen is not None and self.specimen.is_slab
+        return self.user_cell is not None and self.user_cell.is_slab
 
     @property
     def per_cell(self) -> int:
@@ -207,12 +207,12 @@ class Boundary:
     @property
     def lacks_an_end(self) -> bool:
         """Whether γ depends on a chemical potential, and the user has not said at which limit."""
-        return self.specimen is not None and bool(self.specimen.ends) and self.specimen.end is None
+        return self.user_cell is not None and bool(self.user_cell.ends) and self.user_cell.end is None
 
     @property
     def remarks(self) -> list[str]:
         other = self.also_described_as and f"It is also a {self.also_described_as}"
-        return [f"{text}." for text in (self.specimen and self.specimen.found, self.note, other) if text]
+        return [f"{text}." for text in (self.user_cell and self.user_cell.found, self.note, other) if text]
 
     @property
     def has_relaxed_cell(self) -> bool:

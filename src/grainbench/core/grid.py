@@ -1,4 +1,4 @@
-"""The long table as matrices of entrants × items, on which every score and comparison is taken."""
+"""The long table as matrices of potentials × items, on which every score and comparison is taken."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -59,7 +59,7 @@ class Grid:
     items: pd.DataFrame  # by item: element, sample, subset and reference
     values: np.ndarray
     states: np.ndarray  # places in STATES
-    curves: Sequence[pd.DataFrame] = ()  # each entrant's points, by item: x, value, reference and state
+    curves: Sequence[pd.DataFrame] = ()  # each potential's points, by item: x, value, reference and state
 
     def has_state(self, *states: str) -> np.ndarray:
         return np.isin(np.arange(len(STATES)), [STATES.index(state) for state in states])[self.states]
@@ -73,12 +73,12 @@ class Grid:
     def has_reference(self) -> np.ndarray:
         return ~np.isnan(self.items["reference"].to_numpy(float))
 
-    def points(self, entrant: int) -> pd.DataFrame:
-        """One entrant's rows, by item: its labels, x, value, reference and state. A curve has one a point."""
-        items = self.items.assign(state=np.array(STATES)[self.states[entrant]])
+    def points(self, potential: int) -> pd.DataFrame:
+        """One potential's rows, by item: its labels, x, value, reference and state. A curve has one a point."""
+        items = self.items.assign(state=np.array(STATES)[self.states[potential]])
         if not self.curves:
-            return items.assign(x=np.nan, value=self.values[entrant])
-        rows = items[_BUCKET].assign(of_curve=items["state"]).join(self.curves[entrant])
+            return items.assign(x=np.nan, value=self.values[potential])
+        rows = items[_BUCKET].assign(of_curve=items["state"]).join(self.curves[potential])
         of_curve = rows.pop("of_curve").to_numpy()
         state = np.where(rows["state"].isna(), of_curve, rows["state"])
         return rows.assign(state=np.where((state == SCORED) & (of_curve != SCORED), UNSCORED, state))
@@ -93,8 +93,8 @@ class Grid:
         states = np.pad(self.states, one_more, constant_values=STATES.index(PENDING))
         return Grid(items, values[:, places], states[:, places], self.curves)
 
-    def of_entrants(self, chosen: Sequence[int]) -> "Grid":
-        curves = [self.curves[entrant] for entrant in chosen] if self.curves else ()
+    def of_potentials(self, chosen: Sequence[int]) -> "Grid":
+        curves = [self.curves[potential] for potential in chosen] if self.curves else ()
         return Grid(self.items, self.values[chosen], self.states[chosen], curves)
 
 
@@ -102,10 +102,10 @@ class Values:
     """The long table, which is read in chunks, since a large corpus times a fleet has millions of rows."""
 
     def __init__(
-        self, entrants: Sequence[str], chunks: Iterable[pd.DataFrame], shipped: Collection[str] = ()
+        self, potentials: Sequence[str], chunks: Iterable[pd.DataFrame], shipped: Collection[str] = ()
     ) -> None:
-        self.entrants = list(entrants)
-        self._own = [entrant not in shipped for entrant in entrants]
+        self.potentials = list(potentials)
+        self._own = [potential not in shipped for potential in potentials]
         self._grids: dict[tuple[str, ...], Grid] = {}
         points: dict[tuple[str, ...], list[pd.DataFrame]] = {}
         for chunk in chunks:
@@ -121,7 +121,7 @@ class Values:
             )
 
     def grid(self, view: View) -> Grid:
-        """An item that an entrant has no row for is pending."""
+        """An item that an potential has no row for is pending."""
         grid = self._of_variant((view.quantity.key, view.protocol, view.basis))
         if view.common:
             missing = ~grid.has_state(SCORED, UNSCORED, UNSUPPORTED_ELEMENT)[self._own].all(axis=0)
@@ -152,7 +152,7 @@ class Values:
     def _of_variant(self, variant: tuple[str, ...]) -> Grid:
         if variant in self._grids:
             return self._grids[variant]
-        none = np.empty((len(self.entrants), 0), np.int8)
+        none = np.empty((len(self.potentials), 0), np.int8)
         return Grid(pd.DataFrame(columns=_OF_ITEM), none.astype(float), none)
 
     def _with_curves(self, grid: Grid, points: pd.DataFrame) -> Grid:
@@ -165,7 +165,7 @@ class Values:
         rows = rows.groupby(["potential", "item"], sort=False, as_index=False).agg(how)
         grid = self._with(grid, rows.assign(state=np.array(_STATES_OF_CURVE)[rows["state"]]))
         points = points.sort_values("x").set_index("item")
-        curves = [points.loc[points["potential"] == name, [*_NUMBERS, "state"]] for name in self.entrants]
+        curves = [points.loc[points["potential"] == name, [*_NUMBERS, "state"]] for name in self.potentials]
         return replace(grid, curves=curves)
 
     def _with(self, grid: Grid, rows: pd.DataFrame) -> Grid:
@@ -174,9 +174,9 @@ class Values:
             grid = grid.reindexed(
                 pd.concat([grid.items, new[_OF_ITEM]]) if len(grid.items) else new[_OF_ITEM]
             )
-        entrants = pd.Index(self.entrants).get_indexer(rows["potential"])
-        assert (entrants >= 0).all(), "the table is another campaign's"
-        places = entrants, grid.items.index.get_indexer(rows["item"])
+        potentials = pd.Index(self.potentials).get_indexer(rows["potential"])
+        assert (potentials >= 0).all(), "the table is another campaign's"
+        places = potentials, grid.items.index.get_indexer(rows["item"])
         # A row that is not scored may leave its reference out.
         given, known = rows["reference"].to_numpy(float), grid.items["reference"].to_numpy(float, copy=True)
         stated = ~np.isnan(given)

@@ -70,7 +70,7 @@ class Task(Generic[S, R]):
 AnyTask = Task[Any, Any]
 
 
-class Bench(Protocol):
+class TaskRunner(Protocol):
     """What a stage works with: one potential's model, and its other results."""
 
     engine: Engine
@@ -138,8 +138,8 @@ class Stage(ABC, Generic[S, R]):
         return self.cost(task, method)
 
     @abstractmethod
-    def compute(self, task: Task[S, R], bench: Bench) -> R | Failure | Excluded:
-        """The outcome. Whatever is costly goes through `bench.once`, which stores it."""
+    def compute(self, task: Task[S, R], runner: TaskRunner) -> R | Failure | Excluded:
+        """The outcome. Whatever is costly goes through `runner.once`, which stores it."""
 
     def picture(self, outcome: R | Failure) -> Json | None:
         """What the report needs to draw a stored outcome."""

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from grainbench.core.boundary import Boundary, Parent, parents_of
 from grainbench.core.config import Section
-from grainbench.core.doubts import Doubt
-from grainbench.core.entrant import Entrant
 from grainbench.core.errors import NONE
 from grainbench.core.method import Method
+from grainbench.core.model_warnings import ModelWarning
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Excluded, Failure, Json
-from grainbench.core.stage import AnyTask, Bench, Bundle
+from grainbench.core.stage import AnyTask, Bundle, TaskRunner
 from grainbench.core.values import Board, Quantity, View
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
     from grainbench.core.grid import Values
 
-CrystalCheck = Callable[[Parent, Bench], Iterable[Doubt]]
+CrystalCheck = Callable[[Parent, TaskRunner], Iterable[ModelWarning]]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Problem(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class ExportItem:
     """The relaxations behind one item of the long table, for `grainbench export`."""
 
     name: str
@@ -116,7 +116,7 @@ class Track(ABC):
     @classmethod
     def early_warnings(cls, scope: Scope, config: Any, directory: Path) -> CrystalCheck:
         """A way to find those of its `warnings` that cost little enough for `grainbench check`."""
-        return lambda parent, bench: ()
+        return lambda parent, runner: ()
 
     @abstractmethod
     def tasks(self) -> Iterable[AnyTask]:
@@ -133,11 +133,11 @@ class Track(ABC):
     # Scoring
 
     @abstractmethod
-    def rows(self, entrant: Entrant) -> pd.DataFrame:
+    def rows(self, results: PotentialResults) -> pd.DataFrame:
         """Its own table for one potential. Columns that start with `_` stay out of `row_files`."""
 
-    def problems(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Problem] | pd.DataFrame:
-        outcomes = {task: entrant.outcome(task) for task in self.tasks()}
+    def problems(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[Problem] | pd.DataFrame:
+        outcomes = {task: results.outcome(task) for task in self.tasks()}
         return [
             Problem(task.item, error_class=outcome.error, message=outcome.message)
             if isinstance(outcome, Failure)
@@ -146,7 +146,7 @@ class Track(ABC):
             if isinstance(outcome, Failure | Excluded)
         ]
 
-    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Doubt]:
+    def warnings(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[ModelWarning]:
         """They stand beside each of its scores."""
         return ()
 
@@ -184,13 +184,15 @@ class Track(ABC):
         """
         return None
 
-    def findings(self, entrants: Sequence[Entrant], values: Values) -> Findings:
-        """`entrants` are those of `values`, the shipped ones among them."""
+    def findings(self, all_results: Sequence[PotentialResults], values: Values) -> Findings:
+        """`all_results` are those of `values`, the shipped ones among them."""
         return Findings()
 
-    def exhibits(self) -> Iterable[Exhibit]:
+    def export_items(self) -> Iterable[ExportItem]:
         return ()
 
-    def picked(self, exhibit: Exhibit, entrant: Entrant, protocol: str) -> Sequence[tuple[str, AnyTask]]:
+    def picked(
+        self, export_item: ExportItem, results: PotentialResults, protocol: str
+    ) -> Sequence[tuple[str, AnyTask]]:
         """Those of its tasks whose results this protocol reports."""
-        return exhibit.tasks
+        return export_item.tasks

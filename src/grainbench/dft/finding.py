@@ -10,7 +10,7 @@ from ase.io.formats import get_compression
 
 from grainbench.dft import castep, espresso, extxyz, vasp
 from grainbench.dft.run import TRUNCATED, UNREADABLE, Entry, Run, UnusableError
-from grainbench.reference.frames import text_of
+from grainbench.reference.structures.frames import text_of
 
 RUNS_TABLE = "runs.csv"
 TRAINING_FRAMES = "train.extxyz"

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from grainbench.campaign.folders import filling, require_new
 from grainbench.campaign.plan import LATEST_PLAN, Plan
+from grainbench.campaign.results.folders import filling, require_new
 from grainbench.core.boundary import parents_of
 from grainbench.core.errors import InputError
 from grainbench.dft.finding import RUNS_TABLE, read_runs
 from grainbench.dft.matching import Limits, Match, match_runs
 from grainbench.dft.run import BOUNDARY, BULK, SKIPPED, Entry, Run
 from grainbench.dft.writing import Origins, write_import
-from grainbench.reference.gbdb import reference_boundaries
+from grainbench.reference.datasets.gbdb import reference_boundaries
 
 _LISTED = 20
 

@@ -29,8 +29,8 @@ from grainbench.dft.run import (
 from grainbench.geometry.cells import plane_area
 from grainbench.geometry.crystals import starting_cell
 from grainbench.geometry.space_groups import formula_of, ideal_crystal
-from grainbench.geometry.specimens import wanted_plane
-from grainbench.reference.specimen import MAX_ATOMS, Hints, boundary_of
+from grainbench.geometry.user_cells import wanted_plane
+from grainbench.reference.structures.user_cell import MAX_ATOMS, Hints, boundary_of
 
 _MAX_BULK_STRESS = 1.0  # GPa; times an excess volume of 0.3 Å, that is 0.03 J/m²
 _MAX_SPACING_RATIO = 2.0  # of the k-points
@@ -112,7 +112,7 @@ def _largest_force(run: Run) -> float | None:
 def _check_boundary(run: Run, boundary: Boundary, matches: Sequence[Match], limits: Limits) -> None:
     if boundary.is_slab:
         raise UnusableError(UNMATCHED, "it is a slab, whose γ would need runs of its free surfaces")
-    if boundary.specimen and boundary.specimen.ends:
+    if boundary.user_cell and boundary.user_cell.ends:
         raise UnusableError(UNMATCHED, "it is off its crystal's composition, so γ needs chemical potentials")
     if (force := _largest_force(run)) is None:
         raise UnusableError(
@@ -183,12 +183,12 @@ def _boundary_energy(run: Run, bulk: Run, boundary: Boundary, limits: Limits) ->
         if not 1 / _MAX_SPACING_RATIO <= own / other <= _MAX_SPACING_RATIO:
             refuse(f"the k-points are {own:.2f} Å⁻¹ apart, and the bulk's {other:.2f}")
 
-    assert boundary.specimen
-    upright, crystal = unpacked(boundary.specimen.cell), _at_bulk_lattice(boundary.parent, bulk.final)
-    plane = wanted_plane(boundary.specimen, crystal)[0]
+    assert boundary.user_cell
+    upright, crystal = unpacked(boundary.user_cell.cell), _at_bulk_lattice(boundary.parent, bulk.final)
+    plane = wanted_plane(boundary.user_cell, crystal)[0]
     stretches = np.linalg.svd(np.linalg.solve(plane, upright.cell.array[:2, :2]), compute_uv=False)
     strain = float(max(stretches - 1, key=abs))
-    normal = boundary.specimen.volume * len(crystal) / crystal.get_volume() / stretches.prod() - 1
+    normal = boundary.user_cell.volume * len(crystal) / crystal.get_volume() / stretches.prod() - 1
     if abs(strain) > limits.strain:
         refuse(f"its plane is strained by {100 * strain:+.2f} %, which would count into γ; see --max-strain")
     if abs(normal) > 2 * limits.strain:

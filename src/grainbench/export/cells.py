@@ -11,12 +11,12 @@ from grainbench.core.boundary import AnyCrystal
 from grainbench.core.errors import InputError
 from grainbench.core.results import Excluded, Failed, Failure, Result, Static, decode
 from grainbench.core.stage import AnyTask
-from grainbench.core.track import Exhibit, Track
+from grainbench.core.track import ExportItem, Track
 from grainbench.export.figures import Figures
 from grainbench.export.lattice import Lattices
 from grainbench.export.subjects import Subject
 from grainbench.geometry.merge import NoMergeError
-from grainbench.reference.dft_cells import with_grains
+from grainbench.reference.datasets.dft_cells import with_grains
 from grainbench.stages.bulk import BULK, Lattice
 from grainbench.stages.relaxation import Relaxing
 from grainbench.store.ledger import Pending, WatchedLedger
@@ -36,20 +36,20 @@ class Cell:
 class StoredCells:
     """One potential's cells. A cell that is not finished, or that cannot be built, is left out."""
 
-    def __init__(self, entrant: Computed, figures: Figures, lattices: Lattices | None = None) -> None:
-        self.entrant, self.figures, self.lattices = entrant, figures, lattices
-        self.study = stored_study(entrant.plan, entrant.potential)
+    def __init__(self, results: Computed, figures: Figures, lattices: Lattices | None = None) -> None:
+        self.results, self.figures, self.lattices = results, figures, lattices
+        self.study = stored_study(results.plan, results.potential)
         self.study.ledger = self._watched = WatchedLedger(self.study.ledger)
 
     def cells(self, subject: Subject, states: Sequence[str]) -> Iterator[Cell]:
         """The subject's cells. `initial` and `relaxed` are taken from the first track that has it."""
-        for place, (track, exhibit) in enumerate(subject.exhibits):
+        for place, (track, export_item) in enumerate(subject.export_items):
             if place == 0 and "initial" in states:
-                yield from self._initial(subject, track, exhibit)
+                yield from self._initial(subject, track, export_item)
             if (place == 0 and "relaxed" in states) or track.export_state in states:
-                yield from self._relaxed(subject, track, exhibit)
-        for _, exhibit in subject.exhibits if "failed" in states else ():
-            for kind, task in exhibit.tasks:
+                yield from self._relaxed(subject, track, export_item)
+        for _, export_item in subject.export_items if "failed" in states else ():
+            for kind, task in export_item.tasks:
                 yield from self._failed(subject, kind, task)
 
     def bulk(self, parent: AnyCrystal) -> Iterator[Cell]:
@@ -58,24 +58,24 @@ class StoredCells:
             atoms = self.lattices.of(parent).atoms() if self.lattices else decode(outcome.structure)
             subject, own = Subject(parent.item, None), None if self.lattices else outcome
             yield Cell(
-                subject, self.entrant.label, "bulk", "relaxed", atoms, self.figures.columns(subject), own
+                subject, self.results.label, "bulk", "relaxed", atoms, self.figures.columns(subject), own
             )
 
-    def _picked(self, track: Track, exhibit: Exhibit) -> Iterator[tuple[str, AnyTask, Result | None]]:
+    def _picked(self, track: Track, export_item: ExportItem) -> Iterator[tuple[str, AnyTask, Result | None]]:
         protocol = self.figures.views[track.quantities[0].key].protocol
-        for kind, task in track.picked(exhibit, self.entrant, protocol):
+        for kind, task in track.picked(export_item, self.results, protocol):
             yield kind, task, stored_outcome(self.study, task)
 
-    def _initial(self, subject: Subject, track: Track, exhibit: Exhibit) -> Iterator[Cell]:
-        for kind, task, outcome in self._picked(track, exhibit):
+    def _initial(self, subject: Subject, track: Track, export_item: ExportItem) -> Iterator[Cell]:
+        for kind, task, outcome in self._picked(track, export_item):
             if isinstance(task.stage, Relaxing) and not isinstance(outcome, Excluded):
                 with suppress(Pending, Failed, NoMergeError):
                     yield self._cell(subject, task, kind, "initial", task.stage.start(task, self.study))
 
-    def _relaxed(self, subject: Subject, track: Track, exhibit: Exhibit) -> Iterator[Cell]:
-        for kind, task, outcome in self._picked(track, exhibit):
+    def _relaxed(self, subject: Subject, track: Track, export_item: ExportItem) -> Iterator[Cell]:
+        for kind, task, outcome in self._picked(track, export_item):
             if isinstance(outcome, Static):
-                scored = track if (kind, task) in exhibit.tasks else None  # a runner-up is not scored
+                scored = track if (kind, task) in export_item.tasks else None  # a runner-up is not scored
                 yield self._cell(subject, task, kind, "relaxed", decode(outcome.structure), outcome, scored)
 
     def _failed(self, subject: Subject, kind: str, task: AnyTask) -> Iterator[Cell]:
@@ -110,7 +110,7 @@ class StoredCells:
             atoms = self.lattices.scaled(atoms, subject.boundary, own)
             outcome = outcome if isinstance(outcome, Failure) else None
         figures = self.figures.columns(subject, measured_by)
-        return Cell(subject, self.entrant.label, kind, state, atoms, figures, outcome)
+        return Cell(subject, self.results.label, kind, state, atoms, figures, outcome)
 
 
 def dft_cells(subject: Subject, figures: Figures) -> Iterator[Cell]:

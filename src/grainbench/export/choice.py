@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from math import isnan
 
-from grainbench.campaign.computed import computed_entrants
+from grainbench.campaign.computed import computed_results
 from grainbench.campaign.plan import Plan
 from grainbench.core.errors import InputError, unknown
 from grainbench.export.cells import Cell, StoredCells, dft_cells
@@ -39,16 +39,16 @@ def chosen_cells(
     wanted = Lattices.parse(lattices) if lattices else None
     subjects = [subject for subject in subjects if not ids or subject.name in ids]
     exported: dict[Subject, None] = {} if worst else dict.fromkeys(subjects)
-    for entrant in computed_entrants(plan):
-        if potentials and entrant.label not in potentials:
+    for results in computed_results(plan):
+        if potentials and results.label not in potentials:
             continue
-        figures = Figures(plan, entrant, views)
-        own = [subject for subject in subjects if not entrant.potential.lacks(subject.elements)]
+        figures = Figures(plan, results, views)
+        own = [subject for subject in subjects if not results.potential.lacks(subject.elements)]
         if worst:
             sizes = {subject: abs(figures.error(subject, by or next(iter(views), ""))) for subject in own}
             scored = (subject for subject in own if not isnan(sizes[subject]))
             own = sorted(scored, key=sizes.__getitem__, reverse=True)[:worst]
-        stored = StoredCells(entrant, figures, wanted)
+        stored = StoredCells(results, figures, wanted)
         for subject in own:
             exported[subject] = None
             yield from stored.cells(subject, states)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from grainbench.campaign.plan import Plan
-from grainbench.campaign.scoring import split_values
-from grainbench.core.entrant import Entrant
+from grainbench.campaign.results.scoring import split_values
 from grainbench.core.grid import Values
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.track import Track
 from grainbench.core.values import View
 from grainbench.export.subjects import Subject
@@ -30,8 +30,8 @@ def views_under(plan: Plan, protocol: str | None) -> dict[str, View]:
 class Figures:
     """One potential's values. They come from the store, so they are current even if the tables are not."""
 
-    def __init__(self, plan: Plan, entrant: Entrant, views: Mapping[str, View]) -> None:
-        self.plan, self.entrant, self.views = plan, entrant, views
+    def __init__(self, plan: Plan, results: PotentialResults, views: Mapping[str, View]) -> None:
+        self.plan, self.results, self.views = plan, results, views
 
     def error(self, subject: Subject, quantity: str) -> float:
         """The error against the reference, or NaN for a subject that the scores leave out."""
@@ -53,15 +53,15 @@ class Figures:
         return columns
 
     def _look_up(self, subject: Subject, quantity: str, column: str) -> float:
-        for track, exhibit in subject.exhibits:
+        for track, export_item in subject.export_items:
             if any(own.key == quantity for own in track.quantities):
-                return float(self._tables[quantity][column].get(exhibit.item, np.nan))
+                return float(self._tables[quantity][column].get(export_item.item, np.nan))
         return np.nan
 
     @cached_property
     def _tables(self) -> dict[str, pd.DataFrame]:
-        potential = self.entrant.potential
-        rows = (split_values(track, track.rows(self.entrant), potential)[0] for track in self.plan.tracks)
+        potential = self.results.potential
+        rows = (split_values(track, track.rows(self.results), potential)[0] for track in self.plan.tracks)
         values = Values([potential.name], rows)
         grids = {quantity: values.grid(view) for quantity, view in self.views.items()}
         return {

@@ -10,7 +10,7 @@ import ase.io
 import pandas as pd
 from ase.calculators.singlepoint import SinglePointCalculator
 
-from grainbench.campaign.folders import require_new
+from grainbench.campaign.results.folders import require_new
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.results import Static, to_json
 from grainbench.core.tables import write_table
@@ -37,7 +37,7 @@ def write_cells(cells: Iterable[Cell], folder: Path, file_format: str) -> int:
     rows = []
     for cell in cells:
         # A bulk crystal gets a new `Subject` for each potential, so it is identified by name.
-        key = cell.subject if cell.subject.exhibits or cell.subject.boundary else cell.subject.name
+        key = cell.subject if cell.subject.export_items or cell.subject.boundary else cell.subject.name
         if key not in stems:
             stems[key] = free_stem(cell.subject.name, taken)
         name = Path(cell.potential or "dft", f"{stems[key]}.{cell.kind}.{cell.state}.{ending}")

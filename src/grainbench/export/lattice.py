@@ -55,7 +55,7 @@ class Lattices:
     def scaled(self, atoms: Atoms, boundary: Boundary, own: Lattice) -> Atoms:
         """Scale a cell from its lattice, `own`. Only in a basal twist can a and c be scaled separately."""
         wanted = self.of(boundary.parent)
-        if wanted.c and own.c0 and boundary.type == "twist" and not boundary.specimen:
+        if wanted.c and own.c0 and boundary.type == "twist" and not boundary.user_cell:
             return stretched(atoms, wanted.a / own.a0, wanted.c / own.c0)
         ratio = (wanted.volume_per_atom / own.v0) ** (1 / 3)
         return stretched(atoms, ratio, ratio)

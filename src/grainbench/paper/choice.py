@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from grainbench.campaign.published import Published
+from grainbench.campaign.results.published import Published
 from grainbench.core.errors import InputError
 from grainbench.core.files import replacing
 from grainbench.core.values import View

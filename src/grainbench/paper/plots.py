@@ -13,7 +13,7 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from grainbench.campaign.published import known_names
+from grainbench.campaign.results.published import known_names
 from grainbench.core.errors import InputError
 from grainbench.core.grid import Grid
 from grainbench.core.values import COMPUTED, FAILED, SCORED, Quantity, View

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from grainbench.core.errors import InputError
-from grainbench.runtime import inspection
+from grainbench.runtime.server import inspection
 
 
 def ask(python: str | None, function: str, *arguments: Any) -> dict[str, Any]:

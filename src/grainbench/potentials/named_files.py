@@ -9,7 +9,7 @@ from grainbench.core.errors import InputError
 from grainbench.core.hashing import digest
 from grainbench.core.paths import RESULTS, user_cache
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.outputs import Outputs, names_in, path_named, texts_in
+from grainbench.runtime.server.outputs import Outputs, names_in, path_named, texts_in
 
 MOST_FILES = 2000  # in one folder; every start of the model reads them all
 

@@ -18,7 +18,7 @@ from grainbench.core.results import Failure, Result
 from grainbench.potentials.named_files import outputs_of
 from grainbench.runtime.engine import PoolEngine
 from grainbench.runtime.faults import Raised
-from grainbench.runtime.wire import Reply, send
+from grainbench.runtime.server.wire import Reply, send
 
 # Makes this one package importable, without the rest of the site-packages that it lies in.
 _BOOTSTRAP = """
@@ -28,7 +28,7 @@ spec = importlib.util.spec_from_file_location("grainbench", sys.argv[1])
 sys.modules["grainbench"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["grainbench"])
 gc.disable()  # while importing only: a model's own garbage may hold much memory
-from grainbench.runtime.server import serve
+from grainbench.runtime.server.serving import serve
 gc.freeze()
 gc.enable()
 atexit.register(gc.freeze)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from grainbench.core.boundary import MAGNETIC, Boundary
-from grainbench.core.entrant import Entrant
 from grainbench.core.grid import Values
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.values import ALL
 from grainbench.quantities.gamma import FAMILIES, GAMMA, bases_for, source_keys, view_of
 from grainbench.stages.bulk import bulk_rows
@@ -24,22 +24,25 @@ _CRYSTAL = ["potential", "family", "element", "prototype"]
 _APART = ["view", "potential"]  # all views are diagnosed at once, since pandas' cost is by the call
 
 
-def diagnose_entrants(
-    boundaries: Sequence[Boundary], protocols: Sequence[str], entrants: Sequence[Entrant], values: Values
+def diagnose_potentials(
+    boundaries: Sequence[Boundary],
+    protocols: Sequence[str],
+    all_results: Sequence[PotentialResults],
+    values: Values,
 ) -> pd.DataFrame:
     parents = {boundary.gb_id: boundary.parent for boundary in boundaries}
-    lattices = pd.concat(bulk_rows(entrant, set(parents.values())) for entrant in entrants)
+    lattices = pd.concat(bulk_rows(results, set(parents.values())) for results in all_results)
     sources = source_keys(boundaries)
     views, tables = list(itertools.product(protocols, bases_for(protocols), sources)), []
     for view, (protocol, basis, source) in enumerate(views):
         grid = values.grid(view_of(GAMMA, protocol, "all", basis, sources[source]))
-        entrant, item = np.nonzero(~np.isnan(grid.errors))
+        results, item = np.nonzero(~np.isnan(grid.errors))
         own = [parents[gb_id] for gb_id in grid.items.index]
         items = grid.items.assign(
             family=[one.family for one in own], prototype=[one.prototype for one in own]
         )
         scored = items.iloc[item].assign(
-            potential=np.array(values.entrants)[entrant], model=grid.values[entrant, item]
+            potential=np.array(values.potentials)[results], model=grid.values[results, item]
         )
         tables.append(scored.assign(view=view))
     table = pd.DataFrame()

@@ -36,7 +36,7 @@ def trends_of(evidence: Evidence) -> list[Trend]:
     values, trends = evidence.values, []
     for series, names in series_of(evidence.plan.potentials).items():
         for view in (view for track in evidence.plan.tracks for view in track.headlines()):
-            grid = values.grid(view).of_entrants([*map(values.entrants.index, names)])
+            grid = values.grid(view).of_potentials([*map(values.potentials.index, names)])
             if score(grid, view.quantity)[["n", "n_failed"]].any(axis=None):
                 trends.append(Trend(series, names, values.named(view), grid))
     return trends

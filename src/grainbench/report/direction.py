@@ -14,7 +14,7 @@ _PRIMITIVE = {"fcc": (1 - np.eye(3)) / 2, "bcc": 0.5 - np.eye(3)}
 
 def direction_of_view(boundary: Boundary) -> Json | None:
     """The direction's family in each grain, and the cell's `period` across it in Å. None unless cubic."""
-    if boundary.specimen or boundary.rotation_angle is None or boundary.prototype not in _PRIMITIVE:
+    if boundary.user_cell or boundary.rotation_angle is None or boundary.prototype not in _PRIMITIVE:
         return None
     a = boundary.elemental.a
     shape = boundary.prototype, boundary.rotation_axis, boundary.rotation_angle, boundary.gb_plane

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from grainbench.core.boundary import Boundary
-from grainbench.core.entrant import Entrant
 from grainbench.core.errors import DIVERGED, STEP_CAP
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask
 from grainbench.report.evidence import Evidence
@@ -19,29 +19,29 @@ MAX_BYTES = 8_000_000  # before compression, which leaves about a quarter
 
 
 def gallery_of(evidence: Evidence, quantities: Iterable[Items]) -> list[dict[int, Json]]:
-    """For each entrant: by a boundary's number, its pictures by the kind of task."""
+    """For each results: by a boundary's number, its pictures by the kind of task."""
     boundaries = evidence.plan.boundaries
     tasks: defaultdict[Boundary, list[AnyTask]] = defaultdict(list)
     for task in evidence.plan.tasks:
         if task.kind in task.stage.pictured:
             tasks[task.subject].append(task)
-    gallery: list[dict[int, Json]] = [{} for _ in evidence.entrants]
+    gallery: list[dict[int, Json]] = [{} for _ in evidence.all_results]
     ranks, left = _ranks(evidence, quantities), MAX_BYTES
     # Those with few elements go first, and leave the share that they do not need to the rest.
-    order = sorted(enumerate(evidence.entrants), key=lambda pair: len(pair[1].potential.elements))
-    for done, (index, entrant) in enumerate(order):
+    order = sorted(enumerate(evidence.all_results), key=lambda pair: len(pair[1].potential.elements))
+    for done, (index, results) in enumerate(order):
         worst_first = {
             number: tasks[boundaries[number]]
             for number in np.argsort(ranks[index], kind="stable").tolist()
-            if not entrant.potential.lacks(boundaries[number].elements)
+            if not results.potential.lacks(boundaries[number].elements)
         }
-        gallery[index] = _within(entrant, worst_first, left // (len(order) - done))
+        gallery[index] = _within(results, worst_first, left // (len(order) - done))
         left -= len(json.dumps(gallery[index]))
     return gallery
 
 
-def _within(entrant: Entrant, tasks: dict[int, list[AnyTask]], size: int) -> dict[int, Json]:
-    picture_of, chosen = entrant.pictures(), {}
+def _within(results: PotentialResults, tasks: dict[int, list[AnyTask]], size: int) -> dict[int, Json]:
+    picture_of, chosen = results.pictures(), {}
     for boundary, its_tasks in tasks.items():
         if pictures := {task.kind: picture for task in its_tasks if (picture := picture_of(task))}:
             chosen[boundary] = pictures
@@ -52,7 +52,7 @@ def _within(entrant: Entrant, tasks: dict[int, list[AnyTask]], size: int) -> dic
 
 def _ranks(evidence: Evidence, quantities: Iterable[Items]) -> np.ndarray:
     """Entrants × boundaries: the best place that each takes in any list of the worst, or of the failed."""
-    ranks = np.full((len(evidence.entrants), len(evidence.plan.boundaries)), np.inf)
+    ranks = np.full((len(evidence.all_results), len(evidence.plan.boundaries)), np.inf)
     for items in quantities:
         pictured = np.flatnonzero(pd.notna(items.labels["boundary"]))
         boundaries = items.labels["boundary"].to_numpy()[pictured].astype(int)

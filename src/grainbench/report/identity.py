@@ -5,8 +5,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from grainbench.baselines.shipped import all_baselines
-from grainbench.core.entrant import Entrant
 from grainbench.core.potential import Potential
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import PLAIN, PRECONDITIONED, Json
 
 _SHOWN = ("name", "fingerprint", "versions", "theory", "theory_warning", "citation")
@@ -14,28 +14,30 @@ _SETTINGS = ("adapter", "checkpoint", "head", "dtype", "factory")
 _LISTED_FILES = 20
 
 
-def identities(entrants: Sequence[Entrant], optimiser: str | None) -> list[Json]:
-    """`optimiser` is the campaign's. `duplicate` is the number of the shipped entrant that is the same."""
+def identities(all_results: Sequence[PotentialResults], optimiser: str | None) -> list[Json]:
+    """`optimiser` is the campaign's. `duplicate` is the number of the shipped results that is the same."""
     known = [baseline.potential for baseline in all_baselines()]
-    shipped = {entrant.potential.name: number for number, entrant in enumerate(entrants) if entrant.shipped}
+    shipped = {
+        results.potential.name: number for number, results in enumerate(all_results) if results.shipped
+    }
     rows = []
-    for entrant in entrants:
-        potential = entrant.potential
-        duplicate = None if entrant.shipped else _duplicate(potential, known)
+    for results in all_results:
+        potential = results.potential
+        duplicate = None if results.shipped else _duplicate(potential, known)
         if duplicate:
             theory, citation = potential.theory or duplicate.theory, potential.citation or duplicate.citation
             potential = replace(potential, theory=theory, citation=citation)
         # Results from before there was a choice name no optimiser.
-        chosen = entrant.shipped["method"].get("optimiser", PLAIN) if entrant.shipped else optimiser
+        chosen = results.shipped["method"].get("optimiser", PLAIN) if results.shipped else optimiser
         spec = asdict(potential.spec)
         rows.append(
             {key: getattr(potential, key) for key in _SHOWN}
             | {
-                "label": entrant.label,
-                "shipped": bool(entrant.shipped),
+                "label": results.label,
+                "shipped": bool(results.shipped),
                 "duplicate": shipped.get(duplicate.name) if duplicate else None,
                 "optimiser": chosen or PRECONDITIONED,
-                "command": entrant.shipped and entrant.shipped["command"],
+                "command": results.shipped and results.shipped["command"],
                 "settings": {key: spec[key] for key in _SETTINGS if spec[key]},
                 "files": {Path(path).name: sha for path, sha in [*potential.files.items()][:_LISTED_FILES]},
             }

@@ -121,7 +121,7 @@ def _table(
     is_mixed = len(in_use) > 1
     score = "error" if is_mixed else in_use.pop()
 
-    warned = [bool(evidence.warnings[entrant.label]) for entrant in evidence.entrants]
+    warned = [bool(evidence.warnings[results.label]) for results in evidence.all_results]
     any_warned = any(warned[number] for rows in shown.values() for number in rows.index)
 
     def also(view: View, row: Any) -> str:
@@ -132,7 +132,7 @@ def _table(
     def cells(section: str, row: Any) -> list[str]:
         symbols = row.elements.split()
         return [
-            evidence.entrants[row.Index].potential.name + " *" * row.differs + " !" * warned[row.Index],
+            evidence.all_results[row.Index].potential.name + " *" * row.differs + " !" * warned[row.Index],
             *[_named(section)] * bool(board.section_heading),
             " ".join(symbols) if len(symbols) <= _LISTED_ELEMENTS else f"{len(symbols)} elements",
             *[called[section]] * is_mixed,
@@ -168,7 +168,7 @@ def _verdict(evidence: Evidence, standings: Standings, section: str) -> Iterator
     """A sentence that compares the campaign's two best potentials, if they share any item."""
     quantity, comparisons = standings.view.quantity, standings.comparisons
     leaders = _own(standings.scores).query("n > 0").head(2)
-    nouns, names = quantity.noun[1], evidence.values.entrants
+    nouns, names = quantity.noun[1], evidence.values.potentials
     for row in comparisons[
         comparisons["a"].isin(leaders.index) & comparisons["b"].isin(leaders.index)
     ].itertuples():

@@ -49,7 +49,7 @@ def payload_of(
         "withheld": evidence.withheld,
         "potentials": [
             identity | {"warnings": evidence.warnings[identity["label"]]}
-            for identity in identities(evidence.entrants, plan.method.optimiser)
+            for identity in identities(evidence.all_results, plan.method.optimiser)
         ],
         "boundaries": [
             b.row() | {"name": b.name, "origin": b.origin, "remarks": b.remarks, "seen": direction_of_view(b)}

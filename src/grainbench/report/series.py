@@ -31,9 +31,9 @@ class Items:
     @property
     def shown(self) -> np.ndarray:
         """The page's items: all that belong to boundaries, and a seeded sample of a large corpus."""
-        entrants = len(next(iter(self.grids.values())).values)
+        potentials = len(next(iter(self.grids.values())).values)
         optional = self.labels["boundary"].isna().to_numpy()
-        room = max(min(MAX_ITEMS, MAX_VALUES // entrants), int((~optional).sum()))
+        room = max(min(MAX_ITEMS, MAX_VALUES // potentials), int((~optional).sum()))
         return np.sort(np.argsort(np.random.default_rng(0).random(len(optional)) + optional)[:room])
 
 
@@ -82,19 +82,19 @@ def items_payload(items: Items) -> Json:
 
 
 def _curves(grid: Grid, room: int) -> list[dict[int, Json]]:
-    """Each entrant's curves, by the item's place. Items are taken in order until `room` points are used."""
+    """Each potential's curves, by the item's place. Items are taken in order until `room` points are used."""
     if not grid.curves:
         return []
-    points = pd.concat(grid.points(k).assign(entrant=k) for k in range(len(grid.curves))).dropna(subset="x")
+    points = pd.concat(grid.points(k).assign(potential=k) for k in range(len(grid.curves))).dropna(subset="x")
     points = points.assign(
         place=grid.items.index.get_indexer(points.index),
         value=np.where(points["state"].isin(COMPUTED), points["value"], np.nan),
     )
     n_items = (np.bincount(points["place"]).cumsum() <= room).sum()
     curves: list[dict[int, Json]] = [{} for _ in grid.curves]
-    for (entrant, place), curve in points[points["place"] < n_items].groupby(["entrant", "place"]):
+    for (potential, place), curve in points[points["place"] < n_items].groupby(["potential", "place"]):
         if curve["value"].notna().any():
-            curves[entrant][int(place)] = as_columns(curve[["x", "value", "reference"]])
+            curves[potential][int(place)] = as_columns(curve[["x", "value", "reference"]])
     return curves
 
 
@@ -123,11 +123,11 @@ def breakdowns(items: Items, view: View, grid: Grid) -> Json | None:
 def _pooled(
     groups: pd.DataFrame, errors: np.ndarray, quantity: Quantity, limit: int
 ) -> Iterator[pd.DataFrame]:
-    """For each entrant, its groups from the worst down, to one past the limit."""
+    """For each potential, its groups from the worst down, to one past the limit."""
     grouped = groups.groupby(list(groups))
     group, names = grouped.ngroup().to_numpy(int), grouped.size().index.to_frame(index=False)
     power = 1 if quantity.score == "MAE" else 2
-    for entrant, row in enumerate(errors):
+    for potential, row in enumerate(errors):
         known = ~np.isnan(row)
         n, total, sizes = (
             np.bincount(group[known], weights, len(names))
@@ -136,4 +136,4 @@ def _pooled(
         present = np.flatnonzero(n)
         worst = present[np.argsort(-sizes[present] / n[present], kind="stable")[: limit + 1]]
         error, bias = (sizes[worst] / n[worst]) ** (1 / power), total[worst] / n[worst]
-        yield names.iloc[worst].assign(potential=entrant, n=n[worst], error=error, bias=bias)
+        yield names.iloc[worst].assign(potential=potential, n=n[worst], error=error, bias=bias)

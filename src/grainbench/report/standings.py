@@ -16,14 +16,14 @@ from grainbench.stats.series import off_the_common_items
 @dataclass(frozen=True)
 class Standings:
     view: View
-    # A row per entrant, by its number. One that `differs` is scored on other items than those that rank.
+    # A row per results, by its number. One that `differs` is scored on other items than those that rank.
     scores: pd.DataFrame
     comparisons: pd.DataFrame
 
 
 def standings_of(evidence: Evidence, view: View) -> Standings:
     view, grid = evidence.values.named(view), evidence.values.grid(view)
-    shipped = np.array([bool(entrant.shipped) for entrant in evidence.entrants])
+    shipped = np.array([bool(results.shipped) for results in evidence.all_results])
     scores = score(grid, view.quantity).assign(shipped=shipped)
     differs = off_the_common_items(scores, _within_reach(grid, scores))
     # The marked rows come in runs of like coverage, the campaign's own first.

@@ -24,7 +24,7 @@ def write_report(plan: Plan) -> None:
     """From the tables in `results/`, which must be this plan's."""
     evidence = gather(plan)
     standings, failures = cache(partial(standings_of, evidence)), read_failures()
-    findings = {t.name: t.findings(evidence.entrants, evidence.values) for t in plan.tracks_with_files}
+    findings = {t.name: t.findings(evidence.all_results, evidence.values) for t in plan.tracks_with_files}
     tables = {RESULTS / name: table for found in findings.values() for name, table in found.tables.items()}
     trends = trends_of(evidence)
     tables |= {COMPARISONS: _comparisons(plan, standings), SERIES: trends_table(trends)}

@@ -48,7 +48,7 @@ class Relax(Request[Relaxed]):
     how: Relaxation
 
     def steps(self) -> Steps[Relaxed]:
-        from grainbench.runtime.limits import at_step_cap, check_cell  # loads SciPy
+        from grainbench.runtime.optimisers.limits import at_step_cap, check_cell  # loads SciPy
 
         (start,), how = self.cells, self.how
         optimiser, told = _optimiser_for(start, how), 0
@@ -81,14 +81,14 @@ class Relax(Request[Relaxed]):
 def _optimiser_for(start: Atoms, how: Relaxation) -> Optimiser:
     # Each is imported only if it is used: ASE's optimisers take half a second.
     if how.cell == "paired":
-        from grainbench.runtime.paired import PairedBFGS
+        from grainbench.runtime.optimisers.paired import PairedBFGS
 
         return PairedBFGS(start, how)
     if how.is_preconditioned:
-        from grainbench.runtime.preconditioned import PreconditionedBFGS
+        from grainbench.runtime.optimisers.preconditioned import PreconditionedBFGS
 
         return PreconditionedBFGS(start, how.fmax, free_normal=how.cell == "normal")
-    from grainbench.runtime.plain import AseOptimiser
+    from grainbench.runtime.optimisers.plain import AseOptimiser
 
     return AseOptimiser(start, how)
 

@@ -11,14 +11,14 @@ from grainbench.core.boundary import Boundary
 from grainbench.core.errors import InputError
 from grainbench.core.method import Method
 from grainbench.core.results import Cell, Failure, R, Result, decode, encode
-from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
+from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
 from grainbench.geometry.basal import basal_cell
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cells import plane_area
 from grainbench.geometry.crystals import BASAL_STACKING, Crystal
-from grainbench.geometry.specimens import fitted, wanted_plane
 from grainbench.geometry.twins import THICKER, twin_cell
-from grainbench.reference.gbdb import dft_cell, reference_boundaries
+from grainbench.geometry.user_cells import fitted, wanted_plane
+from grainbench.reference.datasets.gbdb import dft_cell, reference_boundaries
 from grainbench.stages.bulk import BULK, bond_length, crystal_of
 
 
@@ -45,8 +45,8 @@ class Build(Stage[Boundary, Built]):
 
     def identity(self, task: BuildTask, method: Method) -> tuple[object, ...]:
         boundary = task.subject
-        if boundary.specimen:
-            return task.kind, BULK.task(boundary.parent).key(method), boundary.specimen.digest
+        if boundary.user_cell:
+            return task.kind, BULK.task(boundary.parent).key(method), boundary.user_cell.digest
         shape: object = boundary.rotation_axis, round(boundary.rotation_angle or 0, 6), boundary.gb_plane
         if boundary.parent.hexagonal and boundary.cells_hash:
             shape = boundary.cells_hash
@@ -55,17 +55,17 @@ class Build(Stage[Boundary, Built]):
     def cost(self, task: BuildTask, method: Method) -> Cost:
         return Cost(approximate_atoms(task.subject, method.grain_thickness))
 
-    def compute(self, task: BuildTask, bench: Bench) -> Built | Failure:
+    def compute(self, task: BuildTask, runner: TaskRunner) -> Built | Failure:
         boundary = task.subject
 
         def build() -> Built:
-            if boundary.specimen:
-                cell = decode(bench.need(BULK.task(boundary.parent)).structure)
-                atoms, strain = fitted(boundary.specimen, cell), wanted_plane(boundary.specimen, cell)[1]
+            if boundary.user_cell:
+                cell = decode(runner.need(BULK.task(boundary.parent)).structure)
+                atoms, strain = fitted(boundary.user_cell, cell), wanted_plane(boundary.user_cell, cell)[1]
             else:
-                crystal = crystal_of(boundary.elemental, bench)
-                atoms, strain = unmerged_cell(boundary, crystal, bench.method.grain_thickness), None
-            built = Bicrystal(atoms, 0, bool(boundary.specimen), boundary.is_slab)
+                crystal = crystal_of(boundary.elemental, runner)
+                atoms, strain = unmerged_cell(boundary, crystal, runner.method.grain_thickness), None
+            built = Bicrystal(atoms, 0, bool(boundary.user_cell), boundary.is_slab)
             return Built(
                 area=plane_area(atoms),
                 grain_thickness=built.grain_thickness,
@@ -74,7 +74,7 @@ class Build(Stage[Boundary, Built]):
                 structure=encode(atoms),
             )
 
-        return bench.once(task, build)
+        return runner.once(task, build)
 
     def as_shipped(self, task: BuildTask) -> BuildTask:
         return on_reference_boundary(task)
@@ -83,14 +83,14 @@ class Build(Stage[Boundary, Built]):
 BUILD = Build()
 
 
-def bicrystal_of(boundary: Boundary, bench: Bench) -> Bicrystal:
-    atoms = decode(bench.need(BUILD.task(boundary)).structure)
-    distance = bench.method.merge_ratio * bond_length(boundary.parent, bench)
-    if boundary.specimen:
+def bicrystal_of(boundary: Boundary, runner: TaskRunner) -> Bicrystal:
+    atoms = decode(runner.need(BUILD.task(boundary)).structure)
+    distance = runner.method.merge_ratio * bond_length(boundary.parent, runner)
+    if boundary.user_cell:
         from grainbench.geometry.periodic import shortest_distance  # loads SciPy
 
         distance = min(distance, shortest_distance(atoms))  # so that the unshifted cell is the user's
-    return Bicrystal(atoms, distance, bool(boundary.specimen), boundary.is_slab)
+    return Bicrystal(atoms, distance, bool(boundary.user_cell), boundary.is_slab)
 
 
 def unmerged_cell(boundary: Boundary, crystal: Crystal, thickness: float) -> Atoms:
@@ -106,8 +106,8 @@ def unmerged_cell(boundary: Boundary, crystal: Crystal, thickness: float) -> Ato
 
 def approximate_atoms(boundary: Boundary, thickness: float) -> int:
     """What a build holds before merging, at the parent's starting lattice, found without building it."""
-    if boundary.specimen:
-        return boundary.specimen.n_atoms
+    if boundary.user_cell:
+        return boundary.user_cell.n_atoms
     parent = boundary.elemental
     # A grain is a whole number of periods, and a period is Σ primitive cells, or one in a twin.
     per_period = (boundary.sigma or 1) * (len(BASAL_STACKING[parent.prototype]) if parent.hexagonal else 1)
@@ -127,7 +127,7 @@ def check_size(boundary: Boundary, method: Method, place: str = "") -> None:
 
 def on_reference_boundary(task: Task[Boundary, R]) -> Task[Boundary, R]:
     """A user's cubic boundary may be a built-in one, described by other indices or another angle."""
-    stands_alone = task.subject.cells_file or task.subject.specimen or task.subject.parent.hexagonal
+    stands_alone = task.subject.cells_file or task.subject.user_cell or task.subject.parent.hexagonal
     return task if stands_alone else replace(task, subject=_in_reference(task.subject))
 
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from ase import Atoms
 
 from grainbench.core.boundary import AnyCrystal, Parent
-from grainbench.core.doubts import Doubt
 from grainbench.core.engine import Relaxation
-from grainbench.core.entrant import Entrant
 from grainbench.core.errors import NONE
 from grainbench.core.method import Method
+from grainbench.core.model_warnings import ModelWarning
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Failure, Relaxed, Result, decode
-from grainbench.core.stage import Bench, Cost, Task
+from grainbench.core.stage import Cost, Task, TaskRunner
 from grainbench.geometry.crystals import Crystal, starting_cell
 from grainbench.stages.cell_size import PerfectCrystals
 from grainbench.stages.relaxation import Relaxing
@@ -52,7 +52,7 @@ class Bulk(Relaxing[AnyCrystal, Lattice]):
     def cost(self, task: BulkTask, method: Method) -> Cost:
         return Cost(2, steps=10) if isinstance(task.subject, Parent) else Cost(task.subject.n_atoms, steps=30)
 
-    def start(self, task: BulkTask, bench: Bench) -> Atoms:
+    def start(self, task: BulkTask, runner: TaskRunner) -> Atoms:
         return starting_cell(task.subject)
 
     def how(self, task: BulkTask, method: Method) -> Relaxation:
@@ -60,10 +60,10 @@ class Bulk(Relaxing[AnyCrystal, Lattice]):
             return within_symmetry(Crystal.of(task.subject))
         return Relaxation("bfgs", "free", _FMAX, _MAX_STEPS)
 
-    def measure(self, task: BulkTask, relaxed: Relaxed, bench: Bench) -> Lattice:
+    def measure(self, task: BulkTask, relaxed: Relaxed, runner: TaskRunner) -> Lattice:
         atoms, e0 = decode(relaxed.structure), relaxed.energy / relaxed.n_atoms
-        if not bench.is_extensive:
-            e0 = PerfectCrystals(bench.engine, atoms).energy_per_atom
+        if not runner.is_extensive:
+            e0 = PerfectCrystals(runner.engine, atoms).energy_per_atom
         if isinstance(task.subject, Parent):
             crystal = Crystal.of(task.subject).with_cell_of(atoms)
             return Lattice(**vars(relaxed), a0=crystal.a, c0=crystal.c, e0=e0, v0=crystal.volume_per_atom)
@@ -78,18 +78,18 @@ def within_symmetry(crystal: Crystal) -> Relaxation:
     return Relaxation("bfgs", "cubic" if crystal.c is None else "hexagonal", _FMAX, _MAX_STEPS)
 
 
-def crystal_of(parent: Parent, bench: Bench) -> Crystal:
-    lattice = bench.need(BULK.task(parent))
+def crystal_of(parent: Parent, runner: TaskRunner) -> Crystal:
+    lattice = runner.need(BULK.task(parent))
     return Crystal(parent.element, parent.prototype, lattice.a0, lattice.c0)
 
 
-def bond_length(parent: AnyCrystal, bench: Bench) -> float:
+def bond_length(parent: AnyCrystal, runner: TaskRunner) -> float:
     """The shortest, at the potential's lattice."""
     if isinstance(parent, Parent):
-        return crystal_of(parent, bench).bond_length
+        return crystal_of(parent, runner).bond_length
     from grainbench.geometry.periodic import shortest_distance  # loads SciPy
 
-    return shortest_distance(decode(bench.need(BULK.task(parent)).structure))
+    return shortest_distance(decode(runner.need(BULK.task(parent)).structure))
 
 
 def _lengths(parent: AnyCrystal) -> tuple[str, float, float | None]:
@@ -100,7 +100,7 @@ def _lengths(parent: AnyCrystal) -> tuple[str, float, float | None]:
     return ("DFT", parent.a, parent.c) if parent.from_dft else ("the measured volume", parent.a, None)
 
 
-def lattice_doubts(parent: AnyCrystal, found: Result | None) -> Iterator[Doubt]:
+def lattice_warnings(parent: AnyCrystal, found: Result | None) -> Iterator[ModelWarning]:
     """So large an error is more often a wrong set-up, such as another element's parameters, than a fit's."""
     origin, a, c = _lengths(parent)
     far = isinstance(found, Lattice) and [
@@ -111,23 +111,25 @@ def lattice_doubts(parent: AnyCrystal, found: Result | None) -> Iterator[Doubt]:
     ]
     if far:
         message = f"{'; '.join(far)}. Check that each element has its own parameters."
-        yield Doubt(parent.element, "far_lattice", message)
+        yield ModelWarning(parent.element, "far_lattice", message)
 
 
-def bulk_doubts(entrant: Entrant, parents: Iterable[AnyCrystal]) -> list[Doubt]:
+def bulk_warnings(results: PotentialResults, parents: Iterable[AnyCrystal]) -> list[ModelWarning]:
     return [
-        doubt for parent in parents for doubt in lattice_doubts(parent, entrant.result(BULK.task(parent)))
+        warning
+        for parent in parents
+        for warning in lattice_warnings(parent, results.result(BULK.task(parent)))
     ]
 
 
-def bulk_rows(entrant: Entrant, parents: Iterable[AnyCrystal]) -> pd.DataFrame:
+def bulk_rows(results: PotentialResults, parents: Iterable[AnyCrystal]) -> pd.DataFrame:
     import pandas as pd
 
     measured = ["a0", "c0", "e0", "v0"]
     rows = []
     for parent in parents:
-        if not entrant.potential.lacks(parent.elements) and (outcome := entrant.outcome(BULK.task(parent))):
-            identity = (entrant.label, parent.element, parent.family, parent.prototype)
+        if not results.potential.lacks(parent.elements) and (outcome := results.outcome(BULK.task(parent))):
+            identity = (results.label, parent.element, parent.family, parent.prototype)
             dft = _lengths(parent)[1:] if parent.from_dft else (None, None)
             error = outcome.error if isinstance(outcome, Failure) else NONE
             rows.append((*identity, *map(vars(outcome).get, measured), *dft, error))

@@ -5,7 +5,7 @@ from itertools import count
 
 from grainbench.core.method import Method
 from grainbench.core.results import Failure, R, sound
-from grainbench.core.stage import Bench, Cost, S, Stage, Task
+from grainbench.core.stage import Cost, S, Stage, Task, TaskRunner
 
 
 class Chain(Stage[S, R]):
@@ -14,12 +14,14 @@ class Chain(Stage[S, R]):
     Keep the budget out of its key, so that a larger budget goes on from the steps of a smaller one.
     """
 
-    def steps(self, task: Task[S, R], bench: Bench, take_step: Callable[[], R | Failure]) -> Iterator[R]:
+    def steps(
+        self, task: Task[S, R], runner: TaskRunner, take_step: Callable[[], R | Failure]
+    ) -> Iterator[R]:
         """The stored steps, and then new ones. The caller must build its state from these alone."""
-        return (sound(bench.once(task, take_step, str(number))) for number in count())
+        return (sound(runner.once(task, take_step, str(number))) for number in count())
 
     def cost(self, task: Task[S, R], method: Method) -> Cost:
         return Cost(0)
 
-    def compute(self, task: Task[S, R], bench: Bench) -> R:
+    def compute(self, task: Task[S, R], runner: TaskRunner) -> R:
         raise TypeError("a chain is computed step by step")

@@ -34,9 +34,9 @@ class CheckedStudy(Study):
         return self.need(checks)
 
     def runner_for(self, task: AnyTask) -> StudyRunner:
-        bench = super().runner_for(task)
+        runner = super().runner_for(task)
         if task.stage is CHECKS:
-            return bench
+            return runner
         checks = checks_for(task)
         found = self.properties(checks)
         if fault := derivative_fault(checks.subject.crystal, found, WRONG):
@@ -44,11 +44,11 @@ class CheckedStudy(Study):
         crystal = own_crystal(task)
         # Without a crystal, a task can only compare cells of one size, and their offsets cancel.
         if not found.is_extensive and crystal:
-            bench.is_extensive = False
-            bench.engine = self.engine if task.stage is BULK else self._extensive_engine(crystal)
+            runner.is_extensive = False
+            runner.engine = self.engine if task.stage is BULK else self._extensive_engine(crystal)
         if not found.is_invariant and any(one.stage.uses_symmetry for one in with_needs([task])):
-            bench.is_invariant = False
-        return bench
+            runner.is_invariant = False
+        return runner
 
     def _extensive_engine(self, crystal: AnyCrystal) -> Engine:
         if crystal not in self._extensive:

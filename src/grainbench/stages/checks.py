@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from ase.data import atomic_numbers
 
 from grainbench.core.boundary import AnyCrystal, Parent
-from grainbench.core.doubts import Doubt
 from grainbench.core.method import Method
+from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.results import Failed, Failure, Result
-from grainbench.core.stage import Bench, Cost, Stage, Task
+from grainbench.core.stage import Cost, Stage, Task, TaskRunner
 from grainbench.geometry.crystals import starting_cell
 from grainbench.potentials.properties import INEXACT, Properties, measure_properties
 from grainbench.runtime.evidence import trial_bond
@@ -49,14 +49,14 @@ class Checks(Stage[CheckedCrystal, Properties]):
     def cost(self, task: ChecksTask, method: Method) -> Cost:
         return Cost(8, steps=3, points=28)
 
-    def compute(self, task: ChecksTask, bench: Bench) -> Properties | Failure:
+    def compute(self, task: ChecksTask, runner: TaskRunner) -> Properties | Failure:
         def measure() -> Properties | Failure:
             try:
-                return measure_properties(bench.engine, starting_cell(task.subject.crystal))
+                return measure_properties(runner.engine, starting_cell(task.subject.crystal))
             except Failed as failed:
                 return Failure(error=failed.failure.error, message=f"in the model's checks: {failed}")
 
-        return bench.once(task, measure)
+        return runner.once(task, measure)
 
 
 CHECKS = Checks()
@@ -78,15 +78,15 @@ def derivative_fault(crystal: AnyCrystal, found: Properties, above: float) -> st
     return f"{where}, finite differences of the energy differ from {' and from '.join(errors)}" * bool(errors)
 
 
-def check_doubts(crystal: AnyCrystal, found: Result | None) -> Iterator[Doubt]:
+def check_warnings(crystal: AnyCrystal, found: Result | None) -> Iterator[ModelWarning]:
     """A model that is not extensive gets no warning, since its results are corrected in full."""
     if not isinstance(found, Properties):
         return
     if fault := derivative_fault(crystal, found, INEXACT):
         message = f"Its relaxations do not end at a minimum of its energy: {fault}."
-        yield Doubt(crystal.element, "not_conservative", message)
+        yield ModelWarning(crystal.element, "not_conservative", message)
     if found.orientation_matters:
-        yield Doubt(
+        yield ModelWarning(
             crystal.element,
             "not_invariant",
             f"Turning or inverting a cell of {crystal.prototype} {crystal.element} changes its energy by "

@@ -11,11 +11,11 @@ from grainbench.core.boundary import Boundary
 from grainbench.core.engine import Relaxation
 from grainbench.core.method import Method
 from grainbench.core.results import PLAIN, Excluded, Failure, Relaxed, Static, decode, encode, sound
-from grainbench.core.stage import AnyTask, Bench, Cost, S, Task
+from grainbench.core.stage import AnyTask, Cost, S, Task, TaskRunner
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.geometry.bicrystal import UNDERCONVERGED
 from grainbench.geometry.cleave import opened
-from grainbench.reference.dft_cells import with_grains
+from grainbench.reference.datasets.dft_cells import with_grains
 from grainbench.stages.build import BUILD, approximate_atoms, bicrystal_of
 from grainbench.stages.bulk import BULK, crystal_of
 from grainbench.stages.cleave_cells import built_slabs, reference_precursor
@@ -57,18 +57,21 @@ class Separating(Relaxing[S, Side]):
 
     result = Side
 
-    def measure(self, task: Task[S, Side], relaxed: Relaxed, bench: Bench) -> Side:
+    def measure(self, task: Task[S, Side], relaxed: Relaxed, runner: TaskRunner) -> Side:
         return Side(**{field.name: getattr(relaxed, field.name) for field in fields(Side)})
 
     def _rigid(
-        self, task: Task[S, Side], bench: Bench, precursor: Callable[[], tuple[Atoms, tuple[float, ...]]]
+        self,
+        task: Task[S, Side],
+        runner: TaskRunner,
+        precursor: Callable[[], tuple[Atoms, tuple[float, ...]]],
     ) -> Side | Failure:
-        relaxed: Side = bench.need(self.needs(task)[-1])
+        relaxed: Side = runner.need(self.needs(task)[-1])
 
         def cleave() -> Side:
             initial, planes = precursor()
             cleaved = opened(decode(relaxed.structure), planes, sides_from=initial)
-            answer = sound(bench.engine.energies([cleaved]))
+            answer = sound(runner.engine.energies([cleaved]))
             return Side(
                 energy=answer.energies[0],
                 optimiser=relaxed.optimiser,
@@ -78,7 +81,7 @@ class Separating(Relaxing[S, Side]):
             )
 
         # It is of one relaxed cell, and each optimiser has its own.
-        return bench.once(
+        return runner.once(
             task, cleave, str(relaxed.algo) if relaxed.optimiser == PLAIN else relaxed.optimiser
         )
 
@@ -118,28 +121,28 @@ class Cleavage(Separating[Boundary]):
     def cost(self, task: CleavageTask, method: Method) -> Cost:
         return side_cost(task.kind, pair_size(task.subject, method), method)
 
-    def compute(self, task: CleavageTask, bench: Bench) -> Side | Failure | Excluded:
+    def compute(self, task: CleavageTask, runner: TaskRunner) -> Side | Failure | Excluded:
         if not task.subject.cells_file:
-            bicrystal = bicrystal_of(task.subject, bench)
+            bicrystal = bicrystal_of(task.subject, runner)
             if bicrystal.build_variant == UNDERCONVERGED:
                 return Excluded(exclusion=UNDERCONVERGED)
             # A slab with part of a layer missing is no surface, and its energy gives no W_sep.
-            specimen = task.subject.specimen
-            if built_slabs(bicrystal) is None or (specimen and not specimen.has_whole_layers):
+            user_cell = task.subject.user_cell
+            if built_slabs(bicrystal) is None or (user_cell and not user_cell.has_whole_layers):
                 return Excluded(exclusion="incomplete_layers")
         for zero in self.reuses(task):
-            outcome = bench.result(zero)
-            return self.measure(task, outcome, bench) if isinstance(outcome, Relaxed) else outcome
+            outcome = runner.result(zero)
+            return self.measure(task, outcome, runner) if isinstance(outcome, Relaxed) else outcome
         if task.kind == "rigid":
-            return self._rigid(task, bench, lambda: self._precursor(task.subject, bench))
-        return super().compute(task, bench)
+            return self._rigid(task, runner, lambda: self._precursor(task.subject, runner))
+        return super().compute(task, runner)
 
-    def start(self, task: CleavageTask, bench: Bench) -> Atoms:
+    def start(self, task: CleavageTask, runner: TaskRunner) -> Atoms:
         if task.kind == "cleaved" and not task.subject.cells_file:
-            slabs = built_slabs(bicrystal_of(task.subject, bench))
+            slabs = built_slabs(bicrystal_of(task.subject, runner))
             assert slabs is not None
             return slabs
-        atoms, planes = self._precursor(task.subject, bench)
+        atoms, planes = self._precursor(task.subject, runner)
         return opened(atoms, planes) if task.kind == "cleaved" else atoms
 
     def how(self, task: CleavageTask, method: Method) -> Relaxation:
@@ -152,10 +155,10 @@ class Cleavage(Separating[Boundary]):
         return atoms
 
     @staticmethod
-    def _precursor(boundary: Boundary, bench: Bench) -> tuple[Atoms, tuple[float, ...]]:
+    def _precursor(boundary: Boundary, runner: TaskRunner) -> tuple[Atoms, tuple[float, ...]]:
         if boundary.cells_file:
-            return reference_precursor(boundary, crystal_of(boundary.elemental, bench))
-        bicrystal = bicrystal_of(boundary, bench)
+            return reference_precursor(boundary, crystal_of(boundary.elemental, runner))
+        bicrystal = bicrystal_of(boundary, runner)
         return bicrystal.shifted(), bicrystal.planes
 
 

@@ -9,8 +9,8 @@ from grainbench.geometry.cells import upright
 from grainbench.geometry.cleave import boundary_planes, opened
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.merge import LOWER, UPPER
-from grainbench.reference.dft_cells import at_lattice
-from grainbench.reference.gbdb import dft_cell
+from grainbench.reference.datasets.dft_cells import at_lattice
+from grainbench.reference.datasets.gbdb import dft_cell
 
 
 def stored_cell_is_unusable(boundary: Boundary) -> bool:

@@ -10,11 +10,11 @@ from ase import Atoms
 from grainbench.core.boundary import AnyCrystal, Boundary
 from grainbench.core.method import Method
 from grainbench.core.results import Relaxed, decode
-from grainbench.core.stage import AnyTask, Bench
+from grainbench.core.stage import AnyTask, TaskRunner
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.geometry.cells import plane_area
 from grainbench.geometry.crystals import starting_cell
-from grainbench.geometry.specimens import net_composition
+from grainbench.geometry.user_cells import net_composition
 from grainbench.stages.bulk import BULK, Lattice
 from grainbench.stages.surfaces import SURFACE
 
@@ -61,23 +61,25 @@ class Excess:
 
 def references_of(boundary: Boundary) -> list[AnyTask]:
     """The tasks that `excess_of` needs."""
-    pure = dict.fromkeys(one for end in (boundary.specimen.ends if boundary.specimen else ()) for one in end)
+    pure = dict.fromkeys(
+        one for end in (boundary.user_cell.ends if boundary.user_cell else ()) for one in end
+    )
     return [*map(BULK.task, [boundary.parent, *pure]), *SURFACE.tasks_of(boundary)]
 
 
 def excess_identity(boundary: Boundary, method: Method) -> tuple[object, ...]:
     """What γ depends on beside the cell and its crystal. For most boundaries that is nothing."""
     others = [task.key(method) for task in references_of(boundary)[1:]]
-    return (others, boundary.specimen.end) if others and boundary.specimen else ()
+    return (others, boundary.user_cell.end) if others and boundary.user_cell else ()
 
 
-def excess_of(boundary: Boundary, bench: Bench) -> Excess:
-    bulk, specimen = bench.need(BULK.task(boundary.parent)), boundary.specimen
+def excess_of(boundary: Boundary, runner: TaskRunner) -> Excess:
+    bulk, user_cell = runner.need(BULK.task(boundary.parent)), boundary.user_cell
     ends = [
-        chemical_potentials(boundary.parent, bulk, {one.element: bench.need(BULK.task(one)) for one in end})
-        for end in (specimen.ends if specimen else ())
+        chemical_potentials(boundary.parent, bulk, {one.element: runner.need(BULK.task(one)) for one in end})
+        for end in (user_cell.ends if user_cell else ())
     ]
-    surfaces = [bench.need(task) for task in SURFACE.tasks_of(boundary)]
+    surfaces = [runner.need(task) for task in SURFACE.tasks_of(boundary)]
     return Excess(
         bulk.e0,
         bulk.v0,
@@ -85,7 +87,7 @@ def excess_of(boundary: Boundary, bench: Bench) -> Excess:
         boundary.per_cell,
         surfaces,
         ends,
-        specimen.end if specimen else None,
+        user_cell.end if user_cell else None,
     )
 
 

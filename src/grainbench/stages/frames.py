@@ -10,7 +10,7 @@ from grainbench.core.boundary import Parent
 from grainbench.core.engine import Relaxation
 from grainbench.core.method import Method
 from grainbench.core.results import Relaxed, unpacked
-from grainbench.core.stage import AnyTask, Bench, Cost, Task
+from grainbench.core.stage import AnyTask, Cost, Task, TaskRunner
 from grainbench.stages.bulk import BULK
 from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps
 
@@ -49,9 +49,9 @@ class Frames(Relaxing[HostFrame, Relaxed]):
     def cost(self, task: FrameTask, method: Method) -> Cost:
         return Cost(task.subject.n_atoms, expected_steps(STEPS_PER_ROOT_ATOM, task.subject.n_atoms, method))
 
-    def start(self, task: FrameTask, bench: Bench) -> Atoms:
+    def start(self, task: FrameTask, runner: TaskRunner) -> Atoms:
         """At DFT's lattice the cell would be under pressure, which moves e_seg."""
-        frame, own = task.subject, bench.need(BULK.task(task.subject.host))
+        frame, own = task.subject, runner.need(BULK.task(task.subject.host))
         across, along = np.divide((own.a0, own.c0 or own.a0), frame.lattice)
         stretch = across * np.eye(3) + (along - across) * np.reshape(frame.along_c, (3, 3))
         atoms = unpacked(frame.cell)
@@ -61,7 +61,7 @@ class Frames(Relaxing[HostFrame, Relaxed]):
     def how(self, task: FrameTask, method: Method) -> Relaxation:
         return as_configured("fixed", method)
 
-    def measure(self, task: FrameTask, relaxed: Relaxed, bench: Bench) -> Relaxed:
+    def measure(self, task: FrameTask, relaxed: Relaxed, runner: TaskRunner) -> Relaxed:
         return relaxed
 
 

@@ -9,10 +9,10 @@ from grainbench.core.boundary import Boundary
 from grainbench.core.engine import Relaxation
 from grainbench.core.method import Method
 from grainbench.core.results import Excluded, Failure, Relaxed, decode
-from grainbench.core.stage import AnyTask, Bench, Cost, Task
+from grainbench.core.stage import AnyTask, Cost, Task, TaskRunner
 from grainbench.geometry.cells import with_plane_of
 from grainbench.geometry.crystals import Crystal
-from grainbench.reference.dft_cells import at_lattice, with_grains
+from grainbench.reference.datasets.dft_cells import at_lattice, with_grains
 from grainbench.stages.build import BUILD, approximate_atoms, bicrystal_of, on_reference_boundary
 from grainbench.stages.bulk import BULK, crystal_of
 from grainbench.stages.excess import excess_identity, excess_of, references_of
@@ -28,7 +28,7 @@ _SHARE_OF_SCANS_THAT_STAY = 0.4
 class RelaxedBoundary(Relaxed):
     gamma: float  # J/m²
     excess_volume: float  # Å
-    gamma_ends: list[float] | None = None  # off the crystal's composition, at each of the specimen's `ends`
+    gamma_ends: list[float] | None = None  # off the crystal's composition, at each of the user_cell's `ends`
 
 
 RelaxTask = Task[Boundary, RelaxedBoundary]
@@ -64,24 +64,24 @@ class Relax(Relaxing[Boundary, RelaxedBoundary]):
         steps = expected_steps(_STEPS_PER_ROOT_ATOM[task.kind], atoms, method)
         return Cost(atoms, steps, chance_of_reuse=_SHARE_OF_SCANS_THAT_STAY)
 
-    def compute(self, task: RelaxTask, bench: Bench) -> RelaxedBoundary | Failure | Excluded:
-        if task.kind == "shifted" and bench.need(SCAN.task(task.subject)).shift == (0, 0):
-            return bench.result(self.task(task.subject, "zero"))
-        return super().compute(task, bench)
+    def compute(self, task: RelaxTask, runner: TaskRunner) -> RelaxedBoundary | Failure | Excluded:
+        if task.kind == "shifted" and runner.need(SCAN.task(task.subject)).shift == (0, 0):
+            return runner.result(self.task(task.subject, "zero"))
+        return super().compute(task, runner)
 
-    def start(self, task: RelaxTask, bench: Bench) -> Atoms:
+    def start(self, task: RelaxTask, runner: TaskRunner) -> Atoms:
         boundary = task.subject
         if task.kind == "dft_start":
-            built = decode(bench.need(BUILD.task(boundary)).structure)
-            return dft_start_cell(boundary, crystal_of(boundary.elemental, bench), built)
-        shift = bench.need(SCAN.task(boundary)).shift if task.kind == "shifted" else ()
-        return bicrystal_of(boundary, bench).shifted(*shift)
+            built = decode(runner.need(BUILD.task(boundary)).structure)
+            return dft_start_cell(boundary, crystal_of(boundary.elemental, runner), built)
+        shift = runner.need(SCAN.task(boundary)).shift if task.kind == "shifted" else ()
+        return bicrystal_of(boundary, runner).shifted(*shift)
 
     def how(self, task: RelaxTask, method: Method) -> Relaxation:
         return as_configured("fixed" if task.subject.is_slab else "normal", method)
 
-    def measure(self, task: RelaxTask, relaxed: Relaxed, bench: Bench) -> RelaxedBoundary:
-        excess, atoms = excess_of(task.subject, bench), decode(relaxed.structure)
+    def measure(self, task: RelaxTask, relaxed: Relaxed, runner: TaskRunner) -> RelaxedBoundary:
+        excess, atoms = excess_of(task.subject, runner), decode(relaxed.structure)
         return RelaxedBoundary(
             **vars(relaxed),
             gamma=excess.gamma(relaxed.energy, atoms),

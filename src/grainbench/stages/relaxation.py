@@ -13,7 +13,7 @@ from grainbench.core.engine import CellFreedom, Engine, Relaxation
 from grainbench.core.errors import DIVERGED, ENV_FLAKE, NONE, STEP_CAP
 from grainbench.core.method import Method
 from grainbench.core.results import PLAIN, PRECONDITIONED, Excluded, Failure, Json, R, Relaxed, Static, decode
-from grainbench.core.stage import Bench, S, Stage, Task
+from grainbench.core.stage import S, Stage, Task, TaskRunner
 from grainbench.geometry.cells import side_view
 from grainbench.geometry.cleave import OPENING
 from grainbench.geometry.merge import NoMergeError
@@ -27,33 +27,33 @@ class Relaxing(Stage[S, Measured]):
     judged_settings = ("max_steps", "optimiser")
 
     @abstractmethod
-    def start(self, task: Task[S, Measured], bench: Bench) -> Atoms:
+    def start(self, task: Task[S, Measured], runner: TaskRunner) -> Atoms:
         """The frame that the relaxation starts from."""
 
     @abstractmethod
     def how(self, task: Task[S, Measured], method: Method) -> Relaxation: ...
 
     @abstractmethod
-    def measure(self, task: Task[S, Measured], relaxed: Relaxed, bench: Bench) -> Measured: ...
+    def measure(self, task: Task[S, Measured], relaxed: Relaxed, runner: TaskRunner) -> Measured: ...
 
     def for_export(self, task: Task[S, Measured], atoms: Atoms) -> Atoms:
         """One of its cells, as a file should hold it."""
         return atoms
 
-    def compute(self, task: Task[S, Measured], bench: Bench) -> Measured | Failure | Excluded:
+    def compute(self, task: Task[S, Measured], runner: TaskRunner) -> Measured | Failure | Excluded:
         def stored(how: Relaxation) -> Measured | Failure:
-            accept = partial(_will_do, how, bench.method)
-            return bench.once(task, partial(self._attempt, task, how, bench), how.algo, accept)
+            accept = partial(_will_do, how, runner.method)
+            return runner.once(task, partial(self._attempt, task, how, runner), how.algo, accept)
 
-        return best_available(self.how(task, bench.method), stored)
+        return best_available(self.how(task, runner.method), stored)
 
-    def _attempt(self, task: Task[S, Measured], how: Relaxation, bench: Bench) -> Measured | Failure:
+    def _attempt(self, task: Task[S, Measured], how: Relaxation, runner: TaskRunner) -> Measured | Failure:
         try:
-            start = self.start(task, bench)
+            start = self.start(task, runner)
         except NoMergeError as error:
             return Failure(error=DIVERGED, message=f"{error}; lower merge_ratio", optimiser=_ran(how))
-        outcome = attempt(bench.engine, start, how)
-        return outcome if isinstance(outcome, Failure) else self.measure(task, outcome, bench)
+        outcome = attempt(runner.engine, start, how)
+        return outcome if isinstance(outcome, Failure) else self.measure(task, outcome, runner)
 
     def picture(self, outcome: Measured | Failure) -> Json | None:
         """A side view, small enough to embed."""

@@ -12,7 +12,7 @@ from grainbench.core.engine import Engine
 from grainbench.core.errors import DIVERGED
 from grainbench.core.method import Method
 from grainbench.core.results import Failure, Json, Result, unpacked
-from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
+from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.merge import NoMergeError
@@ -66,17 +66,18 @@ class Scan(Stage[Boundary, Scanned]):
 
     def cost(self, task: ScanTask, method: Method) -> Cost:
         # Symmetry leaves at most about a quarter of the reference set's points.
-        points = method.grid**2 / (4 if method.scan_symmetry and not task.subject.specimen else 1)
+        points = method.grid**2 / (4 if method.scan_symmetry and not task.subject.user_cell else 1)
         return Cost(approximate_atoms(task.subject, method.grain_thickness), points=points)
 
     def exact_cost(self, task: ScanTask, method: Method) -> Cost:
         return replace(self.cost(task, method), points=_point_count(task.subject, method))
 
-    def compute(self, task: ScanTask, bench: Bench) -> Scanned | Failure:
-        boundary, method = task.subject, bench.method
-        excess, use_symmetry = excess_of(boundary, bench), method.scan_symmetry and bench.is_invariant
-        return bench.once(
-            task, lambda: scan(bench.engine, bicrystal_of(boundary, bench), excess, method.grid, use_symmetry)
+    def compute(self, task: ScanTask, runner: TaskRunner) -> Scanned | Failure:
+        boundary, method = task.subject, runner.method
+        excess, use_symmetry = excess_of(boundary, runner), method.scan_symmetry and runner.is_invariant
+        return runner.once(
+            task,
+            lambda: scan(runner.engine, bicrystal_of(boundary, runner), excess, method.grid, use_symmetry),
         )
 
     def picture(self, outcome: Scanned | Failure) -> Json | None:
@@ -129,8 +130,8 @@ def _representatives(bicrystal: Bicrystal, grid: int, use_symmetry: bool) -> np.
 
 @cache
 def _point_count(boundary: Boundary, method: Method) -> int:
-    if boundary.specimen:
-        atoms = unpacked(boundary.specimen.cell)
+    if boundary.user_cell:
+        atoms = unpacked(boundary.user_cell.cell)
     else:
         atoms = unmerged_cell(boundary, Crystal.of(boundary.elemental), method.grain_thickness)
     return len(set(_representatives(Bicrystal(atoms, 0), method.grid, method.scan_symmetry)))

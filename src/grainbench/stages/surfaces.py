@@ -8,9 +8,9 @@ from grainbench.core.boundary import Boundary
 from grainbench.core.engine import Relaxation
 from grainbench.core.method import Method
 from grainbench.core.results import Relaxed, decode
-from grainbench.core.stage import AnyTask, Bench, Cost, Task
+from grainbench.core.stage import AnyTask, Cost, Task, TaskRunner
 from grainbench.geometry.merge import LOWER, UPPER
-from grainbench.geometry.specimens import surface_slab
+from grainbench.geometry.user_cells import surface_slab
 from grainbench.stages.build import BUILD, approximate_atoms
 from grainbench.stages.bulk import BULK, bond_length
 from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps
@@ -38,19 +38,19 @@ class Surface(Relaxing[Boundary, Relaxed]):
         atoms = approximate_atoms(task.subject, method.grain_thickness) // 2
         return Cost(atoms, expected_steps(_STEPS_PER_ROOT_ATOM, atoms, method))
 
-    def start(self, task: SurfaceTask, bench: Bench) -> Atoms:
+    def start(self, task: SurfaceTask, runner: TaskRunner) -> Atoms:
         boundary, grain = task.subject, _GRAINS[task.kind]
-        assert boundary.specimen is not None
+        assert boundary.user_cell is not None
         slab, centre = (
-            decode(bench.need(BUILD.task(boundary)).structure),
-            boundary.specimen.centres[grain - LOWER],
+            decode(runner.need(BUILD.task(boundary)).structure),
+            boundary.user_cell.centres[grain - LOWER],
         )
-        return surface_slab(slab, centre, grain, bond_length(boundary.parent, bench))
+        return surface_slab(slab, centre, grain, bond_length(boundary.parent, runner))
 
     def how(self, task: SurfaceTask, method: Method) -> Relaxation:
         return as_configured("fixed", method)
 
-    def measure(self, task: SurfaceTask, relaxed: Relaxed, bench: Bench) -> Relaxed:
+    def measure(self, task: SurfaceTask, relaxed: Relaxed, runner: TaskRunner) -> Relaxed:
         return relaxed
 
 

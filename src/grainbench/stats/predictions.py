@@ -21,12 +21,12 @@ def is_prediction(grid: Grid, quantity: Quantity) -> bool:
 def prediction_tables(grid: Grid, quantity: Quantity, names: Sequence[str]) -> Iterator[list[list[str]]]:
     """Each table is its headings, then a row per item or point of a curve. Each potential has a column.
 
-    `names` are those of the grid's first entrants. A cell with no value gives the state, such as `diverged`.
+    `names` are those of the grid's first potentials. A cell with no value gives the state, such as `diverged`.
     """
     if not quantity.shows_values:
         return
     grid = grid.of_items(np.flatnonzero(~grid.has_reference))
-    points = pd.concat(grid.points(k).assign(entrant=k) for k in range(len(names)))
+    points = pd.concat(grid.points(k).assign(potential=k) for k in range(len(names)))
     points = points[points["state"] != UNSUPPORTED_ELEMENT]
     computed = points["state"].isin(COMPUTED)
     largest = points["value"][computed].abs().max()
@@ -35,13 +35,15 @@ def prediction_tables(grid: Grid, quantity: Quantity, names: Sequence[str]) -> I
         place=grid.items.index.get_indexer(points.index),
         text=np.where(computed, [f"{value:z.{decimals}f}" for value in points["value"]], points["state"]),
     )
-    entrants = list(points["entrant"].unique())
-    for start in range(0, len(entrants), _POTENTIALS_PER_TABLE):
-        chosen = entrants[start : start + _POTENTIALS_PER_TABLE]
+    potentials = list(points["potential"].unique())
+    for start in range(0, len(potentials), _POTENTIALS_PER_TABLE):
+        chosen = potentials[start : start + _POTENTIALS_PER_TABLE]
         has_x = quantity.x is not None
         rows = [[quantity.noun[0], *([quantity.x.title] if quantity.x else []), *(names[k] for k in chosen)]]
-        for (place, x), found in points[points["entrant"].isin(chosen)].groupby(["place", "x"], dropna=False):
-            texts = dict(zip(found["entrant"], found["text"], strict=True))
+        for (place, x), found in points[points["potential"].isin(chosen)].groupby(
+            ["place", "x"], dropna=False
+        ):
+            texts = dict(zip(found["potential"], found["text"], strict=True))
             along = ["–" if np.isnan(x) else f"{x:g}"] * has_x
             rows.append([grid.items.index[place], *along, *(texts.get(k, "–") for k in chosen)])
         yield rows

@@ -1,4 +1,4 @@
-"""Each entrant's score on a view of the long table, and every two of them compared."""
+"""Each potential's score on a view of the long table, and every two of them compared."""
 
 from functools import cache
 
@@ -15,7 +15,7 @@ _FIGURES = ("error", "error_low", "error_high", "bias", "rmse", "pearson", "spea
 
 
 def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
-    """A row per entrant. `error` is the quantity's own score; `rmse` is pooled over all items."""
+    """A row per potential. `error` is the quantity's own score; `rmse` is pooled over all items."""
     scored = grid.has_state(SCORED)
     unsupported, pending = (grid.has_state(state).sum(axis=1) for state in (UNSUPPORTED_ELEMENT, PENDING))
     attempted = ~grid.has_state(UNSUPPORTED_ELEMENT, PENDING)
@@ -38,12 +38,12 @@ def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
     }
     figures = [
         (
-            *_error(grid.errors[entrant, chosen], nesting[:, chosen]),
-            *_agreement(*_pairs(grid, entrant, chosen)),
+            *_error(grid.errors[potential, chosen], nesting[:, chosen]),
+            *_agreement(*_pairs(grid, potential, chosen)),
         )
         if chosen.any()
         else (np.nan,) * len(_FIGURES)
-        for entrant, chosen in enumerate(scored)
+        for potential, chosen in enumerate(scored)
     ]
     tables = (
         pd.DataFrame(counts),
@@ -81,11 +81,11 @@ def _error(errors: np.ndarray, nesting: np.ndarray) -> tuple[float, ...]:
     return sizes.mean(), *error_interval(np.bincount(sample, sizes) / counts, elements[first], counts)
 
 
-def _pairs(grid: Grid, entrant: int, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An entrant's scored values and their references. Those of curves are their points'."""
+def _pairs(grid: Grid, potential: int, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An potential's scored values and their references. Those of curves are their points'."""
     if not grid.curves:
-        return grid.values[entrant, scored], grid.items["reference"].to_numpy(float)[scored]
-    points = grid.points(entrant).loc[lambda rows: rows["state"] == SCORED]
+        return grid.values[potential, scored], grid.items["reference"].to_numpy(float)[scored]
+    points = grid.points(potential).loc[lambda rows: rows["state"] == SCORED]
     return points["value"].to_numpy(float), points["reference"].to_numpy(float)
 
 

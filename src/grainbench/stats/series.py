@@ -14,7 +14,7 @@ from grainbench.stats.uncertainty import MIN_BOUNDARIES
 
 
 class Duel(NamedTuple):
-    """One entrant against a rival, on the items that both have. A negative `difference` favours the first."""
+    """One potential against a rival, on the items that both have. A negative `difference` favours the first."""
 
     n: int = 0
     difference: float = np.nan
@@ -32,8 +32,8 @@ class Duel(NamedTuple):
         return words + ", which is less than a relaxation resolves" * is_unresolved
 
 
-def duel(grid: Grid, quantity: Quantity, entrant: int, rival: int) -> Duel:
-    pair = grid.of_entrants([entrant, rival])
+def duel(grid: Grid, quantity: Quantity, potential: int, rival: int) -> Duel:
+    pair = grid.of_potentials([potential, rival])
     found = compare(pair, quantity)[list(Duel._fields)].to_dict("records") if len(pair.items) else []
     return Duel(**found[0]) if found else Duel()
 

@@ -9,12 +9,12 @@ from typing import IO, Any
 
 from snakemake.resources import Resources
 
-from grainbench.campaign.changes import announce_changes
-from grainbench.campaign.execute import RETRIES
 from grainbench.campaign.jobs import Job, jobs_by_potential
 from grainbench.campaign.plan import Plan
-from grainbench.campaign.planning import make_plan
+from grainbench.campaign.planning.changes import announce_changes
+from grainbench.campaign.planning.from_config import make_plan
 from grainbench.campaign.result_files import LEADERBOARD
+from grainbench.campaign.running.execute import RETRIES
 from grainbench.core.errors import InputError, plain_errors
 from grainbench.core.paths import ROOT
 from grainbench.core.potential import Potential
@@ -105,7 +105,7 @@ class Campaign:
         if self._progress:
             self._progress.stop()
         if failed:
-            from grainbench.campaign.publish import write_results
+            from grainbench.campaign.results.publish import write_results
             from grainbench.report.write import write_report
 
             write_results(self.plan)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from grainbench.campaign.jobs import Job
-from grainbench.campaign.outside import outside_stages
 from grainbench.campaign.plan import Plan
+from grainbench.campaign.planning.outside_tracks import outside_stages
 from grainbench.campaign.result_files import Drafts, drafts_folder, published_files, report_files
 from grainbench.core.paths import RESULTS, STORE
 from grainbench.core.stage import with_needs

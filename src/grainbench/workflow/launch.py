@@ -7,7 +7,7 @@ from contextlib import chdir, nullcontext, redirect_stderr, suppress
 from io import StringIO
 from pathlib import Path
 
-from grainbench.campaign.config import read_config
+from grainbench.campaign.planning.config import read_config
 from grainbench.campaign.result_files import LEADERBOARD
 from grainbench.core.errors import InputError
 from grainbench.core.paths import ROOT, STORE
@@ -66,8 +66,8 @@ def launch(config: Path, arguments: list[str], retry_failed: bool = False) -> in
 
 
 def _retry_failed(config: Path, folder: Path, inspecting: bool) -> None:
-    from grainbench.campaign.planning import make_plan
-    from grainbench.campaign.retry import retry_failed
+    from grainbench.campaign.planning.from_config import make_plan
+    from grainbench.campaign.running.retry import retry_failed
 
     with chdir(folder), nullcontext() if inspecting else driver_lock():
         count = retry_failed(make_plan(config), dry_run=inspecting)

@@ -10,7 +10,7 @@ from typing import Any
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from grainbench.campaign.execute import FINISHED
+from grainbench.campaign.running.execute import FINISHED
 from grainbench.core.text import as_text
 
 _LISTED_CAUSES = 10

@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
-from grainbench.campaign.execute import FINISHED
 from grainbench.campaign.jobs import Job
 from grainbench.campaign.model_notes import ModelNotes
 from grainbench.campaign.plan import Plan
-from grainbench.campaign.sizing import expected_seconds
+from grainbench.campaign.planning.sizing import expected_seconds
+from grainbench.campaign.running.execute import FINISHED
 from grainbench.core.potential import Potential
 
 _SECONDS_BETWEEN_LINES = 20

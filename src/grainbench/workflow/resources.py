@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from grainbench.campaign import sizing
 from grainbench.campaign.jobs import Job
 from grainbench.campaign.plan import Plan
+from grainbench.campaign.planning import sizing
 from grainbench.core.config import Slurm
 
 _PLUGINS_GPU_TYPE = re.compile(r"[A-Za-z0-9_.]*")

@@ -5,12 +5,12 @@ import sys
 import time
 from pathlib import Path
 
-from grainbench.campaign.execute import run_job
 from grainbench.campaign.jobs import jobs_of
 from grainbench.campaign.loaded_code import notes_of
 from grainbench.campaign.model_notes import observed_process
 from grainbench.campaign.plan import Plan, store_of
 from grainbench.campaign.result_files import drafts_folder
+from grainbench.campaign.running.execute import run_job
 
 
 def main() -> None:
@@ -54,8 +54,8 @@ def _compute(plan: Plan, shard: Path, attempt: int, threads: int) -> None:
 
 def _score(plan: Plan, given: argparse.Namespace) -> None:
     # A job that computes should not pay for importing pandas.
-    from grainbench.campaign.publish import Progress, publish
-    from grainbench.campaign.scoring import score_track, tabulate
+    from grainbench.campaign.results.publish import Progress, publish
+    from grainbench.campaign.results.scoring import score_track, tabulate
 
     tracks, folder = {track.name: track for track in plan.tracks}, drafts_folder(plan)
     if given.tabulate:

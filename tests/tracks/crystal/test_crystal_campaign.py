@@ -9,7 +9,7 @@ from ase.calculators.emt import EMT
 
 import grainbench
 from grainbench.baselines.shipped import BASELINES, Baseline, Shipped
-from grainbench.core.doubts import Doubt, in_brief
+from grainbench.core.model_warnings import ModelWarning, in_brief
 
 from support.page import choose, leaderboard, shown
 
@@ -69,7 +69,9 @@ def test_warnings_stand_wherever_a_score_does(campaign, open_report):
     for text in (printed, verdict, *grainbench.load_results().scores["warnings"]):
         assert all(message in text for message in found["message"])
     assert f"WARNING wrong_ground_state: {found.loc['wrong_ground_state', 'message']}" in checked
-    assert [doubt.message for doubt in grainbench.evaluate(TWIN, EMT()).warnings] == found["message"].tolist()
+    assert [warning.message for warning in grainbench.evaluate(TWIN, EMT()).warnings] == found[
+        "message"
+    ].tolist()
     assert "Its twin is negative" in campaign.table("why.csv").set_index("rule").loc["twin", "sentence"]
 
 
@@ -136,9 +138,9 @@ def test_the_shipped_chgnet_is_warned_of_where_it_prefers_another_crystal(campai
     plan = campaign.plan({"potentials": ["emt"]})
 
     def warned(name):
-        entrant = Shipped(Baseline(BASELINES / name), plan)
+        results = Shipped(Baseline(BASELINES / name), plan)
         return {
-            (d.element, d.kind) for track in plan.tracks for d in track.warnings(entrant, track.rows(entrant))
+            (d.element, d.kind) for track in plan.tracks for d in track.warnings(results, track.rows(results))
         }
 
     kinds = ("wrong_ground_state", "negative_boundary")
@@ -147,8 +149,8 @@ def test_the_shipped_chgnet_is_warned_of_where_it_prefers_another_crystal(campai
 
 
 def test_many_warnings_of_a_kind_make_one_line():
-    doubts = [Doubt(element, "many", f"{element} is odd.") for element in ("K", "Rb", "Cs", "Ba")]
-    assert in_brief("x", [*doubts, Doubt("W", "one", "W is odd.")]) == [
+    warnings = [ModelWarning(element, "many", f"{element} is odd.") for element in ("K", "Rb", "Cs", "Ba")]
+    assert in_brief("x", [*warnings, ModelWarning("W", "one", "W is odd.")]) == [
         "x: many in K Rb Cs Ba. For example, K is odd.",
         "x: W is odd.",
     ]

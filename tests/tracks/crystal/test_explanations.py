@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from grainbench.core.doubts import Doubt
-from grainbench.reference.gbdb import reference_boundaries
-from grainbench.tracks.crystal.doubts import crystal_doubts
+from grainbench.core.model_warnings import ModelWarning
+from grainbench.reference.datasets.gbdb import reference_boundaries
 from grainbench.tracks.crystal.explanations import RULES, Case, explain
+from grainbench.tracks.crystal.model_warnings import crystal_warnings
 from grainbench.tracks.crystal.references import references_of, why_none
 from grainbench.tracks.crystal.stage import Measured
 from grainbench.tracks.crystal.surfaces import Parts
@@ -82,16 +82,16 @@ def test_a_misplaced_reference_excuses_no_model(element):
     parent = next(boundary.parent for boundary in reference_boundaries() if boundary.element == element)
     references = references_of(parent, {})
     assert "e_fcc" not in references and "ground state" in why_none(parent, "e_fcc")
-    doubts = crystal_doubts(
+    warnings = crystal_warnings(
         parent, references, lambda task: Measured(e_fcc=-0.008) if task.kind == "fcc" else None
     )
-    assert [doubt.kind for doubt in doubts] == ["wrong_ground_state"]
+    assert [warning.kind for warning in warnings] == ["wrong_ground_state"]
 
 
 def test_an_error_with_no_pattern_is_called_unexplained():
     scattered = {"gammas": {TWIN: 0.5, TILT: 0.3}, "scale": 0.6, "scale_share": 0.3}
     assert NOTHING in said(**scattered, values={"surface_111": 0.65})["unexplained"]
-    warned = said(**scattered, doubts=[Doubt("Cu", "unstable_crystal", "fcc Cu is unstable.")])
+    warned = said(**scattered, warnings=[ModelWarning("Cu", "unstable_crystal", "fcc Cu is unstable.")])
     assert (
         "do not show that this is the whole cause" in warned["unexplained"] and "unstable_crystal" in warned
     )
@@ -133,7 +133,7 @@ def test_parts_of_opposite_sign_are_said_to_cancel():
 )
 def test_a_lower_lattice_is_wrong_only_if_dft_disagrees(gap, dft, from_dft, warned):
     parent, references = replace(TWIN.parent, from_dft=from_dft), {} if dft is None else {"e_hcp": dft}
-    doubts = crystal_doubts(
+    warnings = crystal_warnings(
         parent, references, lambda task: Measured(e_hcp=gap) if task.kind == "hcp" else None
     )
-    assert [doubt.kind for doubt in doubts] == ["wrong_ground_state"] * warned
+    assert [warning.kind for warning in warnings] == ["wrong_ground_state"] * warned

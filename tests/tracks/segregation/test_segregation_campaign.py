@@ -11,7 +11,7 @@ from ase.calculators.emt import EMT
 
 from grainbench.baselines.shipped import BASELINES, Baseline, Shipped
 from grainbench.core.errors import InputError
-from grainbench.reference.sources import ZR
+from grainbench.reference.datasets.sources import ZR
 
 from support.cells import JM2, area, eam, relaxed, relaxed_crystal
 from support.page import in_modules, shown

@@ -9,7 +9,7 @@ import pytest
 
 from grainbench.core.errors import InputError
 from grainbench.core.paths import ROOT
-from grainbench.reference import pairing
+from grainbench.tracks.separation import pairing
 
 EXAMPLE = ROOT / "examples" / "corpus"
 AREA = 2 * 2.5385**2 * 3**0.5 / 2

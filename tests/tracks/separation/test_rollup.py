@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from grainbench.core.grid import Values, long_table
-from grainbench.reference.corpus import PAIR_TYPES
+from grainbench.tracks.separation.corpus import PAIR_TYPES
 from grainbench.tracks.separation.rollup import score_pairs
 from grainbench.tracks.separation.rows import join_pairs, pair_values
 from grainbench.tracks.separation.views import view_of

@@ -73,7 +73,7 @@ export const openableMarks = (/** @type {Standing} */ row) => html("span", { cla
 
 function pickAndShow({ potential }) {
   pick("a", potential);
-  if (state.a === potential) document.querySelector("#trust:has(.doubt)")?.scrollIntoView({ block: "nearest" });
+  if (state.a === potential) document.querySelector("#trust:has(.model-warning)")?.scrollIntoView({ block: "nearest" });
 }
 
 function narrowingInWords(/** @type {View} */ view) {

@@ -21,9 +21,9 @@ export function verdictBox(/** @type {View} */ view, gaveWay) {
   return html("div", { id: "verdict" },
     html("div", { class: "choosers" }, SIDES.map((_, side) => chooser(view, side))),
     focusWarning(view, gaveWay),
-    html("div", { id: "trust" }, html("h2", {}, "Can I trust it?"), view.is_prediction ? predictionOf(view, a) : trustOf(view, a), doubtsOf(a), otherScores()),
+    html("div", { id: "trust" }, html("h2", {}, "Can I trust it?"), view.is_prediction ? predictionOf(view, a) : trustOf(view, a), warningsOf(a), otherScores()),
     !view.is_prediction && [html("h2", {}, "How does it compare?"), verdictOf(view, a)],
-    b && doubtsOf(b),
+    b && warningsOf(b),
   );
 }
 
@@ -101,7 +101,7 @@ export const narrowingOf = cached((/** @type {View} */ view) => {
   return new Map(labelsIn(view).flatMap((label, at) => (rows.some((own) => isScored(own[at])) && causes(at).length ? [[label.item, causes(at)]] : [])));
 });
 
-function doubtsOf(/** @type {Standing} */ { potential, label, shipped, n, n_failed, n_attempted, warnings, theory_warning }) {
+function warningsOf(/** @type {Standing} */ { potential, label, shipped, n, n_failed, n_attempted, warnings, theory_warning }) {
   const failed = distinct(data.failures.filter((row) => row.potential === label && isFailure(row)).map((row) => row.track));
   const elsewhere = failed.filter((track) => !n_failed || track !== quantity().track);
   return [
@@ -110,7 +110,7 @@ function doubtsOf(/** @type {Standing} */ { potential, label, shipped, n, n_fail
       n_failed > 0 && `${label} failed on ${n_failed} of ${count(n_attempted, ...quantity().noun)}, which no score here includes. `,
       elsewhere.length > 0 && [`${n_failed ? "It also" : label} has failures outside this score, in `, listed(elsewhere), ". "],
       sectionLink("not-scored", "See the causes.")),
-    warnings.map((text) => html("p", { class: "warning doubt" }, `! ${text}`)),
+    warnings.map((text) => html("p", { class: "warning model-warning" }, `! ${text}`)),
     theory_warning && note(`‡ ${theory_warning}`),
   ];
 }

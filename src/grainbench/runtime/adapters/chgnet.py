@@ -14,9 +14,9 @@ from chgnet.model.model import CHGNet
 
 from grainbench.core.engine import Answer
 from grainbench.core.potential import ModelSpec
+from grainbench.runtime.adapters.chgnet_forward import site_energies
+from grainbench.runtime.adapters.chgnet_graph import Graph, distinct_terms, graph_of, terms_of
 from grainbench.runtime.batching import BatchedModel, split_answers
-from grainbench.runtime.chgnet_forward import site_energies
-from grainbench.runtime.chgnet_graph import Graph, distinct_terms, graph_of, terms_of
 from grainbench.runtime.model import Model, torch_device
 
 

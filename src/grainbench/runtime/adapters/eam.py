@@ -19,7 +19,7 @@ from grainbench.runtime.adapters.eam_file import Tables, read_tables
 from grainbench.runtime.adapters.eam_splines import Splines
 from grainbench.runtime.bonds import bonds_within
 from grainbench.runtime.model import Model, voigt
-from grainbench.runtime.stiffness import sums_by_atom
+from grainbench.runtime.optimisers.stiffness import sums_by_atom
 
 
 class _Calculator(Calculator):

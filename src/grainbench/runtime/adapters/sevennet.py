@@ -19,9 +19,9 @@ from torch_geometric.data import Batch
 from grainbench.core.engine import Answer
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.potential import ModelSpec
+from grainbench.runtime.adapters.sevennet_forward import Convolver
 from grainbench.runtime.batching import BatchedModel, split_answers, totals
 from grainbench.runtime.model import Model, torch_device
-from grainbench.runtime.sevennet_forward import Convolver
 
 _AS_VOIGT = [0, 1, 2, 4, 5, 3]
 

@@ -7,12 +7,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from grainbench.core.boundary import Boundary, Parent
-from grainbench.core.doubts import Doubt
+from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.core.values import Quantity
 from grainbench.quantities.gamma import GAMMA, is_wrongly_negative
-from grainbench.tracks.crystal.doubts import WRONG_GROUND_STATE
 from grainbench.tracks.crystal.elastic import UNSTABLE
+from grainbench.tracks.crystal.model_warnings import WRONG_GROUND_STATE
 from grainbench.tracks.crystal.quantities import LATTICES, QUANTITIES, SURFACE, quantity_of
 from grainbench.tracks.crystal.surfaces import Parts, surface_of
 
@@ -54,7 +54,7 @@ class Case:
     values: Mapping[str, float]
     references: Mapping[str, float]
     parts: Sequence[Parts]
-    doubts: Sequence[Doubt]
+    warnings: Sequence[ModelWarning]
     n_failed: int = 0  # of the boundaries that `gammas` lacks
 
     @property
@@ -80,8 +80,10 @@ class Case:
 
 def explain(case: Case) -> list[Sentence]:
     warned = [
-        Sentence(doubt.kind, f"Its {doubt.message}", _named(case, "c" if doubt.kind == UNSTABLE else "e_"))
-        for doubt in case.doubts
+        Sentence(
+            warning.kind, f"Its {warning.message}", _named(case, "c" if warning.kind == UNSTABLE else "e_")
+        )
+        for warning in case.warnings
     ]
     return [*_energies(case), *_failures(case), *warned, *_negatives(case), *_separation(case)]
 
@@ -138,7 +140,7 @@ def _with_company(case: Case, sentence: Sentence, too_low: bool) -> Sentence:
 
 
 def _no_cause(case: Case) -> str:
-    if case.doubts or any(sentence.rule == "twin" for sentence in _negatives(case)):
+    if case.warnings or any(sentence.rule == "twin" for sentence in _negatives(case)):
         return "Its crystal is at fault too, but the numbers do not show that this is the whole cause."
     if not any(map(case.compared, QUANTITIES)):
         return "Its crystal has no reference to compare with, so nothing measured explains that."

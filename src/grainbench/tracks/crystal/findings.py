@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from grainbench.core.boundary import AnyCrystal, Boundary
-from grainbench.core.entrant import Entrant
 from grainbench.core.errors import UNSUPPORTED_ELEMENT
 from grainbench.core.grid import Grid, Values
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.tables import as_columns
 from grainbench.core.track import Findings
 from grainbench.core.values import FAILED, PENDING, View
-from grainbench.quantities.diagnosis import diagnose_entrants
+from grainbench.quantities.diagnosis import diagnose_potentials
 from grainbench.quantities.gamma import GAMMA, bases_for, source_keys, view_of
 from grainbench.quantities.wsep import WSEP
 from grainbench.stages.bulk import BULK
@@ -45,12 +45,12 @@ class GammaView(NamedTuple):
 Scales = dict[tuple[GammaView, str, str, str], tuple[float, float]]
 
 
-def findings_of(track: CrystalTrack, entrants: Sequence[Entrant], values: Values) -> Findings:
+def findings_of(track: CrystalTrack, all_results: Sequence[PotentialResults], values: Values) -> Findings:
     boundaries = {boundary.gb_id: boundary for boundary in track.scope.boundaries}
     cleaved = {pair_name(boundaries[gb_id]): boundaries[gb_id] for gb_id in track.cleaved}
     protocols = values.protocols(GAMMA.key) if track.protocol else []
     wsep_grid, grids = values.grid(View(WSEP)), _gamma_grids(track, protocols or [""], values)
-    scales = _scales(track, protocols, entrants, values)
+    scales = _scales(track, protocols, all_results, values)
     places = {
         view: _by_parent([boundaries[gb_id] for gb_id in grid.items.index]) for view, grid in grids.items()
     }
@@ -60,14 +60,14 @@ def findings_of(track: CrystalTrack, entrants: Sequence[Entrant], values: Values
         for source in track.scope.sources
     }
     tables, splits, sentences = [], [], []
-    for number, entrant in enumerate(entrants):
-        rows = track.rows(entrant)
+    for number, results in enumerate(all_results):
+        rows = track.rows(results)
         tables.append(rows[~rows["state"].isin([UNSUPPORTED_ELEMENT, PENDING])].assign(potential=number))
         errors = zip(wsep_grid.items.index, wsep_grid.errors[number].tolist(), strict=True)
         scored = {cleaved[item]: error for item, error in errors if item in cleaved and not isnan(error)}
-        parts = {boundary: found for boundary in scored if (found := parts_of_error(boundary, entrant))}
+        parts = {boundary: found for boundary in scored if (found := parts_of_error(boundary, results))}
         splits += [(number, b.gb_id, b.element, scored[b], *found) for b, found in parts.items()]
-        for crystal in _crystals(track, entrant, rows):
+        for crystal in _crystals(track, results, rows):
             parent = crystal.parent
             own_parts = [(b.source, found) for b, found in parts.items() if b.parent == parent]
             # Most views hold the same boundaries and values, and the page keeps each sentence once.
@@ -82,7 +82,7 @@ def findings_of(track: CrystalTrack, entrants: Sequence[Entrant], values: Values
                 n_failed = int(failed[view][number, columns].sum())
                 if (key := (view.source, gammas.tobytes(), n_failed)) not in said:
                     scale, share = scales.get(
-                        (view, entrant.label, parent.element, parent.prototype), (None, None)
+                        (view, results.label, parent.element, parent.prototype), (None, None)
                     )
                     case = replace(
                         crystal,
@@ -108,8 +108,8 @@ def findings_of(track: CrystalTrack, entrants: Sequence[Entrant], values: Values
     shown = ["potential", "element", "prototype", "quantity", "value", "unit", "reference", "reason"]
     return Findings(
         {
-            "why.csv": _own(_of_the_headline(why, list(grids), track.protocol), entrants),
-            "wsep_parts.csv": _own(pd.DataFrame(splits, columns=_PARTS), entrants),
+            "why.csv": _own(_of_the_headline(why, list(grids), track.protocol), all_results),
+            "wsep_parts.csv": _own(pd.DataFrame(splits, columns=_PARTS), all_results),
         },
         {
             "rules": RULES,
@@ -140,13 +140,13 @@ def _by_parent(boundaries: Sequence[Boundary]) -> dict[AnyCrystal, tuple[list[Bo
     return found
 
 
-def _crystals(track: CrystalTrack, entrant: Entrant, rows: pd.DataFrame) -> Iterator[Case]:
+def _crystals(track: CrystalTrack, results: PotentialResults, rows: pd.DataFrame) -> Iterator[Case]:
     """Each as a case that has no boundaries yet."""
     measured: defaultdict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for row in rows.dropna(subset="value").to_dict("records"):
         measured[row["element"], row["prototype"]][row["quantity"]] = row["value"]
     for parent, references in track.references.items():
-        if bulk := entrant.result(BULK.task(parent)):
+        if bulk := results.result(BULK.task(parent)):
             yield Case(
                 parent,
                 bulk.a0,
@@ -156,14 +156,14 @@ def _crystals(track: CrystalTrack, entrant: Entrant, rows: pd.DataFrame) -> Iter
                 values=measured[parent.element, parent.prototype],
                 references=references,
                 parts=[],
-                doubts=track.doubts_of(parent, entrant.outcome),
+                warnings=track.warnings_of(parent, results.outcome),
             )
 
 
 def _scales(
-    track: CrystalTrack, protocols: Sequence[str], entrants: Sequence[Entrant], values: Values
+    track: CrystalTrack, protocols: Sequence[str], all_results: Sequence[PotentialResults], values: Values
 ) -> Scales:
-    table = diagnose_entrants(track.scope.boundaries, protocols, entrants, values)
+    table = diagnose_potentials(track.scope.boundaries, protocols, all_results, values)
     return {
         (GammaView(row.source, row.protocol, row.basis), row.potential, row.element, row.prototype): (
             row.scale,
@@ -183,6 +183,6 @@ def _of_the_headline(why: pd.DataFrame, views: Sequence[GammaView], protocol: st
     return table.dropna(subset="source")
 
 
-def _own(table: pd.DataFrame, entrants: Sequence[Entrant]) -> pd.DataFrame:
-    labels = {number: entrant.label for number, entrant in enumerate(entrants) if not entrant.shipped}
+def _own(table: pd.DataFrame, all_results: Sequence[PotentialResults]) -> pd.DataFrame:
+    labels = {number: results.label for number, results in enumerate(all_results) if not results.shipped}
     return table.assign(potential=table["potential"].map(labels)).dropna(subset="potential")

@@ -8,10 +8,11 @@ import pandas as pd
 
 from grainbench.core.boundary import Parent
 from grainbench.core.errors import InputError, unknown
+from grainbench.core.text import plain
 from grainbench.core.units import FACTORS
-from grainbench.reference.notation import index_readings
-from grainbench.reference.parents import element_symbol
-from grainbench.reference.sheet import plain, read_sheet, split_header, squeezed, unit_key
+from grainbench.reference.structures.parents import element_symbol
+from grainbench.reference.tables.notation import index_readings
+from grainbench.reference.tables.sheet import read_sheet, split_header, squeezed, unit_key
 from grainbench.tracks.crystal.quantities import SCORED_AS, SURFACE, measures_of, quantity_of, surface_measure
 
 MAX_ROWS = 10_000

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from grainbench.core.boundary import Boundary, Parent
-from grainbench.core.entrant import Entrant
 from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Excluded, Failure, Result
 from grainbench.core.track import Problem
 from grainbench.core.values import EXCLUDED, OUTLIER, PENDING, SCORED, UNSCORED
@@ -40,14 +40,14 @@ class _Reading(NamedTuple):
     code: str = ""
 
 
-def crystal_rows(lines: Sequence[Line], entrant: Entrant) -> pd.DataFrame:
+def crystal_rows(lines: Sequence[Line], results: PotentialResults) -> pd.DataFrame:
     outcomes = {
-        parent: {kind: entrant.outcome(task) for kind, task in CRYSTAL.tasks_of(parent).items()}
+        parent: {kind: results.outcome(task) for kind, task in CRYSTAL.tasks_of(parent).items()}
         for parent in {line.parent for line in lines}
     }
     rows = []
     for line in lines:
-        parent, (value, state, reason, code) = line.parent, _reading(line, outcomes[line.parent], entrant)
+        parent, (value, state, reason, code) = line.parent, _reading(line, outcomes[line.parent], results)
         if state == SCORED and line.reference is None:
             state, reason = UNSCORED, reason or why_none(parent, line.measure)
         identity = (parent.element, parent.family, parent.prototype, line.measure)
@@ -59,11 +59,11 @@ def crystal_rows(lines: Sequence[Line], entrant: Entrant) -> pd.DataFrame:
     return table.astype(dict.fromkeys(table, str) | {"value": float, "reference": float})
 
 
-def _reading(line: Line, outcomes: Mapping[str, Result | None], entrant: Entrant) -> _Reading:
+def _reading(line: Line, outcomes: Mapping[str, Result | None], results: PotentialResults) -> _Reading:
     kind = measures_of(line.parent).get(line.measure)
     if not (kind or line.boundary):
         return _Reading(np.nan, EXCLUDED, "no boundary of this campaign is cleaved along it", _NOT_CLEAVED)
-    found = face_energy(line.boundary, "cleaved", entrant) if line.boundary else outcomes[str(kind)]
+    found = face_energy(line.boundary, "cleaved", results) if line.boundary else outcomes[str(kind)]
     if isinstance(found, float):
         return _Reading(found, SCORED)
     if isinstance(found, Failure):

@@ -9,7 +9,7 @@ from math import prod
 from grainbench.core.boundary import Parent
 from grainbench.core.method import Method
 from grainbench.core.results import Failed, Failure, Result
-from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
+from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
 from grainbench.geometry.crystals import Crystal
 from grainbench.stages.bulk import BULK, crystal_of, within_symmetry
 from grainbench.tracks.crystal.defects import LAYERS, SLIPS, fault_energies, vacancy_energy, vacancy_repeats
@@ -92,21 +92,21 @@ class CrystalStage(Stage[SmallCrystal, Measured]):
             return Cost(crystal.n_atoms, steps=5 if crystal.c is None else 70)
         return {"eos": Cost(1, points=7), "faults": Cost(LAYERS, steps=10 * SLIPS)}.get(task.kind, Cost(2, 8))
 
-    def compute(self, task: CrystalTask, bench: Bench) -> Measured | Failure:
+    def compute(self, task: CrystalTask, runner: TaskRunner) -> Measured | Failure:
         def measure() -> Measured | Failure:
-            probe = Probe(bench.engine)
+            probe = Probe(runner.engine)
             try:
-                return probe.with_cost(Measured(**self._values(task, bench, probe)))  # type: ignore[arg-type]
+                return probe.with_cost(Measured(**self._values(task, runner, probe)))  # type: ignore[arg-type]
             except NoValue as lack:
                 return probe.with_cost(Measured(lack=lack.code, reason=str(lack)))
             except Failed as failed:
                 return probe.with_cost(failed.failure)
 
-        return bench.once(task, measure)
+        return runner.once(task, measure)
 
-    def _values(self, task: CrystalTask, bench: Bench, probe: Probe) -> dict[str, float]:
+    def _values(self, task: CrystalTask, runner: TaskRunner, probe: Probe) -> dict[str, float]:
         parent = task.subject.parent
-        crystal, e0 = crystal_of(parent, bench), bench.need(BULK.task(parent)).e0
+        crystal, e0 = crystal_of(parent, runner), runner.need(BULK.task(parent)).e0
         if task.kind in LATTICES:
             other = Crystal.at_volume(parent.element, task.kind, crystal.volume_per_atom)
             relaxed = probe.relax(other.atoms(), within_symmetry(other))
@@ -117,7 +117,7 @@ class CrystalStage(Stage[SmallCrystal, Measured]):
             return {"bulk_modulus": fitted_modulus(crystal, probe)}
         if task.kind == "faults":
             return fault_energies(crystal, e0, probe)
-        if instability := bench.need(self.task(task.subject, "elastic")).instability:
+        if instability := runner.need(self.task(task.subject, "elastic")).instability:
             raise NoValue(UNSTABLE, f"a vacancy has no energy in an unstable crystal: {instability}")
         return {"vacancy": vacancy_energy(crystal, e0, probe)}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from grainbench.core.boundary import Boundary, Parent
-from grainbench.core.entrant import Entrant
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Excluded, Failure, Result
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.core.values import OUTLIER
@@ -47,12 +47,12 @@ def dft_surface(boundary: Boundary) -> float | None:
     return (boundary.dft_wsep_jm2 + boundary.dft_gb_energy) / 2
 
 
-def face_energy(boundary: Boundary, side: str, entrant: Entrant) -> float | Result | None:
+def face_energy(boundary: Boundary, side: str, results: PotentialResults) -> float | Result | None:
     """In J/m², of each surface of the cleaved cell, or each boundary of the uncleaved one; or why not."""
-    cell, bulk = entrant.outcome(CLEAVAGE.task(boundary, side)), entrant.result(BULK.task(boundary.parent))
+    cell, bulk = results.outcome(CLEAVAGE.task(boundary, side)), results.result(BULK.task(boundary.parent))
     if cell is None or isinstance(cell, Failure | Excluded):
         return cell
-    if is_outlier(cell.energy, limit := entrant.potential.energy_limit_ev):
+    if is_outlier(cell.energy, limit := results.potential.energy_limit_ev):
         return Measured(lack=OUTLIER, reason=outlier_message(side, limit))
     assert bulk and cell.n_atoms and cell.area
     return (
@@ -62,8 +62,8 @@ def face_energy(boundary: Boundary, side: str, entrant: Entrant) -> float | Resu
     )
 
 
-def parts_of_error(boundary: Boundary, entrant: Entrant) -> Parts | None:
-    gamma, surface = (face_energy(boundary, side, entrant) for side in _FACES)
+def parts_of_error(boundary: Boundary, results: PotentialResults) -> Parts | None:
+    gamma, surface = (face_energy(boundary, side, results) for side in _FACES)
     dft, dft_gamma = dft_surface(boundary), boundary.dft_gb_energy
     if isinstance(gamma, float) and isinstance(surface, float) and dft is not None and dft_gamma is not None:
         return Parts(2 * (surface - dft), dft_gamma - gamma)

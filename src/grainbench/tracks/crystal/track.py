@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 from grainbench.core.boundary import Boundary, Parent
 from grainbench.core.config import HomePath, Section
-from grainbench.core.doubts import Doubt
-from grainbench.core.entrant import Entrant
 from grainbench.core.files import existing_file
+from grainbench.core.model_warnings import ModelWarning
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Json, Result
 from grainbench.core.stage import AnyTask
 from grainbench.core.track import CrystalCheck, Findings, Problem, Scope, Track
 from grainbench.core.values import Board, View
 from grainbench.quantities.gamma import GAMMA
 from grainbench.stages.cleave import CLEAVAGE
-from grainbench.tracks.crystal.doubts import crystal_doubts
+from grainbench.tracks.crystal.model_warnings import crystal_warnings
 from grainbench.tracks.crystal.quantities import QUANTITIES, SURFACE, measures_of, quantity_of
 from grainbench.tracks.crystal.references import references_of
 from grainbench.tracks.crystal.stage import CRYSTAL, CrystalTask
@@ -63,7 +63,7 @@ class CrystalTrack(Track):
     @classmethod
     def early_warnings(cls, scope: Scope, config: Any, directory: Path) -> CrystalCheck:
         track = cls.planned(scope, config, directory, ())
-        return lambda parent, bench: track.doubts_of(parent, bench.result)
+        return lambda parent, runner: track.warnings_of(parent, runner.result)
 
     def beside(self, others: Sequence[Track]) -> Track:
         tasks = (task for other in others for task in other.tasks())
@@ -71,15 +71,17 @@ class CrystalTrack(Track):
             view.protocol for other in others for view in other.headlines() if view.quantity == GAMMA
         )
         # A user's own cell is cut as it stands, which need not leave a clean surface.
-        cleaved = dict.fromkeys(t.item for t in tasks if t.stage is CLEAVAGE and not t.subject.specimen)
+        cleaved = dict.fromkeys(t.item for t in tasks if t.stage is CLEAVAGE and not t.subject.user_cell)
         return replace(self, cleaved=tuple(cleaved), protocol=next(protocols, ""))
 
     def tasks(self) -> Iterator[AnyTask]:
         for parent in self.scope.parents:
             yield from CRYSTAL.tasks_of(parent).values()
 
-    def doubts_of(self, parent: Parent, outcome_of: Callable[[CrystalTask], Result | None]) -> list[Doubt]:
-        return list(crystal_doubts(parent, self.references[parent], outcome_of))
+    def warnings_of(
+        self, parent: Parent, outcome_of: Callable[[CrystalTask], Result | None]
+    ) -> list[ModelWarning]:
+        return list(crystal_warnings(parent, self.references[parent], outcome_of))
 
     @cached_property
     def references(self) -> dict[Parent, dict[str, float]]:
@@ -89,18 +91,20 @@ class CrystalTrack(Track):
                 found[parent].setdefault(measure, energy)
         return found
 
-    def rows(self, entrant: Entrant) -> pd.DataFrame:
+    def rows(self, results: PotentialResults) -> pd.DataFrame:
         from grainbench.tracks.crystal.rows import crystal_rows
 
-        return crystal_rows(self._lines, entrant)
+        return crystal_rows(self._lines, results)
 
-    def problems(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Problem]:
+    def problems(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[Problem]:
         from grainbench.tracks.crystal.rows import crystal_problems
 
         return crystal_problems(rows)
 
-    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Doubt]:
-        return [doubt for parent in self.scope.parents for doubt in self.doubts_of(parent, entrant.outcome)]
+    def warnings(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[ModelWarning]:
+        return [
+            warning for parent in self.scope.parents for warning in self.warnings_of(parent, results.outcome)
+        ]
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         from grainbench.tracks.crystal.rows import crystal_values
@@ -135,10 +139,10 @@ class CrystalTrack(Track):
         }
         return pd.DataFrame.from_dict(labels, "index")
 
-    def findings(self, entrants: Sequence[Entrant], values: Values) -> Findings:
+    def findings(self, all_results: Sequence[PotentialResults], values: Values) -> Findings:
         from grainbench.tracks.crystal.findings import findings_of
 
-        return findings_of(self, entrants, values)
+        return findings_of(self, all_results, values)
 
     @cached_property
     def _surfaces(self) -> dict[tuple[Parent, str], Boundary]:

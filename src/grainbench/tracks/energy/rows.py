@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from grainbench.core.boundary import DFT_COLUMNS, IDENTITY_COLUMNS, Boundary
-from grainbench.core.entrant import Entrant
 from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
 from grainbench.core.method import Method
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Excluded, Failure, Result
 from grainbench.core.track import Problem, Scope
 from grainbench.core.values import EXCLUDED, FAILED, OUTLIER, PENDING, SCORED, UNSCORED
@@ -35,7 +35,7 @@ MAX_EXCESS_VOLUME = 5.0  # Å
 
 
 def boundary_rows(
-    scope: Scope, protocols: Sequence[str], search: Search | None, entrant: Entrant
+    scope: Scope, protocols: Sequence[str], search: Search | None, results: PotentialResults
 ) -> pd.DataFrame:
     def columns_of(*shown: str) -> dict[str, type]:
         kinds = {"g": float, "ev": float, "error": str, "algo": str}
@@ -55,11 +55,11 @@ def boundary_rows(
     types |= {"rich": str, "rich_low": str, "g_low": float, "rich_high": str, "g_high": float}
     types |= {"_subset": str, "_lacks_an_end": bool}
     # Results shipped without `best` would have one on just the few boundaries that have no DFT start.
-    if entrant.shipped and not has_best(entrant.shipped["protocols"]):
+    if results.shipped and not has_best(results.shipped["protocols"]):
         picks = ["hybrid"]
     sources = source_keys(scope.boundaries)
     rows = [
-        _row(boundary, starts, picks, headline_protocol(protocols), search, entrant, scope.method)
+        _row(boundary, starts, picks, headline_protocol(protocols), search, results, scope.method)
         | {"_subset": subset_of(boundary.family, sources[boundary.source])}
         for boundary in scope.boundaries
         if protocols
@@ -73,13 +73,13 @@ def _row(
     picks: list[str],
     headline: str,
     search: Search | None,
-    entrant: Entrant,
+    results: PotentialResults,
     method: Method,
 ) -> dict[str, object]:
-    bulk = entrant.result(BULK.task(boundary.parent))
-    built, scan = entrant.result(BUILD.task(boundary)), entrant.result(SCAN.task(boundary))
+    bulk = results.result(BULK.task(boundary.parent))
+    built, scan = results.result(BUILD.task(boundary)), results.result(SCAN.task(boundary))
     variant = built.build_variant if built else None
-    outcomes: dict[str, Result | None] = {s: entrant.outcome(RELAX.task(boundary, s)) for s in starts}
+    outcomes: dict[str, Result | None] = {s: results.outcome(RELAX.task(boundary, s)) for s in starts}
     sizes = {start: found.n_atoms for start, found in outcomes.items() if isinstance(found, RelaxedBoundary)}
     row = boundary.row() | {"has_dft_start": boundary.has_relaxed_cell, "build_variant": variant}
     row |= {"n_atoms": sizes.get("zero", sizes.get("shifted")), "n_atoms_shift": sizes.get("shifted")}
@@ -95,7 +95,7 @@ def _row(
     row["g_lower"] = lower_of_both(boundary, outcomes, variant, method)
     best = lowest_that_counts(outcomes, variant, method)
     if search:
-        outcomes[SEARCH] = entrant.outcome(search.task(boundary))
+        outcomes[SEARCH] = results.outcome(search.task(boundary))
     picked = {protocol: picked_start(boundary, protocol, outcomes, variant, method) for protocol in picks}
     if picked.get("best"):
         row["best_start"] = best
@@ -109,9 +109,9 @@ def _row(
 
 def _range(boundary: Boundary, outcome: Result | None) -> dict[str, object]:
     """Off the crystal's composition, the ends at which γ is lowest and highest."""
-    if not (boundary.specimen and isinstance(outcome, RelaxedBoundary) and outcome.gamma_ends):
+    if not (boundary.user_cell and isinstance(outcome, RelaxedBoundary) and outcome.gamma_ends):
         return {}
-    names, end = boundary.specimen.end_names, boundary.specimen.end
+    names, end = boundary.user_cell.end_names, boundary.user_cell.end
     ends = sorted(zip(outcome.gamma_ends, names, strict=True))
     columns = zip(("g_low", "rich_low", "g_high", "rich_high"), (*ends[0], *ends[-1]), strict=True)
     return dict(columns) | {"rich": "middle" if end is None else names[end]}
@@ -174,16 +174,16 @@ def _paired(states: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 def boundary_problems(
-    scope: Scope, protocols: Sequence[str], search: Search | None, entrant: Entrant
+    scope: Scope, protocols: Sequence[str], search: Search | None, results: PotentialResults
 ) -> Iterator[Problem]:
     low, high = scope.method.gamma_window
     for boundary in scope.boundaries if protocols else ():
-        item, built = boundary.gb_id, entrant.outcome(BUILD.task(boundary))
+        item, built = boundary.gb_id, results.outcome(BUILD.task(boundary))
         if isinstance(built, Failure) and built.error == UNSUPPORTED_ELEMENT:
             yield Problem(item, error_class=built.error, message=built.message)
             continue
         for start, task in planned_tasks(boundary, protocols, search):
-            found = entrant.outcome(task)
+            found = results.outcome(task)
             if isinstance(found, Excluded):
                 yield Problem(
                     item, protocol=start, exclusion=found.exclusion, message=EXCLUSIONS[found.exclusion]

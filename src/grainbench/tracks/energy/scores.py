@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from grainbench.core.boundary import Boundary
-from grainbench.core.entrant import Entrant
 from grainbench.core.grid import Values
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.values import ALL
 from grainbench.quantities.gamma import EXCESS_VOLUME, GAMMA, bases_for, families_of, source_keys, view_of
 from grainbench.stages.build import BUILD
@@ -31,19 +31,22 @@ _OF_VOLUME |= {"bias": "ev_bias_a", "pearson": "ev_pearson_r"}
 def score_boundaries(
     values: Values, boundaries: Sequence[Boundary], protocols: Sequence[str]
 ) -> pd.DataFrame:
-    table = _by_entrant(values, boundaries, protocols, range(len(values.entrants)))
+    table = _by_potential(values, boundaries, protocols, range(len(values.potentials)))
     return _typed(pd.DataFrame(table.to_dict("records") + _fleet(table), columns=COLUMNS))
 
 
 def score_shipped(
-    values: Values, boundaries: Sequence[Boundary], protocols: Sequence[str], entrants: Sequence[Entrant]
+    values: Values,
+    boundaries: Sequence[Boundary],
+    protocols: Sequence[str],
+    all_results: Sequence[PotentialResults],
 ) -> pd.DataFrame:
     shipped = {
-        number: entrant.potential
-        for number, entrant in enumerate(entrants)
-        if entrant.shipped and entrant.table(BUILD).num_rows
+        number: results.potential
+        for number, results in enumerate(all_results)
+        if results.shipped and results.table(BUILD).num_rows
     }
-    table = _typed(_by_entrant(values, boundaries, protocols, list(shipped)))
+    table = _typed(_by_potential(values, boundaries, protocols, list(shipped)))
     return table.assign(
         potential=[shipped[number].name for number in table.index],
         partial=table["n_pending"] > 0,
@@ -52,25 +55,25 @@ def score_shipped(
     )
 
 
-def _by_entrant(
-    values: Values, boundaries: Sequence[Boundary], protocols: Sequence[str], entrants: Sequence[int]
+def _by_potential(
+    values: Values, boundaries: Sequence[Boundary], protocols: Sequence[str], all_results: Sequence[int]
 ) -> pd.DataFrame:
-    """Indexed by the entrant's number."""
+    """Indexed by the results's number."""
     tables, sources = [], source_keys(boundaries)
     views = itertools.product(sources, protocols, families_of(boundaries), bases_for(protocols))
-    for source, protocol, family, basis in views if entrants else ():
+    for source, protocol, family, basis in views if all_results else ():
         keys = protocol, family, basis
         gamma, volume = (
-            score(values.grid(view_of(quantity, *keys, sources[source])).of_entrants(entrants), quantity)
+            score(values.grid(view_of(quantity, *keys, sources[source])).of_potentials(all_results), quantity)
             for quantity in (GAMMA, EXCESS_VOLUME)
         )
         table = gamma.rename(columns=_OF_GAMMA).join(volume[list(_OF_VOLUME)].rename(columns=_OF_VOLUME))
-        tables.append(table.set_axis(entrants).assign(**dict(zip(KEYS[1:], (*keys, source), strict=True))))
+        tables.append(table.set_axis(all_results).assign(**dict(zip(KEYS[1:], (*keys, source), strict=True))))
     table = (
         (pd.concat(tables) if tables else pd.DataFrame()).reindex(columns=COLUMNS).sort_index(kind="stable")
     )
     return table.assign(
-        potential=[values.entrants[number] for number in table.index],
+        potential=[values.potentials[number] for number in table.index],
         n_excluded=table["n_attempted"] - table["n"],
     )
 

@@ -12,12 +12,12 @@ from pydantic import Field
 
 from grainbench.core.boundary import Boundary
 from grainbench.core.config import Section, Several, one_of
-from grainbench.core.doubts import Doubt
-from grainbench.core.entrant import Entrant
 from grainbench.core.errors import InputError
+from grainbench.core.model_warnings import ModelWarning
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask
-from grainbench.core.track import Exhibit, Findings, Problem, Scope, Track
+from grainbench.core.track import ExportItem, Findings, Problem, Scope, Track
 from grainbench.core.values import Board, Quantity, View
 from grainbench.quantities.gamma import (
     EXCESS_VOLUME,
@@ -30,7 +30,7 @@ from grainbench.quantities.gamma import (
     view_of,
 )
 from grainbench.stages.build import BUILD
-from grainbench.tracks.energy.doubts import negative_doubts, specimen_doubts, spelling_doubts
+from grainbench.tracks.energy.model_warnings import negative_warnings, spelling_warnings, user_cell_warnings
 from grainbench.tracks.energy.protocols import (
     PROTOCOLS,
     SUFFIX,
@@ -38,7 +38,7 @@ from grainbench.tracks.energy.protocols import (
     picked_start,
     planned_tasks,
 )
-from grainbench.tracks.energy.search.findings import search_doubts, searches_in, searches_in_words
+from grainbench.tracks.energy.search.findings import search_warnings, searches_in, searches_in_words
 from grainbench.tracks.energy.search.settings import SearchSettings
 from grainbench.tracks.energy.search.stage import PLACES, Search, search_stage
 
@@ -84,25 +84,25 @@ class EnergyTrack(Track):
     def facts(self) -> Json:
         return {"protocols": self.protocols} | ({"search": self.search.model_dump()} if self.search else {})
 
-    def rows(self, entrant: Entrant) -> pd.DataFrame:
+    def rows(self, results: PotentialResults) -> pd.DataFrame:
         from grainbench.tracks.energy.rows import boundary_rows
 
-        return boundary_rows(self.scope, self.protocols, self._search, entrant)
+        return boundary_rows(self.scope, self.protocols, self._search, results)
 
-    def problems(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Problem]:
+    def problems(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[Problem]:
         from grainbench.tracks.energy.rows import boundary_problems
 
-        return boundary_problems(self.scope, self.protocols, self._search, entrant)
+        return boundary_problems(self.scope, self.protocols, self._search, results)
 
-    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterator[Doubt]:
+    def warnings(self, results: PotentialResults, rows: pd.DataFrame) -> Iterator[ModelWarning]:
         gammas = rows.get(f"g_{SUFFIX[headline_protocol(self.protocols)]}", ()) if self.protocols else ()
-        yield from negative_doubts(zip(self.scope.boundaries, gammas, strict=False))
-        yield from spelling_doubts(rows) if "hybrid" in self.protocols else ()
+        yield from negative_warnings(zip(self.scope.boundaries, gammas, strict=False))
+        yield from spelling_warnings(rows) if "hybrid" in self.protocols else ()
         if search := self._search:
             for boundary, best in zip(self.scope.boundaries, rows["g_best"], strict=True):
-                yield from search_doubts(boundary, entrant.outcome(search.task(boundary)), best)
+                yield from search_warnings(boundary, results.outcome(search.task(boundary)), best)
         yield from dict.fromkeys(
-            d for b in self.scope.boundaries for d in specimen_doubts(b, entrant.outcome)
+            d for b in self.scope.boundaries for d in user_cell_warnings(b, results.outcome)
         )
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -162,60 +162,62 @@ class EnergyTrack(Track):
         }
         return pd.DataFrame.from_dict(labels, "index")
 
-    def findings(self, entrants: Sequence[Entrant], values: Values) -> Findings:
+    def findings(self, all_results: Sequence[PotentialResults], values: Values) -> Findings:
         from grainbench.core.tables import as_columns
-        from grainbench.quantities.diagnosis import diagnose_entrants
+        from grainbench.quantities.diagnosis import diagnose_potentials
         from grainbench.tracks.energy.scores import score_shipped
 
-        diagnosis = diagnose_entrants(self.scope.boundaries, self.protocols, entrants, values)
-        own = diagnosis["potential"].isin([entrant.label for entrant in entrants if not entrant.shipped])
-        numbers = diagnosis["potential"].map({entrant.label: at for at, entrant in enumerate(entrants)})
-        searches = [self._searches(entrant) for entrant in entrants]
+        diagnosis = diagnose_potentials(self.scope.boundaries, self.protocols, all_results, values)
+        own = diagnosis["potential"].isin([results.label for results in all_results if not results.shipped])
+        numbers = diagnosis["potential"].map({results.label: at for at, results in enumerate(all_results)})
+        searches = [self._searches(results) for results in all_results]
         return Findings(
             {
-                "baselines.csv": score_shipped(values, self.scope.boundaries, self.protocols, entrants),
+                "baselines.csv": score_shipped(values, self.scope.boundaries, self.protocols, all_results),
                 "diagnosis.csv": diagnosis[own],
             },
             {
                 "diagnosis": as_columns(diagnosis.drop(columns="magnetic").assign(potential=numbers)),
-                "lower": [self._lower_gammas(entrant) for entrant in entrants],
+                "lower": [self._lower_gammas(results) for results in all_results],
                 "searches": searches,
             },
             [
                 line
-                for entrant, found in zip(entrants, searches, strict=True)
-                for line in searches_in_words(entrant.label, found)
+                for results, found in zip(all_results, searches, strict=True)
+                for line in searches_in_words(results.label, found)
             ],
         )
 
-    def exhibits(self) -> Iterator[Exhibit]:
+    def export_items(self) -> Iterator[ExportItem]:
         for boundary in self.scope.boundaries:
             tasks = planned_tasks(boundary, self.protocols, self._search)
-            yield Exhibit(boundary.gb_id, boundary.gb_id, tasks, boundary)
+            yield ExportItem(boundary.gb_id, boundary.gb_id, tasks, boundary)
 
-    def picked(self, exhibit: Exhibit, entrant: Entrant, protocol: str) -> Sequence[tuple[str, AnyTask]]:
-        assert exhibit.boundary is not None
-        built = entrant.result(BUILD.task(exhibit.boundary))
-        outcomes = {start: entrant.outcome(task) for start, task in exhibit.tasks}
+    def picked(
+        self, export_item: ExportItem, results: PotentialResults, protocol: str
+    ) -> Sequence[tuple[str, AnyTask]]:
+        assert export_item.boundary is not None
+        built = results.result(BUILD.task(export_item.boundary))
+        outcomes = {start: results.outcome(task) for start, task in export_item.tasks}
         variant = built.build_variant if built else None
-        picked = picked_start(exhibit.boundary, protocol, outcomes, variant, self.scope.method)
-        tasks = [(start, task) for start, task in exhibit.tasks if start == picked]
+        picked = picked_start(export_item.boundary, protocol, outcomes, variant, self.scope.method)
+        tasks = [(start, task) for start, task in export_item.tasks if start == picked]
         if self._search and picked and protocol == SEARCH:
             places = PLACES[1:] if picked == SEARCH else PLACES
-            tasks += [(kind, self._search.task(exhibit.boundary, kind)) for kind in places]
+            tasks += [(kind, self._search.task(export_item.boundary, kind)) for kind in places]
         return tasks
 
-    def _searches(self, entrant: Entrant) -> list[Json]:
-        return searches_in(self.rows(entrant)) if self.search else []
+    def _searches(self, results: PotentialResults) -> list[Json]:
+        return searches_in(self.rows(results)) if self.search else []
 
     @property
     def _search(self) -> Search | None:
         return search_stage(self.search) if self.search else None
 
-    def _lower_gammas(self, entrant: Entrant) -> dict[str, float]:
+    def _lower_gammas(self, results: PotentialResults) -> dict[str, float]:
         if not any(boundary.also_described_as for boundary in self.scope.boundaries):
             return {}
-        return dict(self.rows(entrant).set_index("gb_id")["g_lower"].dropna().round(4).to_dict())
+        return dict(self.rows(results).set_index("gb_id")["g_lower"].dropna().round(4).to_dict())
 
     @cached_property
     def _sources(self) -> dict[str, str]:

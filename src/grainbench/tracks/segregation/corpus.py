@@ -17,9 +17,9 @@ from grainbench.core.results import packed
 from grainbench.core.units import FACTORS
 from grainbench.geometry.regions import Survey
 from grainbench.geometry.space_groups import ideal_crystal
-from grainbench.reference.frames import Frame, atoms_hashes, read_frames
-from grainbench.reference.parents import by_abundance, element_symbol, find_parent
-from grainbench.reference.sheet import Sheet, read_sheet, split_header
+from grainbench.reference.structures.frames import Frame, atoms_hashes, read_frames
+from grainbench.reference.structures.parents import by_abundance, element_symbol, find_parent
+from grainbench.reference.tables.sheet import Sheet, read_sheet, split_header
 from grainbench.stages.frames import HostFrame
 from grainbench.tracks.segregation.entries import ROLES, Entry, segregation_energy
 from grainbench.tracks.segregation.settings import VACANCY, elements_of

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from ase.units import kB
 
-from grainbench.core.entrant import Entrant
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Json
 from grainbench.core.tables import as_columns
 from grainbench.core.track import Findings
@@ -25,26 +25,26 @@ _NOTICEABLE = 0.001  # J/m²
 
 
 def findings_of(
-    solutes: Sequence[Placement], settings: SiteSettings, entrants: Sequence[Entrant]
+    solutes: Sequence[Placement], settings: SiteSettings, all_results: Sequence[PotentialResults]
 ) -> Findings:
     temperatures = sorted({*map(float, _TEMPERATURES), settings.temperature})
-    own = {number: entrant for number, entrant in enumerate(entrants) if not entrant.shipped}
+    own = {number: results for number, results in enumerate(all_results) if not results.shipped}
     rows: list[tuple[object, ...]] = []
     drawn: list[Json] = []
     lines = []
-    for number, entrant in own.items():
+    for number, results in own.items():
         spectra = []
         for solute in solutes:
-            sites, spectrum = entrant.result(SITES.task(solute.host)), entrant.result(SPECTRUM.task(solute))
+            sites, spectrum = results.result(SITES.task(solute.host)), results.result(SPECTRUM.task(solute))
             if not (sites and spectrum and spectrum.e_seg):
                 continue
             has_coverage = not lacks_coverage(solute.host, spectrum)
             curve = [
                 coverage(sites, spectrum, t, settings.concentration) for t in temperatures if has_coverage
             ]
-            rows += [(entrant.label, solute.host.item, solute.solute, *point) for point in curve]
+            rows += [(results.label, solute.host.item, solute.solute, *point) for point in curve]
             words = in_words(spectrum, curve[temperatures.index(settings.temperature)] if curve else None)
-            lines.append(f"{entrant.label} predicts for {solute.solute} at {solute.host.item}: {words}")
+            lines.append(f"{results.label} predicts for {solute.solute} at {solute.host.item}: {words}")
             spectra.append({"potential": number, "words": words} | _drawing(solute, sites, spectrum, curve))
         drawn += spectra[: _MAX_DRAWN // len(own)]
     return Findings(

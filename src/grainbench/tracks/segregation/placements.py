@@ -10,7 +10,7 @@ from ase.geometry import find_mic
 from grainbench.core.engine import Relaxation
 from grainbench.core.method import Method
 from grainbench.core.results import Relaxed, decode
-from grainbench.core.stage import AnyTask, Bench, Cost, Task
+from grainbench.core.stage import AnyTask, Cost, Task, TaskRunner
 from grainbench.geometry.merge import UPPER
 from grainbench.stages.frames import STEPS_PER_ROOT_ATOM
 from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps
@@ -73,8 +73,8 @@ class Place(Relaxing[Placement, Placed]):
         # Only the solute's surroundings move, however large the cell.
         return Cost(atoms, expected_steps(STEPS_PER_ROOT_ATOM, 100, method))
 
-    def start(self, task: PlacementTask, bench: Bench) -> Atoms:
-        atoms, atom = self._without_solute(task, bench), task.subject.atom
+    def start(self, task: PlacementTask, runner: TaskRunner) -> Atoms:
+        atoms, atom = self._without_solute(task, runner), task.subject.atom
         if atom is not None and task.subject.solute == VACANCY:
             del atoms[atom]
         elif atom is not None:
@@ -84,15 +84,15 @@ class Place(Relaxing[Placement, Placed]):
     def how(self, task: PlacementTask, method: Method) -> Relaxation:
         return as_configured("fixed", method)
 
-    def measure(self, task: PlacementTask, relaxed: Relaxed, bench: Bench) -> Placed:
-        before, after = self._without_solute(task, bench), decode(relaxed.structure)
+    def measure(self, task: PlacementTask, relaxed: Relaxed, runner: TaskRunner) -> Placed:
+        before, after = self._without_solute(task, runner), decode(relaxed.structure)
         atom, is_joined = task.subject.atom, task.kind == WHOLE
         return Placed(
             **vars(relaxed), collapsed=atom is not None and _has_collapsed(before, after, atom, is_joined)
         )
 
-    def _without_solute(self, task: PlacementTask, bench: Bench) -> Atoms:
-        atoms = decode(bench.need(self.needs(task)[-1]).structure)
+    def _without_solute(self, task: PlacementTask, runner: TaskRunner) -> Atoms:
+        atoms = decode(runner.need(self.needs(task)[-1]).structure)
         return cleaved(atoms) if task.subject.atom is None else atoms
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from grainbench.core.entrant import Entrant
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Excluded, Failure, Relaxed, Result
 from grainbench.core.track import Problem
 from grainbench.core.values import EXCLUDED, PENDING, SCORED, state_of
@@ -28,20 +28,23 @@ _SITE = ["corpus", "gb_id", "solute", "site"]
 
 
 def segregation_rows(
-    entries: Sequence[Entry], frames: Mapping[str, HostFrame], solutes: Sequence[Placement], entrant: Entrant
+    entries: Sequence[Entry],
+    frames: Mapping[str, HostFrame],
+    solutes: Sequence[Placement],
+    results: PotentialResults,
 ) -> pd.DataFrame:
-    known = pd.DataFrame([_of_corpus(entry, frames, entrant) for entry in entries], columns=list(_TYPES))
+    known = pd.DataFrame([_of_corpus(entry, frames, results) for entry in entries], columns=list(_TYPES))
     known = known.astype(_TYPES)
     on_surface = known[known["interface"] == "surface"].set_index(_SITE).reindex(known.set_index(_SITE).index)
     for prefix in ("", "dft_"):
         potency = known[f"{prefix}e_seg_ev"] - on_surface[f"{prefix}e_seg_ev"].to_numpy()
         known[f"{prefix}potency_ev"] = potency.where(known["interface"] == "boundary")
-    predicted = [row for solute in solutes for row in _predicted(solute, entrant)]
+    predicted = [row for solute in solutes for row in _predicted(solute, results)]
     return pd.concat([known, pd.DataFrame(predicted, columns=list(_TYPES)).astype(_TYPES)], ignore_index=True)
 
 
-def _of_corpus(entry: Entry, frames: Mapping[str, HostFrame], entrant: Entrant) -> dict[str, object]:
-    outcomes = [entrant.outcome(FRAME.task(frames[item])) for item in entry.frames]
+def _of_corpus(entry: Entry, frames: Mapping[str, HostFrame], results: PotentialResults) -> dict[str, object]:
+    outcomes = [results.outcome(FRAME.task(frames[item])) for item in entry.frames]
     energies = [outcome.energy for outcome in outcomes if isinstance(outcome, Relaxed)]
     failure = next((outcome for outcome in outcomes if isinstance(outcome, Failure)), None)
     is_done = len(energies) == len(outcomes)
@@ -71,8 +74,8 @@ def site_rows(sites: Sites, spectrum: Spectrum) -> list[dict[str, object]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _predicted(solute: Placement, entrant: Entrant) -> list[dict[str, object]]:
-    boundary, outcome = solute.host.boundary, entrant.outcome(SPECTRUM.task(solute))
+def _predicted(solute: Placement, results: PotentialResults) -> list[dict[str, object]]:
+    boundary, outcome = solute.host.boundary, results.outcome(SPECTRUM.task(solute))
     shared = {
         "gb_id": boundary.gb_id,
         "solute": solute.solute,
@@ -80,7 +83,7 @@ def _predicted(solute: Placement, entrant: Entrant) -> list[dict[str, object]]:
         "interface": "boundary",
     }
     labels = shared | {"_item": solute.item, "_subset": PREDICTED} | _standing(outcome)
-    sites = entrant.result(SITES.task(solute.host))
+    sites = results.result(SITES.task(solute.host))
     found = site_rows(sites, outcome) if sites and isinstance(outcome, Spectrum) else []
     return [labels | row | {"site": str(row["site"])} for row in found] or [labels]
 

@@ -34,7 +34,7 @@ def _scores(potential: str, rows: pd.DataFrame, values: Values) -> Iterator[dict
     for (corpus, interface, subset, host), own in rows.groupby(
         ["corpus", "interface", "_subset", "host"], sort=False
     ):
-        grid = values.grid(view_of(subset)).of_entrants([values.entrants.index(potential)])
+        grid = values.grid(view_of(subset)).of_potentials([values.potentials.index(potential)])
         for solute, sites in [*own.groupby("solute", sort=False), (ALL, own)]:
             figures = score(grid.of_items(np.flatnonzero(grid.items.index.isin(sites["_item"]))), E_SEG)
             scored = sites.dropna(subset="e_seg_ev")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from grainbench.core.config import HomePath, Section, Several, one_of
 from grainbench.core.errors import unknown
-from grainbench.reference.sources import ZR
+from grainbench.reference.datasets.sources import ZR
 
 VACANCY = "vacancy"
 SOLUTES = (*chemical_symbols[1:], VACANCY)

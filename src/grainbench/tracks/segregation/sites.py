@@ -9,11 +9,11 @@ import numpy as np
 from ase import Atoms
 
 from grainbench.core.boundary import Boundary
-from grainbench.core.doubts import Doubt
 from grainbench.core.errors import InputError
 from grainbench.core.method import Method
+from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.results import Excluded, Failure, Static, decode, encode
-from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
+from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cells import height, plane_area, side_view
 from grainbench.geometry.cleave import opened
@@ -114,12 +114,12 @@ class FindSites(Stage[Host, Sites]):
     def cost(self, task: SitesTask, method: Method) -> Cost:
         return Cost(task.subject.approximate_atoms(method))
 
-    def compute(self, task: SitesTask, bench: Bench) -> Sites | Failure | Excluded:
-        host, relaxed = task.subject, bench.need(task.subject.relaxed)
+    def compute(self, task: SitesTask, runner: TaskRunner) -> Sites | Failure | Excluded:
+        host, relaxed = task.subject, runner.need(task.subject.relaxed)
 
         def find() -> Sites:
-            started_at = bicrystal_of(host.boundary, bench).planes[1]
-            asked = replace(host, symmetry=host.symmetry and bench.is_invariant)
+            started_at = bicrystal_of(host.boundary, runner).planes[1]
+            asked = replace(host, symmetry=host.symmetry and runner.is_invariant)
             return sites_of(asked, decode(relaxed.structure), relaxed.energy, started_at)
 
         def is_of_that_cell(sites: Sites) -> bool:
@@ -127,7 +127,7 @@ class FindSites(Stage[Host, Sites]):
             return isclose(sites.energy / len(decode(sites.structure)), relaxed.energy / relaxed.n_atoms)
 
         try:
-            return bench.once(task, find, accept=is_of_that_cell)
+            return runner.once(task, find, accept=is_of_that_cell)
         except InputError:
             return Excluded(exclusion="no_perfect_interior")
 
@@ -135,9 +135,9 @@ class FindSites(Stage[Host, Sites]):
 SITES = FindSites()
 
 
-def shallow_doubts(host: Host, sites: Sites | None) -> Iterator[Doubt]:
+def shallow_warnings(host: Host, sites: Sites | None) -> Iterator[ModelWarning]:
     if sites and sites.crystal_distance < _DEEP_ENOUGH:
-        yield Doubt(
+        yield ModelWarning(
             host.boundary.element,
             "shallow_crystal",
             f"No site of {host.item} is over {sites.crystal_distance:.1f} Å from a boundary or surface, "

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from grainbench.core.method import Method
 from grainbench.core.results import Failure, Result, unpacked
-from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
+from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
 from grainbench.geometry.crystals import Crystal
 from grainbench.stages.build import unmerged_cell
 from grainbench.tracks.segregation.entries import segregation_energy
@@ -60,24 +60,24 @@ class Gather(Stage[Placement, Spectrum]):
 
     def exact_cost(self, task: SpectrumTask, method: Method) -> Cost:
         boundary = task.subject.host.boundary
-        if boundary.specimen:
-            atoms = unpacked(boundary.specimen.cell)
+        if boundary.user_cell:
+            atoms = unpacked(boundary.user_cell.cell)
         else:
             atoms = unmerged_cell(boundary, Crystal.of(boundary.elemental), method.grain_thickness)
         along_a, along_b, _ = repeats_for(atoms, task.subject.host.spacing)
         return replace(self.cost(task, method), atoms=len(atoms) * along_a * along_b)
 
-    def compute(self, task: SpectrumTask, bench: Bench) -> Spectrum | Failure:
-        sites = bench.need(SITES.task(task.subject.host))
+    def compute(self, task: SpectrumTask, runner: TaskRunner) -> Spectrum | Failure:
+        sites = runner.need(SITES.task(task.subject.host))
         energies, collapsed = {}, {}
         for side in sides_of(sites):
             placed: dict[int | None, Placed] = {}
             tasks = list(placements(task.subject, sites, side))
-            outcomes = bench.engine.side_by_side([partial(bench.result, one) for one in tasks])
+            outcomes = runner.engine.side_by_side([partial(runner.result, one) for one in tasks])
             for one, outcome in zip(tasks, outcomes, strict=True):
                 if isinstance(outcome, Failure):
                     return Failure(error=outcome.error, message=f"{side}, {one.item}: {outcome.message}")
-                placed[one.subject.atom] = bench.need(one)
+                placed[one.subject.atom] = runner.need(one)
             # The crystal's term is from the same cell, so the two energies without a solute are one.
             own = list(zip(_atoms_by_site(sites, side), sites.crystal_atoms, strict=True))
             energies[side] = [

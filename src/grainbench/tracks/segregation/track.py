@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grainbench.core.boundary import Boundary, parents_of
-from grainbench.core.doubts import Doubt
-from grainbench.core.entrant import Entrant
 from grainbench.core.errors import InputError
 from grainbench.core.files import existing_file
+from grainbench.core.model_warnings import ModelWarning
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask
-from grainbench.core.track import Exhibit, Findings, Problem, Scope, Track
+from grainbench.core.track import ExportItem, Findings, Problem, Scope, Track
 from grainbench.core.values import Board, View
 from grainbench.stages.frames import FRAME, HostFrame
 from grainbench.tracks.segregation.entries import ROLES, Entry
 from grainbench.tracks.segregation.placements import CLEAVED, PLACE, Placement
 from grainbench.tracks.segregation.settings import Settings, SiteSettings
-from grainbench.tracks.segregation.sites import SITES, Host, host_of, shallow_doubts
+from grainbench.tracks.segregation.sites import SITES, Host, host_of, shallow_warnings
 from grainbench.tracks.segregation.spectrum import SPECTRUM, placements, sides_of
 from grainbench.tracks.segregation.views import E_SEG, PREDICTED, view_of
 
@@ -83,19 +83,19 @@ class SegregationTrack(Track):
         yield from map(FRAME.task, self.frames.values())
         yield from map(SPECTRUM.task, self._solutes)
 
-    def rows(self, entrant: Entrant) -> pd.DataFrame:
+    def rows(self, results: PotentialResults) -> pd.DataFrame:
         from grainbench.tracks.segregation.rows import segregation_rows
 
-        return segregation_rows(self.entries, self.frames, self._solutes, entrant)
+        return segregation_rows(self.entries, self.frames, self._solutes, results)
 
-    def problems(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Problem]:
+    def problems(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[Problem]:
         from grainbench.tracks.segregation.rows import segregation_problems
 
         return segregation_problems(rows)
 
-    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterator[Doubt]:
+    def warnings(self, results: PotentialResults, rows: pd.DataFrame) -> Iterator[ModelWarning]:
         for host in self._hosts:
-            yield from shallow_doubts(host, entrant.result(SITES.task(host)))
+            yield from shallow_warnings(host, results.result(SITES.task(host)))
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         from grainbench.tracks.segregation.rows import segregation_values
@@ -149,24 +149,26 @@ class SegregationTrack(Track):
             labels, "index", columns=["name", "detail", "gb_id", "solute", "interface"]
         )
 
-    def findings(self, entrants: Sequence[Entrant], values: Values) -> Findings:
+    def findings(self, all_results: Sequence[PotentialResults], values: Values) -> Findings:
         from grainbench.tracks.segregation.findings import findings_of
 
-        return findings_of(self._solutes, self.sites, entrants)
+        return findings_of(self._solutes, self.sites, all_results)
 
-    def exhibits(self) -> Iterator[Exhibit]:
+    def export_items(self) -> Iterator[ExportItem]:
         for entry in self.entries:
             tasks = (FRAME.task(self.frames[item]) for item in entry.frames)
-            yield Exhibit(entry.item, entry.item, list(zip(ROLES, tasks, strict=True)))
+            yield ExportItem(entry.item, entry.item, list(zip(ROLES, tasks, strict=True)))
         for host in self._hosts:
-            yield Exhibit(host.item, host.item, [("host", SITES.task(host))], host.boundary)
+            yield ExportItem(host.item, host.item, [("host", SITES.task(host))], host.boundary)
 
-    def picked(self, exhibit: Exhibit, entrant: Entrant, protocol: str) -> Sequence[tuple[str, AnyTask]]:
-        host = exhibit.tasks[0][1].subject
-        if not isinstance(host, Host) or not (sites := entrant.result(SITES.task(host))):
-            return exhibit.tasks
+    def picked(
+        self, export_item: ExportItem, results: PotentialResults, protocol: str
+    ) -> Sequence[tuple[str, AnyTask]]:
+        host = export_item.tasks[0][1].subject
+        if not isinstance(host, Host) or not (sites := results.result(SITES.task(host))):
+            return export_item.tasks
         cells: list[tuple[str, AnyTask]] = [
-            *exhibit.tasks,
+            *export_item.tasks,
             ("host-cleaved", PLACE.task(Placement(host), CLEAVED)),
         ]
         for solute in self.solutes:

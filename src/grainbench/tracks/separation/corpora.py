@@ -14,8 +14,8 @@ from grainbench.core.hashing import digest
 from grainbench.core.method import Method
 from grainbench.core.paths import PACKAGE, STORE
 from grainbench.core.stage import AnyTask, Bundle
-from grainbench.reference.corpus import SUMMARY, Corpus
 from grainbench.stages.cleave import side_cost
+from grainbench.tracks.separation.corpus import SUMMARY, Corpus
 from grainbench.tracks.separation.stage import CORPUS
 
 # Corpora with more tasks than these are cut into 16 jobs, and into 256.
@@ -46,11 +46,11 @@ def open_corpus(entry: CorpusEntry, directory: Path, max_atoms: int) -> Corpus:
         raise InputError("a corpus needs both `table` and `structures`")
     table = existing_file(directory, entry.table, "corpus table")
     structures = existing_file(directory, entry.structures, "corpus structures")
-    readers = [source_hash(PACKAGE / part) for part in ("reference", "geometry")]
+    readers = [source_hash(PACKAGE / part) for part in ("reference", "geometry", "tracks/separation")]
     identity = digest(file_hash(table), file_hash(structures), entry.relax_normal, max_atoms, readers)
     folder = STORE / "corpora" / identity
     if not (folder / SUMMARY).exists():
-        from grainbench.reference.corpus_import import import_corpus
+        from grainbench.tracks.separation.corpus_import import import_corpus
 
         import_corpus(table, structures, entry.relax_normal, max_atoms, folder)
     return Corpus.open(folder)

@@ -6,10 +6,10 @@ import pandas as pd
 
 from grainbench.core.boundary import Boundary
 from grainbench.core.method import Method
-from grainbench.reference.corpus import PAIR_TYPES, Corpus
-from grainbench.reference.sources import REFERENCE, SHIPPED_SOURCES
+from grainbench.reference.datasets.sources import REFERENCE, SHIPPED_SOURCES
 from grainbench.stages.cleave import SIDES, pair_name, pair_size
 from grainbench.stages.cleave_cells import stored_cell_is_unusable
+from grainbench.tracks.separation.corpus import PAIR_TYPES, Corpus
 
 
 def listed_pairs(boundaries: Sequence[Boundary], corpora: Sequence[Corpus], method: Method) -> pd.DataFrame:

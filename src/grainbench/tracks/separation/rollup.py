@@ -8,8 +8,8 @@ import pandas as pd
 from grainbench.core.errors import UNSUPPORTED_ELEMENT
 from grainbench.core.grid import Values
 from grainbench.core.values import ALL, View
-from grainbench.reference.corpus import BUCKET
 from grainbench.stats.scores import score
+from grainbench.tracks.separation.corpus import BUCKET
 
 COUNTS = [
     "n_pairs",
@@ -41,7 +41,7 @@ def score_pairs(
     scores = {view.keys["partition"]: score(values.grid(view), view.quantity) for view in views}
     tables = []
     for potential, joined in rows:
-        own = {name: table.loc[values.entrants.index(potential)] for name, table in scores.items()}
+        own = {name: table.loc[values.potentials.index(potential)] for name, table in scores.items()}
         headlines = pd.DataFrame.from_dict(own, "index").reindex(columns=list(_FROM_LONG_TABLE))
         table = _roll_up(joined, headlines.astype(float).rename(columns=_FROM_LONG_TABLE))
         tables.append(table.assign(potential=potential).reindex(columns=ROLLUP_COLUMNS))

@@ -6,28 +6,28 @@ import numpy as np
 import pandas as pd
 
 from grainbench.core.boundary import AnyCrystal
-from grainbench.core.doubts import Doubt
-from grainbench.core.entrant import LACKS, Entrant
 from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
+from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.potential import Potential
+from grainbench.core.potential_results import LACKS, PotentialResults
 from grainbench.core.values import EXCLUDED, OUTLIER, PENDING, SCORED
 from grainbench.geometry.bicrystal import CONVERGED_THICKNESS, UNDERCONVERGED
 from grainbench.quantities.wsep import WSEP
-from grainbench.reference.corpus import LABELS
 from grainbench.stages.bulk import BULK
 from grainbench.stages.cleave import CLEAVAGE, is_outlier, outlier_message, work_of_separation
+from grainbench.tracks.separation.corpus import LABELS
 from grainbench.tracks.separation.solutes import with_changes
 from grainbench.tracks.separation.stage import CORPUS
 from grainbench.tracks.separation.views import DELTA_WSEP
 
 
-def pair_rows(pairs: pd.DataFrame, entrant: Entrant) -> pd.DataFrame:
+def pair_rows(pairs: pd.DataFrame, results: PotentialResults) -> pd.DataFrame:
     columns = ["item", "kind", "error", "exclusion", "message", "algo", "energy", "area"]
     of_boundaries, of_corpora = (
-        entrant.table(stage).select(columns).to_pandas() for stage in (CLEAVAGE, CORPUS)
+        results.table(stage).select(columns).to_pandas() for stage in (CLEAVAGE, CORPUS)
     )
     of_boundaries["item"] += ":" + of_boundaries["kind"]
-    return join_pairs(pairs, pd.concat([of_boundaries, of_corpora]), entrant.potential)
+    return join_pairs(pairs, pd.concat([of_boundaries, of_corpora]), results.potential)
 
 
 def join_pairs(pairs: pd.DataFrame, results: pd.DataFrame, potential: Potential) -> pd.DataFrame:
@@ -155,18 +155,18 @@ def pair_problems(rows: pd.DataFrame, unpaired: pd.DataFrame, potential: Potenti
 
 
 def energy_limit_warnings(
-    pairs: pd.DataFrame, parents: Iterable[AnyCrystal], entrant: Entrant
-) -> Iterator[Doubt]:
+    pairs: pd.DataFrame, parents: Iterable[AnyCrystal], results: PotentialResults
+) -> Iterator[ModelWarning]:
     """An energy zero far from nought makes honest energies look like outliers."""
-    largest, limit = pairs.groupby("main_element")["n_atoms"].max(), entrant.potential.energy_limit_ev
+    largest, limit = pairs.groupby("main_element")["n_atoms"].max(), results.potential.energy_limit_ev
     sizes = {
         parent.element: abs(bulk.e0) * largest.get(parent.element, 0)
         for parent in parents
-        if (bulk := entrant.result(BULK.task(parent)))
+        if (bulk := results.result(BULK.task(parent)))
     }
     if max(sizes.values(), default=0) > limit:
         element = max(sizes, key=sizes.__getitem__)
-        yield Doubt(
+        yield ModelWarning(
             element,
             "energy_limit",
             f"{largest[element]} atoms of bulk {element} have an energy of size "

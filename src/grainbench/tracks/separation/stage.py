@@ -8,10 +8,10 @@ from ase import Atoms
 from grainbench.core.engine import Relaxation
 from grainbench.core.method import Method
 from grainbench.core.results import Excluded, Failure
-from grainbench.core.stage import AnyTask, Bench, Cost, Task
-from grainbench.reference.corpus import Structure
+from grainbench.core.stage import AnyTask, Cost, Task, TaskRunner
 from grainbench.stages.cleave import Separating, Side, side_cost
 from grainbench.stages.relaxation import as_configured
+from grainbench.tracks.separation.corpus import Structure
 
 CorpusTask = Task[Structure, Side]
 
@@ -32,12 +32,12 @@ class CorpusCell(Separating[Structure]):
     def cost(self, task: CorpusTask, method: Method) -> Cost:
         return side_cost(task.kind, len(task.subject.atoms), method)
 
-    def compute(self, task: CorpusTask, bench: Bench) -> Side | Failure | Excluded:
+    def compute(self, task: CorpusTask, runner: TaskRunner) -> Side | Failure | Excluded:
         if task.kind == "rigid":
-            return self._rigid(task, bench, lambda: (task.subject.atoms, task.subject.planes))
-        return super().compute(task, bench)
+            return self._rigid(task, runner, lambda: (task.subject.atoms, task.subject.planes))
+        return super().compute(task, runner)
 
-    def start(self, task: CorpusTask, bench: Bench) -> Atoms:
+    def start(self, task: CorpusTask, runner: TaskRunner) -> Atoms:
         return task.subject.atoms.copy()
 
     def how(self, task: CorpusTask, method: Method) -> Relaxation:

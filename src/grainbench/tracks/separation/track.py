@@ -12,17 +12,17 @@ from pydantic import Field
 
 from grainbench.core.boundary import AnyCrystal, Boundary, Parent, parents_of
 from grainbench.core.config import Section, Several
-from grainbench.core.doubts import Doubt
-from grainbench.core.entrant import Entrant
+from grainbench.core.model_warnings import ModelWarning
+from grainbench.core.potential_results import PotentialResults
 from grainbench.core.stage import AnyTask, Bundle
-from grainbench.core.track import Exhibit, Scope, Track
+from grainbench.core.track import ExportItem, Scope, Track
 from grainbench.core.values import ALL, Board, Quantity, View
 from grainbench.quantities.wsep import WSEP
-from grainbench.reference.corpus import Corpus
 from grainbench.stages.bulk import BULK
 from grainbench.stages.cleave import CLEAVAGE, SIDES
 from grainbench.stages.cleave_cells import stored_cell_is_unusable
 from grainbench.tracks.separation.corpora import CorpusEntry, corpus_bundles, open_corpus
+from grainbench.tracks.separation.corpus import Corpus
 from grainbench.tracks.separation.stage import CORPUS
 from grainbench.tracks.separation.views import DELTA_WSEP, view_of
 
@@ -86,21 +86,21 @@ class SeparationTrack(Track):
         pairs = self.listed[self.listed["exclusion"] == ""]
         return pairs.assign(pure=pure_partners(pairs))
 
-    def rows(self, entrant: Entrant) -> pd.DataFrame:
+    def rows(self, results: PotentialResults) -> pd.DataFrame:
         from grainbench.tracks.separation.rows import pair_rows
 
         # Nothing is shipped for a corpus, which may be large.
-        return pair_rows(self.pairs[self.pairs["gb_id"].notna()] if entrant.shipped else self.pairs, entrant)
+        return pair_rows(self.pairs[self.pairs["gb_id"].notna()] if results.shipped else self.pairs, results)
 
-    def problems(self, entrant: Entrant, rows: pd.DataFrame) -> pd.DataFrame:
+    def problems(self, results: PotentialResults, rows: pd.DataFrame) -> pd.DataFrame:
         from grainbench.tracks.separation.rows import pair_problems
 
-        return pair_problems(rows, self.listed[self.listed["exclusion"] != ""], entrant.potential)
+        return pair_problems(rows, self.listed[self.listed["exclusion"] != ""], results.potential)
 
-    def warnings(self, entrant: Entrant, rows: pd.DataFrame) -> Iterable[Doubt]:
+    def warnings(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[ModelWarning]:
         from grainbench.tracks.separation.rows import energy_limit_warnings
 
-        return energy_limit_warnings(self.pairs, self._parents, entrant)
+        return energy_limit_warnings(self.pairs, self._parents, results)
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         from grainbench.tracks.separation.rows import pair_values
@@ -136,16 +136,16 @@ class SeparationTrack(Track):
 
         return pair_labels(self.pairs, self._boundaries)
 
-    def exhibits(self) -> Iterator[Exhibit]:
+    def export_items(self) -> Iterator[ExportItem]:
         boundaries = {boundary.gb_id: boundary for boundary in self._boundaries}
         cells = {found.item: found for corpus in self.corpora for found in corpus.structures("")}
         for pair in self.pairs.to_dict("records"):
             if boundary := boundaries.get(pair["gb_id"]):
                 sides: list[tuple[str, AnyTask]] = [(side, CLEAVAGE.task(boundary, side)) for side in SIDES]
-                yield Exhibit(boundary.gb_id, pair["item"], sides, boundary)
+                yield ExportItem(boundary.gb_id, pair["item"], sides, boundary)
             else:
                 sides = [(side, CORPUS.task(cells[pair[side]])) for side in SIDES]
-                yield Exhibit(pair["job_name"], pair["item"], sides, structure_id=pair["structure_id"])
+                yield ExportItem(pair["job_name"], pair["item"], sides, structure_id=pair["structure_id"])
 
     @property
     def _boundaries(self) -> Sequence[Boundary]:

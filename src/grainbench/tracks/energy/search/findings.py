@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from grainbench.core.boundary import Boundary
-from grainbench.core.doubts import Doubt
+from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.results import Excluded, Json, Result
 from grainbench.quantities.gamma import GAMMA
 from grainbench.stages.relax import RelaxedBoundary
@@ -66,16 +66,16 @@ def cell_name(m: int, k: int, n: int) -> str:
     return f"{m}x{n}" + f"+{k}" * bool(k)
 
 
-def search_doubts(boundary: Boundary, found: Result | None, best: float) -> Iterator[Doubt]:
+def search_warnings(boundary: Boundary, found: Result | None, best: float) -> Iterator[ModelWarning]:
     if isinstance(found, Searched) and is_far_below(found.gamma, best):
-        yield Doubt(
+        yield ModelWarning(
             boundary.element,
             "far_below_best",
             f"The search took {boundary.gb_id} from {best:.3f} to {found.gamma:.3f} J/m². That is a new "
             "structure or a hole in the potential: check the cell of `export --protocol search` with DFT.",
         )
     if isinstance(found, Searched) and found.collapsed:
-        yield Doubt(
+        yield ModelWarning(
             boundary.element,
             "search_collapsed",
             f"{found.collapsed} of {found.trials} trials of {boundary.gb_id} diverged, so the potential may "

@@ -15,7 +15,7 @@ from grainbench.core.boundary import Boundary
 from grainbench.core.errors import DIVERGED, STEP_CAP
 from grainbench.core.method import Method
 from grainbench.core.results import Excluded, Failed, Failure, Json, decode, from_json, to_json
-from grainbench.core.stage import AnyTask, Bench, Cost, Stage, Task
+from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
 from grainbench.geometry.bicrystal import CONVERGED_THICKNESS
 from grainbench.geometry.merge import LOWER, UPPER, NoMergeError
 from grainbench.geometry.twins import THICKER
@@ -106,10 +106,10 @@ class Search(Stage[Boundary, Searched]):
         atoms = approximate_atoms(task.subject, method.grain_thickness) * (1 + self.settings.max_repeat) // 2
         return Cost(min(atoms, method.max_atoms), self.settings.calls * (len(task.subject.elements) == 1))
 
-    def compute(self, task: SearchTask, bench: Bench) -> Searched | Failure | Excluded:
+    def compute(self, task: SearchTask, runner: TaskRunner) -> Searched | Failure | Excluded:
         if task.kind in PLACES:
-            return self._placed(task, bench)
-        return bench.once(task, partial(self._searched, task, bench))  # type: ignore[arg-type]
+            return self._placed(task, runner)
+        return runner.once(task, partial(self._searched, task, runner))  # type: ignore[arg-type]
 
     def picture(self, outcome: Searched | Failure) -> Json | None:
         if isinstance(outcome, Failure):
@@ -128,23 +128,23 @@ class Search(Stage[Boundary, Searched]):
     def _trials(self, task: SearchTask) -> Task[Boundary, Batch]:
         return self._chain.task(task.subject)
 
-    def _placed(self, task: SearchTask, bench: Bench) -> Searched | Failure | Excluded:
-        searched, place = bench.result(self.task(task.subject)), PLACES.index(task.kind)
+    def _placed(self, task: SearchTask, runner: TaskRunner) -> Searched | Failure | Excluded:
+        searched, place = runner.result(self.task(task.subject)), PLACES.index(task.kind)
         if not (isinstance(searched, Searched) and place):
             return searched
         for entry in (searched.runners_up or [])[place - 1 : place]:
             return replace(searched, **vars(from_json(Confirmed, entry)))
         return Excluded(exclusion="no_such_structure")
 
-    def _searched(self, task: SearchTask, bench: Bench) -> Searched | Failure | Excluded:
-        if isinstance(searcher := searcher_for(task.subject, bench, self.settings), Excluded):
+    def _searched(self, task: SearchTask, runner: TaskRunner) -> Searched | Failure | Excluded:
+        if isinstance(searcher := searcher_for(task.subject, runner, self.settings), Excluded):
             return searcher
-        known, (low, _) = known_halves(task.subject, bench, searcher), bench.method.gamma_window
+        known, (low, _) = known_halves(task.subject, runner, searcher), runner.method.gamma_window
         idle, atom_calls, model_seconds = 0, 0, 0.0
         batches = self._chain.steps(
             self._trials(task),
-            bench,
-            lambda: searcher.next_batch(bench.engine, () if searcher.batches else known),
+            runner,
+            lambda: searcher.next_batch(runner.engine, () if searcher.batches else known),
         )
         while searcher.calls < self.settings.calls and idle < _MOST_IDLE_BATCHES:
             batch = next(batches)
@@ -164,18 +164,18 @@ def search_stage(settings: SearchSettings) -> Search:
     return Search(settings)
 
 
-def searcher_for(boundary: Boundary, bench: Bench, settings: SearchSettings) -> Searcher | Excluded:
+def searcher_for(boundary: Boundary, runner: TaskRunner, settings: SearchSettings) -> Searcher | Excluded:
     from grainbench.geometry.halves import Joint, NoHalvesError, supercells  # loads SciPy
     from grainbench.tracks.energy.search.searcher import Searcher
 
-    bulk, method = bench.need(BULK.task(boundary.parent)), bench.method
+    bulk, method = runner.need(BULK.task(boundary.parent)), runner.method
     if len(boundary.elements) > 1:
         return Excluded(exclusion="search_compound")
-    if (bench.need(BUILD.task(boundary)).strain or 0) > _MOST_STRAIN:
+    if (runner.need(BUILD.task(boundary)).strain or 0) > _MOST_STRAIN:
         return Excluded(exclusion="search_strained")
     try:
         joint = Joint.of(
-            bicrystal_of(boundary, bench).shifted(), bulk.v0, bond_length(boundary.parent, bench)
+            bicrystal_of(boundary, runner).shifted(), bulk.v0, bond_length(boundary.parent, runner)
         )
     except (NoHalvesError, NoMergeError):
         return Excluded(exclusion="search_no_centres")
@@ -186,13 +186,13 @@ def searcher_for(boundary: Boundary, bench: Bench, settings: SearchSettings) -> 
     return Searcher(joint, Excess(bulk.e0, bulk.v0, boundary.elements), cells, depth, method, settings.seed)
 
 
-def known_halves(boundary: Boundary, bench: Bench, searcher: Searcher) -> list[Half]:
+def known_halves(boundary: Boundary, runner: TaskRunner, searcher: Searcher) -> list[Half]:
     """Each boundary of the cells that `zero` and `shifted` relaxed, on its own."""
     from grainbench.geometry.halves import NoHalvesError
 
     halves, joint = [], searcher.joint
     for start in _KNOWN_STARTS:
-        outcome = bench.result(RELAX.task(boundary, start))
+        outcome = runner.result(RELAX.task(boundary, start))
         if isinstance(outcome, Failure) and outcome.error not in (DIVERGED, STEP_CAP):
             raise Failed(outcome)
         if isinstance(outcome, RelaxedBoundary):

@@ -1,0 +1,80 @@
+"""From a config file to a plan. All bad input is refused here, before any compute."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from grainbench.campaign.jobs import jobs_of
+from grainbench.campaign.loaded_code import with_current_code
+from grainbench.campaign.plan import Plan, decisions_of
+from grainbench.campaign.planning.config import read_config
+from grainbench.campaign.planning.outside_tracks import check_outside_tracks
+from grainbench.core.boundary import Boundary
+from grainbench.core.config import Config
+from grainbench.core.files import source_hash
+from grainbench.core.hashing import digest, sha256_of
+from grainbench.core.paths import PACKAGE, ROOT, STORE
+from grainbench.core.track import Scope, Track
+from grainbench.potentials.resolve import resolve_potentials
+from grainbench.reference.datasets import gbdb
+from grainbench.reference.datasets.selection import select
+from grainbench.reference.datasets.sources import read_sources
+from grainbench.stages.build import check_size
+from grainbench.tracks.catalogue import source_of
+
+
+def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> Plan:
+    config, tracks = read_config(config_file, overrides)
+    directory = config_file.absolute().parent
+    potentials = with_current_code(resolve_potentials(config.potentials, directory))
+
+    scope, planned = _plan_tracks(config, tracks, directory)
+    sources = [source_hash(PACKAGE), source_hash(ROOT / "resources" / "baselines")]
+    plan = Plan(
+        potentials=potentials,
+        boundaries=scope.boundaries,
+        decisions={source_of(type(track)): decisions_of(track) for track in planned},
+        method=config.method,
+        slurm=config.slurm,
+        source_hash=digest(sources, [sha256_of(Path(inspect.getfile(track))) for track in tracks]),
+    )
+    check_outside_tracks(plan)
+    return replace(plan, replacements=_replacements(plan))
+
+
+def _plan_tracks(config: Config, tracks: Sequence[type[Track]], directory: Path) -> tuple[Scope, list[Track]]:
+    reference = _reference(config, directory)
+    places = read_sources(config.boundaries, directory, reference, config.method)
+    boundaries = select(tuple(places), config.select)
+    if not any(track.uses_boundaries(config) for track in tracks):
+        boundaries = ()
+    for boundary in boundaries:
+        check_size(boundary, config.method, places[boundary])
+    scope = Scope(boundaries, config.method)
+    alone = [track.planned(scope, config, directory, reference) for track in tracks]
+    return scope, [track.beside([other for other in alone if other is not track]) for track in alone]
+
+
+def selected_scope(config: Config, directory: Path) -> Scope:
+    boundaries = tuple(
+        read_sources(config.boundaries, directory, _reference(config, directory), config.method)
+    )
+    return Scope(select(boundaries, config.select), config.method)
+
+
+def _reference(config: Config, directory: Path) -> tuple[Boundary, ...]:
+    return gbdb.open_reference(config.reference and directory / config.reference)
+
+
+def _replacements(plan: Plan) -> dict[str, str]:
+    """A new name for each shard that holds a flake. Nothing is deleted, so a dry run changes nothing."""
+    markers = set(STORE.glob("*/shards/*.retry"))
+    replacements = {}
+    for job in jobs_of(plan) if markers else ():
+        successor = job
+        while successor.flake_marker in markers:
+            successor = replace(successor, hash=digest(successor.hash))
+            replacements[job.hash] = successor.hash
+    return replacements

@@ -1,0 +1,1 @@
+"""During a run: compute one job, report progress, and retry failures."""

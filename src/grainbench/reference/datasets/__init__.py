@@ -1,0 +1,1 @@
+"""The sets of boundaries that ship, and how a config selects from them."""

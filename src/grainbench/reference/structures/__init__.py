@@ -1,0 +1,1 @@
+"""Read users' structure files, and find the grains and the crystal in them."""

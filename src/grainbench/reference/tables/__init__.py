@@ -1,0 +1,1 @@
+"""Read users' tables, and the notation of boundaries in them."""

@@ -1,0 +1,1 @@
+"""The optimisers. Each proposes the next geometry and is told its forces, so that many can share a batch."""

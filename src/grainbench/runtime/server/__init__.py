@@ -1,0 +1,1 @@
+"""The model's own process, and how a job talks to it."""
