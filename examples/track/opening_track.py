@@ -17,14 +17,11 @@ from grainbench.core.track import Track
 from grainbench.core.values import Axis, Quantity, state_of
 from grainbench.stages.bulk import BULK, crystal_of
 
-OPENINGS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)  # Å
-LAYERS = 6
 
-
-def opened(crystal, opening):
+def opened(crystal, layers, opening):
     """The close-packed layers of a crystal, an atom each, with the upper half lifted by `opening`."""
     atoms = crystal.atoms()
-    atoms *= (1, 1, -(-LAYERS // len(atoms)))
+    atoms *= (1, 1, -(-layers // len(atoms)))
     normal = np.cross(*atoms.cell[:2]) / atoms.cell.area(2)
     atoms.positions[len(atoms) // 2 :] += opening * normal
     atoms.cell[2] += opening * normal
@@ -34,10 +31,15 @@ def opened(crystal, opening):
 
 @dataclass(frozen=True, kw_only=True)
 class Opened(Result):
-    energies: list[float]  # J/m², at each of OPENINGS
+    energies: list[float]  # J/m², at each opening
 
 
+@dataclass(frozen=True)
 class Open(Stage):
+    # A stage's own fields are part of its key, so an edit to them is computed again.
+    openings: tuple[float, ...] = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)  # Å
+    layers: int = 6
+
     name = "open"
     version = 1
     result = Opened
@@ -47,14 +49,15 @@ class Open(Stage):
         return [BULK.task(task.subject)]
 
     def cost(self, task, method):
-        return Cost(atoms=LAYERS, steps=15 * len(OPENINGS))
+        return Cost(atoms=self.layers, steps=15 * len(self.openings))
 
     def compute(self, task, runner):
         crystal = crystal_of(task.subject, runner)
         how = Relaxation("bfgs", "fixed", runner.method.fmax, runner.method.max_steps)
 
         def pull():
-            cells = [sound(runner.engine.relax(opened(crystal, opening), how)) for opening in OPENINGS]
+            starts = [opened(crystal, self.layers, opening) for opening in self.openings]
+            cells = [sound(runner.engine.relax(start, how)) for start in starts]
             return Opened(energies=[(one.energy - cells[0].energy) / one.area * m**2 / J for one in cells])
 
         return runner.once(task, pull)
@@ -84,8 +87,8 @@ class OpeningTrack(Track):
                 "element": task.subject.element,
                 "state": state_of(results.outcome(task)),
             }
-            energies = getattr(results.result(task), "energies", [np.nan] * len(OPENINGS))
-            for opening, energy in zip(OPENINGS, energies, strict=True):
+            energies = getattr(results.result(task), "energies", [np.nan] * len(OPEN.openings))
+            for opening, energy in zip(OPEN.openings, energies, strict=True):
                 rows.append(row | {"quantity": "opening", "x": opening, "value": energy})
             rows.append(row | {"quantity": "work", "value": energies[-1]})
         return pd.DataFrame(rows)

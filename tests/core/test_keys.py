@@ -65,6 +65,14 @@ def test_a_key_follows_the_stage_the_subject_its_settings_and_the_keys_upstream(
     assert len(set(keys)) == len(keys)
 
 
+def test_an_edit_of_a_stages_default_changes_its_key():
+    @dataclass(frozen=True)
+    class Edited(AfterBuild):
+        setting: str = "fmax"
+
+    assert key(Edited()) == key(AfterBuild("fmax")) != key()
+
+
 def test_a_label_a_dft_value_or_an_unread_setting_changes_no_key():
     assert (
         key() == key(fmax=0.1) == key(subject=replace(BOUNDARY, gb_id="mine", dft_gb_energy=1.0, source="x"))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from grainbench.core.engine import Engine
@@ -100,9 +100,8 @@ class Stage(ABC, Generic[S, R]):
     result: type[R]
     # The settings of `method` that `compute` reads. To read one that is not in the key is an error.
     method_settings: ClassVar[tuple[str, ...]] = ()
-    judged_settings: ClassVar[
-        tuple[str, ...]
-    ] = ()  # in no key, since its `accept` judges a stored result by them
+    # Settings that stay out of the key, because the stage's `accept` judges a stored result by them.
+    judged_settings: ClassVar[tuple[str, ...]] = ()
     uses_model: ClassVar[bool] = True
     uses_symmetry: ClassVar[bool] = False  # to take one point or atom for its images
     pictured: ClassVar[tuple[str, ...]] = ()  # the kinds of task that have a `picture`
@@ -125,7 +124,11 @@ class Stage(ABC, Generic[S, R]):
         """
         earlier = [other.key(method) for other in (*self.needs(task), *self.reuses(task))]
         settings = {name: getattr(method, name) for name in self.method_settings}
-        own = contents(self) if is_dataclass(self) else None
+        own = (
+            {one.name: contents(getattr(self, one.name)) for one in fields(self)}
+            if is_dataclass(self)
+            else {}
+        )
         subject = contents(task.subject) if is_dataclass(task.subject) else task.item
         return self.name, own, task.kind, subject, settings, earlier
 

@@ -56,3 +56,10 @@ def atomic_radii(numbers: np.ndarray, positions: np.ndarray, cell: np.ndarray) -
     rank = np.arange(len(order)) - np.searchsorted(atoms[order], atoms[order])
     nearest = ratios[order][rank < _NEAREST]
     return np.asarray(radii * (np.median(nearest) if len(nearest) else 1))
+
+
+def sums_by_atom(n_atoms: int, atoms: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`np.add.at` into zeros, but several times faster."""
+    size = int(np.prod(values.shape[1:]))
+    places = size * atoms[:, None] + np.arange(size)
+    return np.bincount(places.ravel(), values.ravel(), size * n_atoms).reshape(n_atoms, *values.shape[1:])

@@ -17,9 +17,8 @@ from ase.data import chemical_symbols
 from grainbench.core.potential import ModelSpec
 from grainbench.runtime.adapters.eam_file import Tables, read_tables
 from grainbench.runtime.adapters.eam_splines import Splines
-from grainbench.runtime.bonds import bonds_within
+from grainbench.runtime.bonds import bonds_within, sums_by_atom
 from grainbench.runtime.model import Model, voigt
-from grainbench.runtime.optimisers.stiffness import sums_by_atom
 
 
 class _Calculator(Calculator):

@@ -10,9 +10,9 @@ from __future__ import annotations
 import numpy as np
 from ase import Atoms
 
-from grainbench.runtime.bonds import bonds_within
+from grainbench.runtime.bonds import bonds_within, sums_by_atom
 from grainbench.runtime.optimisers.constraints import held_directions
-from grainbench.runtime.optimisers.stiffness import solver, sums_by_atom
+from grainbench.runtime.optimisers.stiffness import solver
 
 # A typical metal. Only the first step relies on these two, and the model's forces set the scale after it.
 _TYPICAL_BOND = 2.6  # Å

@@ -11,6 +11,8 @@ from scipy.sparse import bsr_matrix, csr_matrix, diags
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import cg
 
+from grainbench.runtime.bonds import sums_by_atom
+
 Solver = Callable[[np.ndarray], np.ndarray]  # from forces to displacements, both (atoms, 3)
 
 # A factor costs the square of the band's width, in atoms. Beyond this, iterating is cheaper.
@@ -50,13 +52,6 @@ def solver(
         return np.asarray(moves.reshape(-1, 3).take(rank, axis=0))
 
     return solve
-
-
-def sums_by_atom(n_atoms: int, atoms: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """`np.add.at` into zeros, but several times faster."""
-    size = int(np.prod(values.shape[1:]))
-    places = size * atoms[:, None] + np.arange(size)
-    return np.bincount(places.ravel(), values.ravel(), size * n_atoms).reshape(n_atoms, *values.shape[1:])
 
 
 def _lower_band(own: np.ndarray, first: np.ndarray, second: np.ndarray, springs: np.ndarray) -> np.ndarray:
