@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import grainbench
-from grainbench.campaign.plan import PLAN_FORMAT, store_of
+from grainbench.campaign.plan import PLAN_FORMAT, Plan, store_of
 from grainbench.campaign.planning.changes import announce_changes
 from grainbench.core.files import FORMAT_VERSION
 from grainbench.store.journal import Journal
@@ -18,6 +18,7 @@ STORED = Path(__file__).parents[1] / "stored"
 FORMATS = [
     *(STORED / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)),
     *(STORED / f"plan-{version}" for version in range(2, PLAN_FORMAT + 1)),
+    STORED / "plan-2-user-cell",
 ]
 
 
@@ -44,7 +45,15 @@ def test_a_folder_from_another_machine_is_scored_and_exported(campaign, folder):
     stored = pd.read_parquet(folder / "boundaries.parquet").drop(columns="format_version")
     pd.testing.assert_frame_equal(campaign.table("boundaries.parquet")[list(stored)], stored)
     campaign.invoke("export", "--state", "relaxed,cleaved,dft")
-    assert set(pd.read_csv("exported/index.csv")["kind"]) == {"shifted", "uncleaved", "cleaved", "dft"}
+    exported = pd.read_csv("exported/index.csv").groupby("gb_id")["kind"].agg(set).to_dict()
+    assert exported.keys() == set(stored["gb_id"])
+    assert exported.pop("mine", None) in (None, {"zero", "uncleaved", "cleaved"})
+    assert set.union(*exported.values()) == {"shifted", "uncleaved", "cleaved", "dft"}
+
+
+def test_a_users_cell_in_a_plan_of_format_2_is_the_same_as_in_format_3():
+    old, new = (Plan.thaw(STORED / name / "store/latest.json") for name in ("plan-2-user-cell", "plan-3"))
+    assert old.boundaries == new.boundaries and old.boundaries[-1].user_cell.n_atoms == 18
 
 
 def test_the_stored_config_runs_on_the_stored_journals_and_computes_nothing(campaign):
