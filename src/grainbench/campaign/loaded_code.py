@@ -25,7 +25,7 @@ def note_imports(potential: Potential, imported: Mapping[str, str]) -> str | Non
     """What differs from the code that gave this store's other results, if anything does."""
     journal = Journal(notes_of(potential))
     with journal.locked():
-        noted = _noted(journal)
+        noted = noted_code(journal)
         for name, held in imported.items():
             if name not in noted:
                 journal.add(name, {"digest": held})
@@ -34,8 +34,8 @@ def note_imports(potential: Potential, imported: Mapping[str, str]) -> str | Non
     return None
 
 
-def noted_code(notes: Path) -> dict[str, str]:
-    return _noted(Journal(notes))
+def noted_code(journal: Journal) -> dict[str, str]:
+    return {name: records[0].get("digest", "") for name, records in journal.records.items()}
 
 
 def changed_files(potential: Potential) -> set[str]:
@@ -58,7 +58,7 @@ def with_current_code(potentials: Iterable[Potential]) -> tuple[Potential, ...]:
 
 def _changes(potential: Potential, package_digest: PackageDigest) -> dict[str, str]:
     changes = {}
-    for name, held in noted_code(notes_of(potential)).items():
+    for name, held in noted_code(Journal(notes_of(potential))).items():
         now = None
         if name.startswith(FILE):
             now = _file_digest(Path(name.removeprefix(FILE)), Path(potential.spec.directory))
@@ -74,7 +74,3 @@ def _file_digest(path: Path, directory: Path) -> str | None:
     if (directory / path).is_file():
         return file_hash(directory / path)
     return None if path.is_absolute() else "removed"
-
-
-def _noted(journal: Journal) -> dict[str, str]:
-    return {name: records[0].get("digest", "") for name, records in journal.records.items()}

@@ -1,10 +1,11 @@
 """The boundaries that a potential was trained on. They stay out of its scores, and get one of their own."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from grainbench.core.config import Config, PotentialEntry
-from grainbench.core.errors import InputError, unknown
+from grainbench.core.errors import InputError, naming, unknown
 from grainbench.core.files import existing_file, remembered
 from grainbench.core.potential import Potential
 from grainbench.core.track import Track
@@ -19,12 +20,10 @@ def with_trained_ids(config: Config, directory: Path) -> Config:
     if not any(entry.trained_on for entry in config.potentials):
         return config
     reference = gbdb.open_reference(config.reference and directory / config.reference)
-    read: dict[Path, list[str]] = {}
 
+    @cache
     def ids_in(source: Path) -> list[str]:
-        if source not in read:
-            read[source] = [b.gb_id for b in read_sources([source], directory, reference, config.method)]
-        return read[source]
+        return [b.gb_id for b in read_sources([source], directory, reference, config.method)]
 
     def ids_of(given: str, beside: Sequence[str]) -> Sequence[str]:
         path, sources = Path(given).expanduser(), [Path("gbdb"), *config.boundaries]
@@ -55,11 +54,9 @@ def with_trained_ids(config: Config, directory: Path) -> Config:
         raise InputError(unknown("gb_id", given, [one for source in sources for one in ids_in(source)]))
 
     def resolved(entry: PotentialEntry) -> PotentialEntry:
-        try:
+        with naming(f"potential {entry.name!r}: in trained_on"):
             listed = [given.strip() for given in entry.trained_on]
             ids = {gb_id for given in listed for gb_id in ids_of(given, listed)}
-        except InputError as error:
-            raise InputError(f"potential {entry.name!r}: in trained_on: {error}") from None
         return entry.model_copy(update={"trained_on": tuple(sorted(ids))})
 
     return config.model_copy(update={"potentials": tuple(map(resolved, config.potentials))})

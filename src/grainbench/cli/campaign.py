@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from grainbench.cli.options import QUICK, ConfigOption, LastConfigOption, ResultsOption, plan_for
+from grainbench.cli.options import QUICK, ConfigOption, JsonOption, LastConfigOption, ResultsOption, plan_for
 from grainbench.core.errors import InputError
 from grainbench.core.paths import RESULTS
 
@@ -34,10 +34,7 @@ def run(
 
 
 @app.command()
-def status(
-    config: LastConfigOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-) -> None:
+def status(config: LastConfigOption = None, as_json: JsonOption = False) -> None:
     """Count each potential's tasks: done, failed by class, and remaining. Name those in flight."""
     from grainbench.campaign.running.status import status_table, tally, tasks_in_flight
 
@@ -76,12 +73,13 @@ def estimate(config: ConfigOption = QUICK) -> None:
     """Time a few calls on this device, and say how long the work that remains would take."""
     from grainbench.campaign.computed import computed_results
     from grainbench.campaign.planning import estimate as timing
+    from grainbench.core.results import Failed
 
     total, failed = 0.0, False
     for results in computed_results(plan_for(config)):
         try:
             found = timing.estimate(results)
-        except InputError as error:
+        except (InputError, Failed) as error:
             failed = True
             print(f"{results.label}: not timed, and not in the total: {error}")
             continue

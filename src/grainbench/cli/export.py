@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grainbench.cli.options import LastConfigOption, plan_for
+from grainbench.cli.options import LastConfigOption, PotentialsOption, plan_for
 from grainbench.core.errors import InputError
 
 app = typer.Typer()
@@ -23,9 +23,7 @@ def export(
         ),
     ] = None,
     file_format: Annotated[str, typer.Option("--format", help="extxyz, poscar or lammps.")] = "extxyz",
-    potentials: Annotated[
-        list[str] | None, typer.Option("--potential", help="Repeatable.", show_default="all")
-    ] = None,
+    potentials: PotentialsOption = None,
     ids: Annotated[
         list[str] | None,
         typer.Option("--id", help="A gb_id, or a cleaved row's job_name; repeatable.", show_default="all"),

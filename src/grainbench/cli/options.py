@@ -16,6 +16,10 @@ ConfigOption = Annotated[
     Path, typer.Option("--config", "--configfile", help="The campaign.", show_default="the quick campaign")
 ]
 ResultsOption = Annotated[Path, typer.Option("--results", help="The results folder.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+PotentialsOption = Annotated[
+    list[str] | None, typer.Option("--potential", help="Repeatable.", show_default="all")
+]
 LastConfigOption = Annotated[
     Path | None,
     typer.Option("--config", "--configfile", help="The campaign.", show_default="the last one run here"),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from grainbench.cli.options import ResultsOption
+from grainbench.cli.options import JsonOption, PotentialsOption, ResultsOption
 from grainbench.core.errors import InputError
 from grainbench.core.paths import RESULTS
 
@@ -20,9 +20,6 @@ GATE_FAILED = 3
 
 SourcesOption = Annotated[
     list[str] | None, typer.Option("--source", help="A source of boundaries; repeatable.", show_default="all")
-]
-PotentialsOption = Annotated[
-    list[str] | None, typer.Option("--potential", help="Repeatable.", show_default="all")
 ]
 LastOption = Annotated[bool, typer.Option("--last", help="Of a series, take only the last checkpoint.")]
 QuantitiesOption = Annotated[
@@ -58,7 +55,7 @@ def gate(
     allow: Annotated[
         list[str] | None, typer.Option(help="failed, partial or wrong_ground_state; repeatable.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
     sources: SourcesOption = None,
     results: ResultsOption = RESULTS,
 ) -> None:

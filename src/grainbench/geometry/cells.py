@@ -31,7 +31,8 @@ def upright(atoms: Atoms) -> Atoms:
 
 def upright_frame(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The cell of `upright`, and the rotation that takes positions into it."""
-    a, b = sorted(minkowski_reduce(vectors, pbc=[True, True, False])[0][:2], key=_rounded_length)
+    in_plane = minkowski_reduce(vectors, pbc=[True, True, False])[0][:2]
+    a, b = sorted(in_plane, key=lambda vector: round(float(np.linalg.norm(vector)), 4))
     c = vectors[2]
     if np.cross(a, b) @ c < 0:
         b = -b
@@ -41,10 +42,6 @@ def upright_frame(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     cell = np.tril(np.array([a, b, c]) @ rotation)
     cell[2] -= np.round(np.linalg.solve(cell[:2, :2].T, cell[2, :2]) + 1e-6) @ cell[:2]
     return cell, rotation
-
-
-def _rounded_length(vector: np.ndarray) -> float:
-    return round(float(np.linalg.norm(vector)), 4)
 
 
 def stretched(atoms: Atoms, in_plane: float, along_normal: float) -> Atoms:

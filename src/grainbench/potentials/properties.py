@@ -17,8 +17,8 @@ _TELLING_ENERGY, _TELLING_FORCE = 2e-4, 0.01  # eV per atom, about 0.005 J/m² i
 _ATOMS = 8
 _STEP = 0.01  # Å: large enough for float32 energies, small enough for third derivatives
 _STRAIN = 0.002
-# Factors on both steps. A table that ends above zero makes the energy jump at the cutoff, and a
-# shorter step misses the jump. A longer one rises above a soft crystal's rounding. Neither hides a wrong force.
+# Factors on both steps. A short step misses the jump at the cutoff of a table that ends above zero.
+# A long step rises above the rounding of a soft crystal's energy. Neither hides a wrong force.
 _STEP_FACTORS = (0.0001, 0.001, 0.01, 0.1, 1, 3, 10)
 
 

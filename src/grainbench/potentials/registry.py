@@ -3,16 +3,14 @@
 from functools import cache
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 from ruamel.yaml import YAML
 
 from grainbench.core.paths import ROOT
 
 
-class Family(BaseModel):
+class Family(BaseModel, extra="forbid", frozen=True):
     """What an adapter needs. `environment` names a pinned file in envs/."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     package: str | None = None  # computes the numbers; None where our own code does it all
     kernel: int = 1  # the version of our own code for this family
@@ -29,9 +27,7 @@ class Family(BaseModel):
     file_kwargs: list[str] = []  # the `kwargs` that take effect only with a `path`
 
 
-class Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Entry(BaseModel, extra="forbid", frozen=True):
     adapter: str
     checkpoint: str | None = None
     head: str | None = None
@@ -60,9 +56,7 @@ class Entry(BaseModel):
         ]
 
 
-class Registry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Registry(BaseModel, extra="forbid", frozen=True):
     families: dict[str, Family]
     potentials: dict[str, Entry]
 

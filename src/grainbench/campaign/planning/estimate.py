@@ -14,8 +14,7 @@ from ase import Atoms
 from grainbench.campaign.computed import Computed
 from grainbench.core.boundary import Parent
 from grainbench.core.engine import Relaxation
-from grainbench.core.errors import InputError
-from grainbench.core.results import Failure, R
+from grainbench.core.results import sound
 from grainbench.geometry.crystals import Crystal
 from grainbench.potentials.environments import make_environment
 from grainbench.potentials.process import ModelProcess
@@ -45,7 +44,7 @@ def estimate(results: Computed) -> Estimate:
     if potential.environment:
         make_environment(potential.environment)
     with Path(os.devnull).open("w") as log, ModelProcess(potential, log=log) as model:
-        device = _sound(model.load()).device
+        device = sound(model.load()).device
         step, point = _time_calls(model, sorted(crystals.values(), key=lambda one: one.volume_per_atom))
 
     planned = set(plan.tasks)
@@ -74,11 +73,11 @@ def _time_calls(model: ModelProcess, crystals: list[Crystal]) -> tuple[Seconds, 
         samples = []
         for size in (96, 24):
             cells = [_rattled(crystal, size, seed) for seed in range(_TIMED_STEPS + 1)]
-            _sound(model.derivatives(cells[0]))  # the first call of a size pays for memory and compilation
+            sound(model.derivatives(cells[0]))  # the first call of a size pays for memory and compilation
             started = time.perf_counter()
             model.relax(cells[1], how)
             relaxed = time.perf_counter()
-            _sound(model.energies(cells[1:]))
+            sound(model.energies(cells[1:]))
             samples.append(
                 (size, (relaxed - started) / _TIMED_STEPS, (time.perf_counter() - relaxed) / _TIMED_STEPS)
             )
@@ -98,9 +97,3 @@ def _rattled(crystal: Crystal, size: int, seed: int) -> Atoms:
     atoms: Atoms = unit * (1, 1, size // len(unit))
     atoms.rattle(0.05, seed=seed)
     return atoms
-
-
-def _sound(answer: R | Failure) -> R:
-    if isinstance(answer, Failure):
-        raise InputError(answer.message)
-    return answer

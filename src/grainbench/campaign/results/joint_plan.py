@@ -22,12 +22,8 @@ from grainbench.tracks.catalogue import source_of
 
 _LIMITS = ("max_atoms", "item_minutes")  # settings of the method that move no number
 _OF_A_MACHINE = ("path", "directory", "device")
-_REMARKS = (
-    "source",
-    "note",
-    "also_described_as",
-    "cells_file",
-)  # of a boundary; `cells_hash` says which cells
+# A boundary's fields that do not define it. `cells_hash` identifies its cells, wherever their file is.
+_REMARKS = ("source", "note", "also_described_as", "cells_file")
 _LISTED = 4
 
 

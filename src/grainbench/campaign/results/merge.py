@@ -19,6 +19,7 @@ from grainbench.core.errors import InputError
 from grainbench.core.files import read_stamped
 from grainbench.core.paths import RESULTS, STORE
 from grainbench.core.potential import Potential
+from grainbench.store.journal import Journal
 from grainbench.store.union import join_journals
 from grainbench.tracks.catalogue import BUILT_IN
 
@@ -107,7 +108,7 @@ def _check_versions(part: Part, current: dict[str, int]) -> None:
 def _join_stores(plan: Plan, potential: Potential, parts: Sequence[Part]) -> None:
     store, notes = store_of(potential), notes_of(potential)
     owners = [p for p in parts if any(one.fingerprint == potential.fingerprint for one in p.plan.potentials)]
-    noted = [(part, noted_code(_in(part, notes))) for part in owners]
+    noted = [(part, noted_code(Journal(_in(part, notes)))) for part in owners]
     for place, (part, own) in enumerate(noted):
         for earlier, theirs in noted[:place]:
             first, second = (
