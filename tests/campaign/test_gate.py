@@ -129,7 +129,7 @@ def test_partial_and_outdated_results_fail(campaign):
     assert gate(campaign, "--potential poor --max gamma=0.1 --allow partial")[0] == 3
 
     # New weights under the old name, and a run that is killed before it scores them.
-    campaign.plan(config | {"potentials": [campaign.scripted("good", scale=3)]}).freeze()
+    campaign.plan(config | {"potentials": [campaign.scripted("good", scale=3)]}).save()
     status, printed = gate(campaign, f"--potential good --max gamma=0.1 {ALL_ALLOWED}")
     assert status == 3 and "another run has started" in printed
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from grainbench.campaign.plan import Plan
-from grainbench.campaign.results.folders import filling, working_on
+from grainbench.campaign.results.folders import as_results_folder, writing_folder
 from grainbench.campaign.results.merge import merge_into_results, open_parts
 from grainbench.core.errors import InputError
 from grainbench.core.paths import ROOT
@@ -37,7 +37,7 @@ def assert_same_tables(merged, joint):
 def merge_tables(folders, out, common=False):
     """The command's remarks. It is quicker without the report."""
     parts = open_parts([*map(Path, folders)], Path(out))
-    with filling(Path(out)) as draft, working_on(draft):
+    with writing_folder(Path(out)) as draft, as_results_folder(draft):
         return " ".join(merge_into_results(parts, common)[1])
 
 
@@ -60,7 +60,7 @@ def test_two_folders_give_the_tables_of_one_joint_run_and_every_command_reads_th
     merged = Path("all of it")
     assert_same_tables(merged, people / "joint/results")
     summary = json.loads((merged / "campaign.json").read_text())
-    assert Plan.thaw(merged / "store/latest.json").digest == summary["plan"] and not summary["partial"]
+    assert Plan.load(merged / "store/latest.json").digest == summary["plan"] and not summary["partial"]
 
     (merged / "scores.csv").unlink()
     campaign.invoke("score", "--results", merged)
@@ -121,7 +121,7 @@ def test_what_would_make_the_numbers_unlike_is_refused(people, campaign, eam_fil
     Path("own.csv").write_text(
         "element,family,sigma,rotation_axis,gb_plane,dft_gb_energy\nCu,fcc,3,111,111,0.03\n"
     )
-    campaign.plan(BASE | {"potentials": [SERIES]} | change).freeze()
+    campaign.plan(BASE | {"potentials": [SERIES]} | change).save()
     with pytest.raises(InputError, match=message):
         campaign.invoke("merge", people / "mine", "results", "--out", "all")
     assert not list(Path().glob("*all*"))

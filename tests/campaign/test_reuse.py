@@ -89,7 +89,7 @@ def test_scoring_an_edited_config_makes_it_the_last_one(campaign):
     campaign.run_jobs(config)
     campaign.write(config | {"method": {"gamma_window": [5, 6]}})
     campaign.invoke("score", "--config", campaign.config)
-    assert Plan.thaw(LATEST_PLAN).method.gamma_window == (5, 6)
+    assert Plan.load(LATEST_PLAN).method.gamma_window == (5, 6)
 
 
 def test_head_dtype_and_large_weights_are_in_the_fingerprint_and_the_path_is_not(campaign, mace_file):

@@ -81,7 +81,7 @@ def folder(tmp_path_factory, eam_file):
     config = {"boundaries": ["gbdb", "zr"], "select": {"ids": [*COPPERS, BASAL, *ZIRCONIUMS]}}
     with chdir(folder.path), pytest.MonkeyPatch.context() as patch:
         plan = folder.plan(config | {"potentials": potentials})
-        plan.freeze()
+        plan.save()
         for potential, jobs in jobs_by_potential(plan):
             for job in jobs:
                 outcomes = [(task, outcome(potential.name, task)) for task in job.tasks()]

@@ -68,7 +68,7 @@ class Folder:
 
         with chdir(self.path):
             plan = self.plan(config)
-            plan.freeze()
+            plan.save()
             for potential, jobs in jobs_by_potential(plan):
                 if not jobs:
                     continue

@@ -26,7 +26,7 @@ def write_scores(folder, config, errors, unfinished=(), report=False, ids=COPPER
     """
     with chdir(folder.path):
         plan = folder.plan({"select": {"ids": COPPERS}, "protocols": "zero"} | config)
-        plan.freeze()
+        plan.save()
         for potential, jobs in jobs_by_potential(plan):
             by_item = dict(zip(ids, errors[potential.name], strict=True))
             for job in jobs if potential.name not in unfinished else ():

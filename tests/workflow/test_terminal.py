@@ -12,7 +12,7 @@ import pytest
 
 from grainbench.campaign.jobs import jobs_of
 from grainbench.workflow.log_handler import LogHandler
-from grainbench.workflow.progress import Gauge, time_left
+from grainbench.workflow.progress import TaskCounter, time_left
 
 CONFIG = {
     "potentials": ["emt"],
@@ -65,15 +65,15 @@ def test_an_error_that_no_failed_job_explains_is_shown(capsys):
 def test_the_time_left_goes_by_this_runs_pace_and_by_work_not_tasks(campaign):
     plan = campaign.plan(CONFIG | {"potentials": ["emt", {"name": "same", "adapter": "emt"}]})
     jobs = {job.stage.name: job for job in jobs_of(plan)}
-    gauge = Gauge(plan, jobs_of(plan))
-    start = gauge.read()
+    counter = TaskCounter(plan, jobs_of(plan))
+    start = counter.read()
     assert (start.done, start.total) == (0, 3)
     saved = {}
     for stage in ("bulk", "relax"):
         jobs[stage].log.parent.mkdir(parents=True, exist_ok=True)
         jobs[stage].log.write_text("started it\nfinished it\n")
-        assert (gauge.read().done, gauge.read().busy) == (1, ("emt",))
-        saved[stage] = start.work_left - gauge.read().work_left
+        assert (counter.read().done, counter.read().busy) == (1, ("emt",))
+        saved[stage] = start.work_left - counter.read().work_left
         jobs[stage].log.unlink()
     assert saved["relax"] > saved["bulk"] > 0
 

@@ -1,4 +1,4 @@
-# For tracks in files of the user's.
+# The rules for tracks in a user's own files.
 
 
 use rule relax_bulk as compute_stage with:

@@ -4,7 +4,7 @@ rule score_campaign:
         lattices=files.all_shards("bulk"),
         drafts=files.every_tracks_drafts,
     output:
-        # The earlier tables stay until the new ones are whole.
+        # The earlier tables stay until the new ones are complete.
         tables=update(files.tables),
         stamp=files.stamp,
     log:

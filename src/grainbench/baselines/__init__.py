@@ -1,1 +1,1 @@
-"""Results of real runs that ship with the package, so that a first run has rivals."""
+"""Results of real runs that ship with the package, for a first run to be compared with."""

@@ -2,7 +2,7 @@
 
     python -m grainbench.baselines.pack CONFIG      # in the folder that holds its results/
 
-What is shipped already stays, so a baseline can be built up over several runs and machines.
+Results that are already shipped are kept, so a baseline can be built up over several runs and machines.
 """
 
 import gzip
@@ -29,18 +29,18 @@ from grainbench.stages.checked_study import checks_for
 from grainbench.store.ledger import is_flake
 from grainbench.store.shards import schema_of
 
-_OF_THIS_MACHINE = ("seconds", "model_seconds")
+_MACHINE_SPECIFIC = ("seconds", "model_seconds")
 
 
 def pack(plan: Plan, potential: Potential, config_name: str, folder: Path) -> dict[str, str]:
-    """Returns the elements that each track covers. Nothing is written if there are none."""
+    """Write one baseline, unless it would be empty. Return the elements that each track covers."""
     earlier = _still_valid(plan, potential, folder)
     records, pictures = (dict(earlier.records), dict(earlier.pictures)) if earlier else ({}, {})
     covered = {track.name: set[str]() for track in plan.tracks_with_files}
     covered |= (
         {track: set(found.split()) for track, found in earlier.about["coverage"].items()} if earlier else {}
     )
-    for track, element, outcomes in _whole_parts(plan, potential):
+    for track, element, outcomes in _finished_elements(plan, potential):
         covered[track].add(element)
         for task, outcome in outcomes.items():
             key = task.key(plan.method)
@@ -53,7 +53,7 @@ def pack(plan: Plan, potential: Potential, config_name: str, folder: Path) -> di
         return coverage
 
     about = method_facts(plan)
-    if earlier:  # it may hold a track that this campaign has off
+    if earlier:  # the earlier baseline may hold a track that this campaign has off
         versions = earlier.about.get("stage_versions", {}) | about["stage_versions"]
         about |= earlier.about | _track_facts(plan) | version_facts(versions)
     about |= {
@@ -77,7 +77,7 @@ def pack(plan: Plan, potential: Potential, config_name: str, folder: Path) -> di
 
 
 def _still_valid(plan: Plan, potential: Potential, folder: Path) -> Baseline | None:
-    """That of another model is replaced. Results that were made in another way are never mixed."""
+    """The baseline to add to, or None if it is another model's. One made by another method is refused."""
     if not (folder / ABOUT).exists() or Baseline(folder).potential.fingerprint != potential.fingerprint:
         return None
     earlier = Baseline(folder)
@@ -102,8 +102,8 @@ def _track_facts(plan: Plan) -> Json:
     )
 
 
-def _whole_parts(plan: Plan, potential: Potential) -> Iterator[tuple[str, str, dict[AnyTask, Result]]]:
-    """Each track and element that has finished without a flake, with its outcomes."""
+def _finished_elements(plan: Plan, potential: Potential) -> Iterator[tuple[str, str, dict[AnyTask, Result]]]:
+    """Each track and element that has finished without a machine fault, with its outcomes."""
     study = stored_study(plan, potential)
     for track in plan.tracks:
         by_element = defaultdict(list)
@@ -121,7 +121,7 @@ def _whole_parts(plan: Plan, potential: Potential) -> Iterator[tuple[str, str, d
 def _record(task: AnyTask, outcome: Result) -> Json:
     values = to_json(outcome) | {"item": task.item, "kind": task.kind}
     columns = (column.name for column in schema_of(task.stage) if not pa.types.is_list(column.type))
-    return {name: values.get(name) for name in columns if name not in _OF_THIS_MACHINE}
+    return {name: values.get(name) for name in columns if name not in _MACHINE_SPECIFIC}
 
 
 if __name__ == "__main__":

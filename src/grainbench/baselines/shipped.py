@@ -1,4 +1,4 @@
-"""Read the shipped results. They are found by a task's key, so they can only answer the same question."""
+"""Read the shipped results. They are looked up by a task's key, so they match only an identical task."""
 
 import gzip
 import json
@@ -82,7 +82,7 @@ class Baseline:
 
 
 class Shipped(PotentialResults):
-    """A baseline's answers to one plan's tasks."""
+    """A baseline's results for one plan's tasks."""
 
     def __init__(self, baseline: Baseline, plan: Plan) -> None:
         super().__init__(baseline.potential, baseline.about)
@@ -92,7 +92,7 @@ class Shipped(PotentialResults):
 
     @property
     def is_a_rival(self) -> bool:
-        """Every campaign has crystals, so they alone do not make it one."""
+        """Whether the baseline shares a task with the plan, besides the crystals that every campaign has."""
         return any(task.stage is not BULK for task, _ in self._outcomes)
 
     def table(self, stage: Stage[Any, Any]) -> pa.Table:

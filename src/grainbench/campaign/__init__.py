@@ -1,1 +1,1 @@
-"""Plan, run and score any track, naming none."""
+"""Plan, run and score a campaign. Nothing here is specific to one track."""

@@ -1,4 +1,4 @@
-"""What a potential's jobs have finished: from their shards, or from the journals while a shard is missing."""
+"""A potential's finished results, read from its shards, or from the journals while a shard is missing."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -75,7 +75,7 @@ class Computed(PotentialResults):
 
 
 def computed_results(plan: Plan) -> Iterator[Computed]:
-    """One at a time, since each keeps all that it has read."""
+    """Each potential's results, one at a time, since each keeps in memory all that it has read."""
     return (Computed(plan, potential, jobs) for potential, jobs in jobs_by_potential(plan))
 
 
@@ -88,7 +88,7 @@ class _StoredStudy(CheckedStudy):
 
 
 def stored_study(plan: Plan, potential: Potential) -> Study:
-    """A study that computes nothing: what the journals lack raises `Pending`."""
+    """A study that computes nothing. Asking it for a result that the journals lack raises `Pending`."""
     return _StoredStudy(ModelProcess(potential), ReadingLedger(store_of(potential)), plan.method)
 
 

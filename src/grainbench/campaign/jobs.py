@@ -1,4 +1,4 @@
-"""Cut a plan into jobs: one per potential, stage and group, each with one shard."""
+"""Split a plan into jobs: one per potential, stage and group, each with one shard."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -18,8 +18,8 @@ from grainbench.core.stage import AnyTask, Bundle, Stage
 from grainbench.stages.checks import CHECKS
 from grainbench.store.shards import schema_of
 
-# A group runs from its first element to the next group's. They are fixed, so that a wider selection
-# leaves the other groups' shards alone; and few, since each job pays for a model's start.
+# A group runs from its first element to the next group's. The groups are fixed, so that a wider selection
+# leaves the other groups' shards alone. They are few, since each job has to load the model.
 _ELEMENT_GROUPS = {"H": "HtoCa", "Sc": "SctoKr", "Rb": "RbtoXe", "Cs": "CstoLu", "Hf": "HftoLr"}
 
 
@@ -40,13 +40,13 @@ class Job:
         return store_of(self.potential) / "shards" / f"{self.name}.parquet"
 
     @property
-    def flake_marker(self) -> Path:
-        """Beside a shard that holds an `env_flake`; it makes the next run plan a new shard."""
+    def retry_marker(self) -> Path:
+        """A file beside a shard that holds a machine fault. It makes the next run plan a new shard."""
         return self.shard.with_suffix(".retry")
 
     def mark_for_retry(self) -> None:
         self.shard.parent.mkdir(parents=True, exist_ok=True)
-        self.flake_marker.touch()
+        self.retry_marker.touch()
 
     @property
     def log(self) -> Path:
@@ -69,7 +69,7 @@ class Job:
 
 
 def jobs_of(plan: Plan, potentials: Iterable[Potential] | None = None) -> list[Job]:
-    """Potentials that differ only in name share their shards, though each has its own jobs here."""
+    """The plan's jobs. Potentials that differ only in name each have their own jobs, but share shards."""
     return [job for _, jobs in jobs_by_potential(plan, potentials) for job in jobs]
 
 
@@ -80,7 +80,7 @@ def jobs_by_potential(
     by_elements: dict[tuple[str, ...], list[Job]] = {}
 
     def own(job: Job, potential: Potential) -> Job:
-        # These decide which stored results will do, and are in no key.
+        # These settings are in no task's key, but decide which stored results can be reused.
         deciding = plan.method.max_steps, plan.method.optimiser, CHECKS.version
         unique = digest(FORMAT_VERSION, potential.fingerprint, *deciding, job.hash)
         return replace(job, potential=potential, hash=plan.replacements.get(unique, unique))
@@ -94,7 +94,7 @@ def jobs_by_potential(
 
 
 def bundles_of(plan: Plan) -> list[Bundle]:
-    """Every task of a potential that has every element."""
+    """All the plan's tasks in bundles, as for a potential that supports every element."""
     members: defaultdict[tuple[Stage[Any, Any], str, tuple[str, ...]], list[AnyTask]] = defaultdict(list)
     for task in plan.tasks:
         members[task.stage, _group_of(task), task.subject.elements].append(task)

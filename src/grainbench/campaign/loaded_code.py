@@ -1,4 +1,4 @@
-"""A potential's store notes the code that its model ran. If that has changed, it is another potential."""
+"""Record the code that a model imports. If that code changes, the potential gets a new fingerprint."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -22,7 +22,7 @@ def notes_of(potential: Potential) -> Path:
 
 
 def note_imports(potential: Potential, imported: Mapping[str, str]) -> str | None:
-    """What differs from the code that gave this store's other results, if anything does."""
+    """Record these digests. Return any file or package that has changed since the stored results."""
     journal = Journal(notes_of(potential))
     with journal.locked():
         noted = noted_code(journal)
@@ -44,7 +44,7 @@ def changed_files(potential: Potential) -> set[str]:
 
 
 def with_current_code(potentials: Iterable[Potential]) -> tuple[Potential, ...]:
-    """A fingerprint stays as it is until such code changes, and comes back if the change is undone."""
+    """The potentials, with a new fingerprint where recorded code has changed. Undoing it restores the old."""
     package_digest = cache(lambda python, name: ask(python, "contents", [name])[name])
 
     def current(potential: Potential) -> Potential:
@@ -70,7 +70,10 @@ def _changes(potential: Potential, package_digest: PackageDigest) -> dict[str, s
 
 
 def _file_digest(path: Path, directory: Path) -> str | None:
-    """A file from elsewhere may just be missing on this machine. One beside the config has been removed."""
+    """A file's hash. A missing file counts as removed only if it was beside the config.
+
+    A file from elsewhere may just be absent on this machine.
+    """
     if (directory / path).is_file():
         return file_hash(directory / path)
     return None if path.is_absolute() else "removed"

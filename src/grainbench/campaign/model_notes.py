@@ -1,4 +1,4 @@
-"""What a job keeps of its model's start: the code that it ran, and its warning."""
+"""Record what a model reports when it is loaded: the code that it imported, and any warning."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -29,7 +29,7 @@ class ModelNotes:
 
     @property
     def warning(self) -> str | None:
-        """That of the last time that the model was loaded."""
+        """The warning from the last time that the model was loaded."""
         with suppress(FileNotFoundError):
             return self.warning_file.read_text(encoding="utf-8")
         return None

@@ -1,4 +1,4 @@
-"""A campaign with everything decided. Jobs read this frozen form, never the config."""
+"""A campaign with everything decided. Jobs read the saved plan, never the config."""
 
 import json
 from dataclasses import dataclass, field, fields
@@ -30,11 +30,11 @@ LATEST_PLAN = STORE / "latest.json"
 class Plan:
     potentials: tuple[Potential, ...]
     boundaries: tuple[Boundary, ...]
-    decisions: dict[str, Json]  # each track's own fields, under what `find_track` finds it by
+    decisions: dict[str, Json]  # each track's own fields, by the name or path that `find_track` takes
     method: Method
     slurm: Slurm
     source_hash: str  # of this package and any outside track, so that an upgrade scores again
-    # The shards that replace ones with an `env_flake`, by the hash that they would otherwise have.
+    # For each shard that holds a machine fault: its hash, and the hash of the shard that replaces it.
     replacements: dict[str, str] = field(default_factory=dict)
     format_version: int = PLAN_FORMAT
 
@@ -48,19 +48,19 @@ class Plan:
 
     @cached_property
     def tracks_with_files(self) -> tuple[Track, ...]:
-        """A shipped track that is off still writes its files, empty, so that none is another config's."""
+        """The active tracks, and the other shipped ones, whose empty files replace an earlier config's."""
         active = {track.name: track for track in self.tracks}
         idle = {name: track(Scope((), self.method)) for name, track in BUILT_IN.items()}
         return tuple((idle | active).values())
 
     @cached_property
     def tasks(self) -> list[AnyTask]:
-        """For a potential that has every element; without those that only a track's `bundles` hold."""
+        """The tasks of a potential that supports every element, less those only in a track's `bundles`."""
         return with_needs(task for track in self.tracks for task in track.tasks())
 
     @cached_property
     def checks(self) -> list[ChecksTask]:
-        """Of the model, on each crystal that any task relies on."""
+        """The model's checks, on each crystal that any task relies on."""
         bundled = (stand_in(bundle.elements[0]) for track in self.tracks for bundle in track.bundles())
         return list(dict.fromkeys([*map(checks_for, self.tasks), *map(CHECKS.of, bundled)]))
 
@@ -84,16 +84,16 @@ class Plan:
 
     @property
     def scored_stamp(self) -> Path:
-        """Exists only while the tables in `results/` are this plan's, and complete."""
+        """A file that exists only while the tables in `results/` are this plan's, and complete."""
         return STORE / "scored" / self.digest
 
-    def freeze(self) -> None:
+    def save(self) -> None:
         for path in (self.path, LATEST_PLAN):
             with replacing(path) as scratch:
                 scratch.write_bytes(self.json)
 
     @classmethod
-    def thaw(cls, path: Path) -> "Plan":
+    def load(cls, path: Path) -> "Plan":
         with reading(path, "give --config, or run the campaign again"):
             stored = json.loads(path.read_bytes())
             check_format(stored["format_version"], path, PLAN_FORMAT)

@@ -1,4 +1,4 @@
-"""The names of what a campaign writes in `results/`."""
+"""The paths of the files that a campaign writes in `results/`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The boundaries that a potential was trained on. They stay out of its scores, and get one of their own."""
+"""The boundaries that a potential was trained on. They are left out of its scores, and scored apart."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -16,7 +16,7 @@ FRAME_KEYS = ("gb_id", "made_from")  # by which a training frame names its bound
 
 
 def with_trained_ids(config: Config, directory: Path) -> Config:
-    """Each `trained_on` as the ids that it stands for. A misspelt id would mark nothing, so it is refused."""
+    """The config, with each `trained_on` expanded to ids. A misspelt id would mark nothing, so is refused."""
     if not any(entry.trained_on for entry in config.potentials):
         return config
     reference = gbdb.open_reference(config.reference and directory / config.reference)
@@ -63,7 +63,7 @@ def with_trained_ids(config: Config, directory: Path) -> Config:
 
 
 def trained_items(track: Track, potential: Potential) -> list[str]:
-    """The track's items that belong to those boundaries."""
+    """The track's items that belong to the boundaries that the potential was trained on."""
     labels = track.labels() if potential.trained_on else None
     if labels is None or "gb_id" not in labels:
         return []
@@ -75,7 +75,7 @@ def _is_source(given: str) -> bool:
 
 
 def _names_of_frames(path: Path) -> list[list[str]]:
-    """The ids that each frame gives, with their spaces as a table's are. Like frames count once."""
+    """The ids that each frame gives, with spaces normalised as in a table. Repeats are listed once."""
     from grainbench.reference.structures.frames import extxyz_frames  # loads ASE's readers
 
     try:

@@ -36,10 +36,10 @@ def run(
 @app.command()
 def status(config: LastConfigOption = None, as_json: JsonOption = False) -> None:
     """Count each potential's tasks: done, failed by class, and remaining. Name those in flight."""
-    from grainbench.campaign.running.status import status_table, tally, tasks_in_flight
+    from grainbench.campaign.running.status import status_table, task_counts, tasks_in_flight
 
     plan = plan_for(config)
-    counts = tally(plan)
+    counts = task_counts(plan)
     if as_json:
         print(json.dumps(counts))
     else:
@@ -51,18 +51,18 @@ def status(config: LastConfigOption = None, as_json: JsonOption = False) -> None
 @app.command()
 def score(config: LastConfigOption = None, results: ResultsOption = RESULTS) -> None:
     """Write the tables and the report from whatever is finished, marked as partial if anything remains."""
-    from grainbench.campaign.results.folders import results_in, working_on
+    from grainbench.campaign.results.folders import as_results_folder, results_in
     from grainbench.campaign.results.publish import write_results
     from grainbench.report.terminal import print_leaderboard
     from grainbench.report.write import write_report
 
     folder, config = results_in(results), config and config.absolute()
-    with working_on(folder):
+    with as_results_folder(folder):
         plan = plan_for(config)
         if config is None:
             print("With the settings and DFT values last used here. After editing them, give --config.")
         else:
-            plan.freeze()
+            plan.save()
         write_results(plan)
         write_report(plan)
         print_leaderboard(shown_as=folder)

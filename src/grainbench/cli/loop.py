@@ -41,16 +41,16 @@ def merge(
     ] = False,
 ) -> None:
     """Join results folders into that of one joint run. Needs no model, and leaves the folders as they are."""
-    from grainbench.campaign.results.folders import filling, working_on
+    from grainbench.campaign.results.folders import as_results_folder, writing_folder
     from grainbench.campaign.results.merge import merge_into_results, open_parts
     from grainbench.report.terminal import print_leaderboard
     from grainbench.report.write import write_report
 
     parts = open_parts(folders, out)
-    with filling(out) as draft, working_on(draft):
+    with writing_folder(out) as draft, as_results_folder(draft):
         plan, notes = merge_into_results(parts, common)
         write_report(plan)
-    with working_on(out):
+    with as_results_folder(out):
         print_leaderboard(shown_as=out)
     for note in notes:
         print(note)

@@ -36,4 +36,4 @@ def plan_for(config: Path | None) -> "Plan":
         raise InputError(
             "no campaign has run in this folder; go to the one that holds results/, or give --config"
         )
-    return Plan.thaw(LATEST_PLAN)
+    return Plan.load(LATEST_PLAN)

@@ -103,7 +103,7 @@ def check(config: ConfigOption = QUICK) -> None:
 
 
 def _potentials(config: "Config", path: Path, failures: list[str]) -> Iterator["Potential"]:
-    """One bad entry is reported, and does not hide the state of the others."""
+    """The config's potentials. A bad entry is reported and added to `failures`, and the others go on."""
     from grainbench.potentials.resolve import resolve_potentials
 
     for entry in config.potentials:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from grainbench.campaign.plan import LATEST_PLAN, Plan
-from grainbench.campaign.results.folders import filling, require_new
+from grainbench.campaign.results.folders import require_new, writing_folder
 from grainbench.core.boundary import parents_of
 from grainbench.core.errors import InputError
 from grainbench.dft.finding import RUNS_TABLE, read_runs
@@ -33,12 +33,12 @@ def import_dft(folder: Path, out: Path, limits: Limits, prefix: str | None) -> l
     reference = reference_boundaries()
     entries, matches = match_runs(runs, parents_of(reference), limits)
     entries = sorted([*entries, *unusable], key=lambda entry: entry.name)
-    planned = Plan.thaw(LATEST_PLAN).boundaries if LATEST_PLAN.exists() else ()
+    planned = Plan.load(LATEST_PLAN).boundaries if LATEST_PLAN.exists() else ()
     ids = {boundary.gb_id: boundary.dft_gb_energy for boundary in (*reference, *planned)}
     # A source of boundaries is named after its table, so each round of DFT is scored apart.
     table, origins = re.sub(r"[^\w-]+", "_", out.resolve().name) + ".csv", Origins(ids)
     table = "boundaries.csv" if table.lower() == RUNS_TABLE else table
-    with filling(out) as draft:
+    with writing_folder(out) as draft:
         written = write_import(draft, table, entries, matches, origins, {one.lower() for one in ids})
 
     lines = list(_summary_lines(entries, matches, origins, ids))

@@ -26,9 +26,9 @@ class Finding:
 def check_potential(
     potential: Potential,
     parents: Sequence[Parent],
-    further: Callable[[Engine], Iterable[Finding]] = lambda engine: (),
+    extra_checks: Callable[[Engine], Iterable[Finding]] = lambda engine: (),
 ) -> Iterator[Finding]:
-    """`parents` are the campaign's crystals. Checks that depend on a failed one are left out."""
+    """Check a potential on the campaign's crystals, `parents`. Checks that need a failed one are skipped."""
     try:
         if potential.environment:
             environments.make_environment(potential.environment)
@@ -55,7 +55,7 @@ def check_potential(
         yield finding
         if finding.passed:
             yield from _check_properties(model, crystals)
-            yield from further(model)
+            yield from extra_checks(model)
 
 
 def _check_elements(model: ModelProcess, crystals: list[Crystal], stated: list[str] | None) -> Finding:

@@ -70,7 +70,7 @@ class ModelProcess(PoolEngine):
         minutes: float | None = None,
         observer: Observer | None = None,
     ) -> None:
-        """`minutes` limits each request, and the loading."""
+        """`minutes` is the time limit for each request, and for loading the model."""
         self.potential, self.threads, self.log = potential, threads, log
         self.minutes, self.observer = minutes, observer
         self._child: subprocess.Popen[bytes] | None = None

@@ -13,7 +13,10 @@ from grainbench.geometry.cells import supercells
 
 INEXACT, WRONG = 0.03, 0.5  # a derivative's error, relative to the largest finite difference
 _SAME_FORCE = 1e-3  # eV/Å
-_TELLING_ENERGY, _TELLING_FORCE = 2e-4, 0.01  # eV per atom, about 0.005 J/m² in γ; eV/Å, the usual fmax
+_SIGNIFICANT_ENERGY, _SIGNIFICANT_FORCE = (
+    2e-4,
+    0.01,
+)  # eV per atom, about 0.005 J/m² in γ; eV/Å, the usual fmax
 _ATOMS = 8
 _STEP = 0.01  # Å: large enough for float32 energies, small enough for third derivatives
 _STRAIN = 0.002
@@ -42,8 +45,10 @@ class Properties(Result):
 
     @property
     def orientation_matters(self) -> bool:
-        """Whether a score can feel it. Less only rules out the shortcuts from symmetry."""
-        return self.energy_by_orientation > _TELLING_ENERGY or self.force_by_orientation > _TELLING_FORCE
+        """Whether orientation can move a score. A smaller effect only rules out shortcuts from symmetry."""
+        return (
+            self.energy_by_orientation > _SIGNIFICANT_ENERGY or self.force_by_orientation > _SIGNIFICANT_FORCE
+        )
 
     @property
     def derivative_errors(self) -> dict[str, float]:
@@ -51,7 +56,7 @@ class Properties(Result):
 
 
 def measure_properties(engine: Engine, primitive: Atoms) -> Properties:
-    """Raises `Failed` if the model fails on any of the cells."""
+    """Measure the model on this crystal. Raises `Failed` if the model fails on any of the cells."""
     cells: list[Atoms] = []
     for cell in supercells(primitive):
         cells.append(cell)
@@ -109,7 +114,7 @@ def _derivative_errors(
 def _relative_error(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """For each row, the largest difference as a share of the reference's largest entry."""
     difference, scale = np.abs(values - reference).max(axis=-1), np.abs(reference).max(axis=-1)
-    # Rounding can leave the energy level, which confirms nothing.
+    # Rounding can leave the energy unchanged, which confirms nothing.
     return np.asarray(np.divide(difference, scale, out=np.ones_like(scale), where=scale > 0))
 
 

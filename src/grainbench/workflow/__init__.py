@@ -1,1 +1,1 @@
-"""What Snakemake calls, and what calls Snakemake."""
+"""The code that the Snakefile calls, and the code that starts Snakemake."""

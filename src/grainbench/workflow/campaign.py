@@ -38,13 +38,13 @@ class Campaign:
     def __init__(self, workflow: Any) -> None:
         self.is_driver = workflow.is_main_process
         with plain_errors():
-            self.plan = _plan(workflow) if self.is_driver else Plan.thaw(Path(os.environ[_PLAN_VARIABLE]))
+            self.plan = _plan(workflow) if self.is_driver else Plan.load(Path(os.environ[_PLAN_VARIABLE]))
         if self.is_driver:
             announce_changes(self.plan)
         self._default_resources = Resources.from_mapping(workflow.resource_settings.default_resources or {})
         self._logs = workflow.logger_manager
         ours = (handler for handler in self._logs.get_log_handlers() if isinstance(handler, LogHandler))
-        self._handler = next(ours, None)  # None where Snakemake prints its own account
+        self._handler = next(ours, None)  # None if Snakemake prints its own messages
         self.started = False
         self._progress: ProgressDisplay | None = None
         self._lock: IO[str] | None = None
@@ -66,7 +66,7 @@ class Campaign:
 
     @property
     def shell_prefix(self) -> str:
-        """The site's `setup` line runs in jobs that a scheduler started. `module` needs a lenient shell."""
+        """Run the site's `setup` line in a scheduler's jobs, before the strict mode that breaks `module`."""
         setup = "" if self.is_driver else _literal(self.plan.slurm.setup or "")
         return f"set -e\n{setup}\nset -uo pipefail\n"
 
@@ -82,7 +82,7 @@ class Campaign:
 
         self._lock = driver_lock()
         self.started = True
-        self.plan.freeze()
+        self.plan.save()
         notice_ended_jobs()
         if self._handler:
             self._handler.log_file = next(iter(self._logs.get_logfile()), self._handler.log_file)
@@ -101,7 +101,7 @@ class Campaign:
 
     @plain_errors()
     def finish(self, failed: bool = False) -> None:
-        """After a failed job Snakemake would leave no scores, so those of the rest are written here."""
+        """Print the leaderboard. After a failed job Snakemake scores nothing, so score the rest first."""
         if self._progress:
             self._progress.stop()
         if failed:
@@ -117,12 +117,12 @@ class Campaign:
 
 
 def _literal(command: str) -> str:
-    """Snakemake would read braces as placeholders."""
+    """Escape braces, which Snakemake would read as placeholders."""
     return command.replace("{", "{{").replace("}", "}}")
 
 
 def _plan(workflow: Any) -> Plan:
-    """The Snakefile names no config file of its own, so a user's inherits nothing from the quick one."""
+    """Plan the campaign. The Snakefile names no config, so a user's inherits nothing from the quick one."""
     files = list(workflow.overwrite_configfiles or [ROOT / "config" / "quick.yaml"])
     if len(files) > 1:
         raise InputError("give one config file: paths are relative to it")

@@ -33,7 +33,7 @@ class Files:
 
     @staticmethod
     def shard(*stages: str) -> str:
-        """What a job of any of these stages writes."""
+        """The pattern of the shard that a job of any of these stages writes."""
         return f"{STORE}/{_JOB}.parquet".replace("{stage}", f"{{stage,{'|'.join(stages) or _NOTHING}}}")
 
     def needed(self, *stages: str) -> Callable[[Any], list[str]]:
@@ -67,7 +67,7 @@ class Files:
 
     @property
     def outside_tracks(self) -> str:
-        """As a wildcard's constraint."""
+        """The names of the user's own tracks, as a wildcard constraint."""
         return "|".join(track.name for track in self.plan.tracks if track.name not in BUILT_IN) or _NOTHING
 
     def shards_of_track(self, wildcards: Any) -> list[str]:

@@ -41,7 +41,7 @@ def launch(config: Path, arguments: list[str], retry_failed: bool = False) -> in
     folder = Path(given.directory or ".")
     if retry_failed and (folder / STORE).is_dir():
         _retry_failed(config.absolute(), folder, inspecting)
-    # If its log cannot be written, the run itself will say why, once.
+    # If Snakemake's log cannot be written, the run says why once, with no traceback for each record.
     logging.raiseExceptions = False
     if given.cores is None and given.jobs is None:
         given.cores = parse_cores("all")
@@ -58,9 +58,9 @@ def launch(config: Path, arguments: list[str], retry_failed: bool = False) -> in
         and was_done
         and all((folder / path).exists() for path in (campaign.plan.scored_stamp, LEADERBOARD))
     ):
-        # A run of another config may have started in between, and been stopped. This one is now the last.
+        # A run of another config may have started in between, and been stopped. This plan is the latest.
         with chdir(folder), suppress(InputError, OSError), driver_lock():
-            campaign.plan.freeze()
+            campaign.plan.save()
         print_leaderboard(folder)
     return 0 if succeeded else 1
 

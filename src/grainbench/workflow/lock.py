@@ -1,4 +1,4 @@
-"""One driver in a folder. Unlike Snakemake's own lock, this one goes when its holder dies."""
+"""Allow one run at a time in a folder. Unlike Snakemake's lock, this is released when its holder dies."""
 
 import fcntl
 from typing import IO
@@ -8,7 +8,7 @@ from grainbench.core.paths import RESULTS, STORE
 
 
 def driver_lock() -> IO[str]:
-    """Held until the file is closed."""
+    """Take the lock, which is held until the returned file is closed."""
     STORE.mkdir(parents=True, exist_ok=True)
     lock = (STORE / "driver.lock").open("w")
     try:

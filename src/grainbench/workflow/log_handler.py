@@ -1,4 +1,4 @@
-"""A logger plugin that keeps Snakemake's commentary off the terminal. Its log file still gets all of it."""
+"""A logger plugin that keeps Snakemake's routine messages off the terminal. Its log file still gets them."""
 
 import logging
 import os
@@ -31,7 +31,7 @@ class LogHandler(LogHandlerBase):
 
     def emit(self, record: Any) -> None:
         event, exception = getattr(record, "event", None), getattr(record, "exception", None)
-        if exception == "RuleException":  # a failed command's comes just before its job's error
+        if exception == "RuleException":  # for a failed command, this comes just before the job's error
             self._unexplained.append(record.getMessage())
         elif event == LogEvent.JOB_ERROR:
             del self._unexplained[-1:]
@@ -42,11 +42,11 @@ class LogHandler(LogHandlerBase):
             # After a failed job, the scheduler ends with a bare error, and the run with an exception.
             is_echo = record.levelno > logging.WARNING and (self._summed_up if exception else self._failed)
             if not is_echo:
-                say(record.getMessage())
+                _print_lines(record.getMessage())
 
     def close(self) -> None:
-        """Failures come with the leaderboard, unless not even that could be written."""
-        say(*self._unexplained, *self.take_failures())
+        """Print any failures that were not printed with the leaderboard, as when it could not be written."""
+        _print_lines(*self._unexplained, *self.take_failures())
         self._unexplained.clear()
         super().close()
 
@@ -55,7 +55,7 @@ class LogHandler(LogHandlerBase):
         by_cause: dict[str, list[tuple[str, list[str]]]] = {}
         for job in self._failed.values():
             logs = [log for log in job.log if log and os.path.exists(log)]  # noqa: PTH110
-            cause = " ".join(" ".join([job.rule_msg or "", *map(_last_words, logs)]).split())
+            cause = " ".join(" ".join([job.rule_msg or "", *map(_last_log_line, logs)]).split())
             by_cause.setdefault(cause or "it was stopped", []).append((job.rule_name, logs))
         self._failed.clear()
         self._summed_up = True
@@ -70,7 +70,7 @@ class LogHandler(LogHandlerBase):
         return lines
 
 
-def say(*lines: str) -> None:
+def _print_lines(*lines: str) -> None:
     with suppress(OSError):  # the disk may be full
         for line in lines:
             print(line, file=sys.stderr)
@@ -85,14 +85,14 @@ def announce_interrupts() -> None:
     usual = {number: handler for number in news if callable(handler := signal.getsignal(number))}
 
     def announce(number: Any, frame: Any) -> None:
-        say(news[number])
+        _print_lines(news[number])
         usual[number](number, frame)
 
     for number in usual:
         signal.signal(number, announce)
 
 
-def _last_words(log: str) -> str:
+def _last_log_line(log: str) -> str:
     """The last line of a job's log, unless it only marks progress, as in a job that was killed."""
     with suppress(OSError), open(log, "rb") as stream:  # noqa: PTH123
         stream.seek(max(os.fstat(stream.fileno()).st_size - _TAIL_BYTES, 0))

@@ -1,4 +1,4 @@
-"""How far a campaign has come, and the time left: a bar in a terminal, and a line now and then in a log."""
+"""Show a campaign's progress and the time left: as a bar in a terminal, or as occasional lines in a log."""
 
 import atexit
 import threading
@@ -18,19 +18,19 @@ from grainbench.campaign.running.execute import FINISHED
 from grainbench.core.potential import Potential
 
 _SECONDS_BETWEEN_LINES = 20
-_ENOUGH_TO_JUDGE = 0.03  # of this run's work
+_MIN_SHARE_DONE = 0.03  # the share of this run's work that must be done before the time left is shown
 _JOB_START_SECONDS = {True: 12, False: 3}  # by whether it loads a neural model
 
 
 @dataclass(frozen=True)
-class Reading:
+class TaskCount:
     done: int  # tasks
     total: int
-    work_left: float  # in seconds as expected, which only weigh one job against another
+    work_left: float  # expected seconds, used only to weigh one job against another
     busy: tuple[str, ...]  # the potentials that have started and not finished
 
 
-class Gauge:
+class TaskCounter:
     """Counts the lines that jobs log, so it works the same for jobs on other machines."""
 
     def __init__(self, plan: Plan, jobs: list[Job]) -> None:
@@ -39,7 +39,7 @@ class Gauge:
         self._total = sum(job.n_tasks for job in shared)
         self.waiting = [(job, _weight(plan, job)) for job in shared if not job.shard.exists()][::-1]
 
-    def read(self) -> Reading:
+    def read(self) -> TaskCount:
         self.waiting = [(job, weight) for job, weight in self.waiting if not job.shard.exists()]
         tasks_left, work_left, busy = 0, 0.0, []
         for job, weight in self.waiting:
@@ -49,7 +49,7 @@ class Gauge:
                 busy.append(job.potential.name)
             tasks_left += left
             work_left += weight * left / job.n_tasks
-        return Reading(self._total - tasks_left, self._total, work_left, tuple(dict.fromkeys(busy)))
+        return TaskCount(self._total - tasks_left, self._total, work_left, tuple(dict.fromkeys(busy)))
 
 
 def _weight(plan: Plan, job: Job) -> float:
@@ -57,10 +57,10 @@ def _weight(plan: Plan, job: Job) -> float:
 
 
 def time_left(elapsed: float, work_at_start: float, work_left: float) -> str:
-    """At this run's own pace, so neither the number of cores nor earlier runs' results mislead it."""
+    """The time left at this run's own pace, which allows for the number of cores and for stored results."""
     if not work_left:
         return "scoring"
-    if (done := work_at_start - work_left) < _ENOUGH_TO_JUDGE * work_at_start:
+    if (done := work_at_start - work_left) < _MIN_SHARE_DONE * work_at_start:
         return "time left not yet known"
     minutes = elapsed * work_left / done / 60
     if minutes < 1:
@@ -70,10 +70,10 @@ def time_left(elapsed: float, work_at_start: float, work_left: float) -> str:
 
 class ProgressDisplay:
     def __init__(self, plan: Plan, campaign: list[tuple[Potential, list[Job]]], alone: bool) -> None:
-        """A bar needs the terminal to itself: `alone` says that Snakemake keeps quiet."""
-        self._gauge = Gauge(plan, [job for _, jobs in campaign for job in jobs])
+        """A bar needs the terminal to itself: `alone` says that Snakemake prints nothing there."""
+        self._counter = TaskCounter(plan, [job for _, jobs in campaign for job in jobs])
         console = Console(stderr=True, markup=False, highlight=False)
-        self._moving = alone and console.is_terminal and not console.is_dumb_terminal
+        self._shows_bar = alone and console.is_terminal and not console.is_dumb_terminal
         self._progress = Progress(
             BarColumn(20),
             TimeElapsedColumn(),
@@ -86,33 +86,33 @@ class ProgressDisplay:
         )
         self._bar = self._progress.add_task("", total=None)
         self._unwarned = [
-            *map(ModelNotes, {job.potential.name: job.potential for job, _ in self._gauge.waiting}.values())
+            *map(ModelNotes, {job.potential.name: job.potential for job, _ in self._counter.waiting}.values())
         ]
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
 
     def start(self) -> None:
-        if self._moving:
+        if self._shows_bar:
             self._progress.start()
-            # The bar hides the cursor, which an interrupted run must give back.
+            # The bar hides the cursor, which an interrupted run must restore.
             atexit.register(self.stop)
         self._thread.start()
 
     def stop(self) -> None:
         self._stopped.set()
         self._thread.join()
-        if self._moving:
+        if self._shows_bar:
             self._progress.stop()
 
     def _follow(self) -> None:
         started, most = time.monotonic(), 0.0
         shown, next_line = -1, 0.0
         while True:
-            now, elapsed = self._gauge.read(), time.monotonic() - started
-            # It can rise: a job that is tried again starts its log anew.
+            now, elapsed = self._counter.read(), time.monotonic() - started
+            # The work left can rise: a job that is tried again starts its log anew.
             most = max(most, now.work_left)
             text = f"{now.done:,} of {now.total:,} tasks, {time_left(elapsed, most, now.work_left)}"
-            if self._moving:
+            if self._shows_bar:
                 busy = f": {', '.join(now.busy)}" * bool(now.busy)
                 self._progress.update(
                     self._bar, description=text + busy, total=most + 1, completed=most - now.work_left
@@ -123,12 +123,12 @@ class ProgressDisplay:
                 # A run of days should not fill its log.
                 shown, next_line = now.done, elapsed + max(_SECONDS_BETWEEN_LINES, elapsed / 20)
             # A shared file system should not be asked about thousands of files every second.
-            if self._stopped.wait(max(1.0, len(self._gauge.waiting) / 100)):
+            if self._stopped.wait(max(1.0, len(self._counter.waiting) / 100)):
                 return
             self._warn()
 
     def _warn(self) -> None:
-        """A model that has fallen back to the CPU should not be found out only when the run ends."""
+        """Print each model's warning, such as a fallback to the CPU, without waiting for the run to end."""
         for notes in [notes for notes in self._unwarned if notes.warning]:
             self._progress.console.print(f"WARNING: {notes.warning}", style="bold yellow", soft_wrap=True)
             self._unwarned.remove(notes)

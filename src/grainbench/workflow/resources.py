@@ -1,4 +1,4 @@
-"""What each rule asks of a scheduler."""
+"""The resources that each rule asks of a scheduler."""
 
 import re
 import shlex
@@ -14,7 +14,7 @@ _PLUGINS_GPU_TYPE = re.compile(r"[A-Za-z0-9_.]*")
 
 
 def site_resources(site: Slurm) -> dict[str, Any]:
-    """Keys that the config leaves unset are left to the profile's own defaults."""
+    """The resources of every rule. Those that the config leaves unset keep the profile's defaults."""
     named = {"slurm_account": site.account, "slurm_partition": site.partition, "qos": site.qos}
     return {name: value for name, value in named.items() if value} | {
         "slurm_jobs": 1,
@@ -24,7 +24,7 @@ def site_resources(site: Slurm) -> dict[str, Any]:
 
 
 def job_resources(plan: Plan, job: Callable[[Any], Job], defaults: Any) -> dict[str, Any]:
-    """`defaults` are the profile's. A rule's own resource hides them, so it has to look them up."""
+    """A compute rule's resources. They would hide the profile's `defaults`, so those are looked up here."""
     shared = site_resources(plan.slurm)
 
     def on_gpu(name: str, value: Any) -> Callable[..., Any]:
@@ -58,7 +58,7 @@ def _gpu_request(site: Slurm) -> dict[str, object]:
     request: dict[str, object] = {"gpu": 1, "gpu_model": site.gpu_type}
     if not _PLUGINS_GPU_TYPE.fullmatch(site.gpu_type or ""):
         # Slurm takes a hyphen, and the plugin's resources do not. The plugin keeps `--gpus=` and `--gres=`
-        # out of `slurm_extra` lest they be given twice; here it gives neither, so the name is quoted.
+        # out of `slurm_extra` to avoid giving them twice. Here it gives neither, so the name is quoted.
         request = {"slurm_extra": f"'--{site.gpu_option}'={shlex.quote(value)}"}
     elif site.gpu_option == "gres":
         request = {"gres": value}

@@ -23,11 +23,11 @@ class JobStates:
         states = {job: state.partition(" ")[0] for job, state in reported.items()}
         program, *_, run_name = shlex.split(command)
         if program == "squeue":
-            # It forgets a job soon after its end. UNKNOWN has the plugin judge by the job's outputs.
+            # squeue forgets a job soon after its end. UNKNOWN makes the plugin judge by the job's outputs.
             self._listed.update(states)
             states = dict.fromkeys(self._listed, "UNKNOWN") | states
         if new := {job for job, state in states.items() if state == "PREEMPTED"} - self._preempted:
-            # sacct can say so of a job that is back in the queue, so the controller decides.
+            # sacct can report PREEMPTED for a job that is back in the queue, so the controller decides.
             queue, _ = await query_job_status(query_job_status_squeue(run_name), logger)
             for job in new:
                 if queue is not None and queue.get(job, "PREEMPTED") == "PREEMPTED":
@@ -39,5 +39,5 @@ class JobStates:
 
 
 def notice_ended_jobs() -> None:
-    """The plugin has no hook for this, so its query is replaced."""
+    """Replace the plugin's status query with `JobStates`, since the plugin has no hook for this."""
     plugin.query_job_status = JobStates()

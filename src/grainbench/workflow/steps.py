@@ -1,4 +1,4 @@
-"""What the rules run. Not for users: `grainbench` is the command line."""
+"""The steps that the rules run. Not for users: `grainbench` is the command line."""
 
 import argparse
 import sys
@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--attempt", type=int, default=1)
     parser.add_argument("--threads", type=int, default=1)
     given = parser.parse_args()
-    plan = Plan.thaw(given.plan)
+    plan = Plan.load(given.plan)
     if given.shard:
         _compute(plan, given.shard, given.attempt, given.threads)
     elif given.report:

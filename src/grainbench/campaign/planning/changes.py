@@ -1,4 +1,4 @@
-"""Why a potential's results from this folder's last run will not do for the next."""
+"""Tell the user why a potential's results from this folder's last run cannot be reused."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -28,10 +28,10 @@ def announce_changes(plan: Plan) -> None:
 
 
 def changes_since_last_run(plan: Plan) -> list[str]:
-    """A sentence for each reason, with the potentials that share it. Ask before the plan is frozen."""
+    """A sentence for each reason, with the potentials that share it. Call this before the plan is saved."""
     try:
-        last = {potential.name: potential for potential in Plan.thaw(LATEST_PLAN).potentials}
-    except (InputError, OSError):  # there is none, or this run will replace it
+        last = {potential.name: potential for potential in Plan.load(LATEST_PLAN).potentials}
+    except (InputError, OSError):  # there is no earlier plan, or a damaged one that this run will replace
         return []
     names: dict[tuple[str, bool], list[str]] = {}
     for new in plan.potentials:

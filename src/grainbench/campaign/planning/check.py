@@ -1,4 +1,4 @@
-"""What `grainbench check` finds of a potential, before a campaign is paid for."""
+"""The tests that `grainbench check` runs on a potential, before a campaign is started."""
 
 from collections.abc import Iterator, Sequence
 
@@ -31,7 +31,7 @@ def findings_of(potential: Potential, scope: Scope, checks: Sequence[CrystalChec
 
 
 def _stand_ins(scope: Scope) -> Iterator[Parent]:
-    """For each element that has none of its own in the campaign."""
+    """A stand-in crystal for each element that has no crystal of its own in the campaign."""
     elements = {element for boundary in scope.boundaries for element in boundary.elements}
     return map(stand_in, sorted(elements - {parent.element for parent in scope.parents}))
 

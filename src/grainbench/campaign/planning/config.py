@@ -1,4 +1,4 @@
-"""A config file, read with the keys of every track that it can name."""
+"""Read a config file, including the keys of every track that it can name."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -17,7 +17,7 @@ Keys = TypeVar("Keys", bound=Section)
 
 
 def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> tuple[Config, list[type[Track]]]:
-    """With the tracks that it asks for, those that ship first. `overrides` replace whole top-level keys."""
+    """The config and its tracks, with the shipped ones first. `overrides` replace whole top-level keys."""
     keys = read_keys(path) | dict(overrides or {})
     named = _validated(TrackChoice, {"tracks": keys.get("tracks")}, path).tracks
     chosen = [find_track(name, path.absolute().parent) for name in named or ()]
@@ -35,7 +35,7 @@ def _validated(model: type[Keys], keys: dict[str, Any], path: Path) -> Keys:
 
 @cache
 def _with_keys_of(tracks: tuple[type[Track], ...]) -> type[Config]:
-    """A track that is off keeps its keys, so that `tracks` alone turns it on and off."""
+    """The config's schema. A track that is off keeps its keys, so `tracks` alone turns it on and off."""
     sections = dict.fromkeys(track.settings for track in tracks if track.settings is not Section)
     bases: Any = (Config, *sections)
     model: type[Config] = create_model("Config", __base__=bases)

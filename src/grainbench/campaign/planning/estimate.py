@@ -1,4 +1,4 @@
-"""The hours that a plan's remaining work will take on this device, from a few timed calls."""
+"""Estimate how long a plan's remaining work will take on this device, from a few timed calls."""
 
 import os
 import time
@@ -21,7 +21,7 @@ from grainbench.potentials.process import ModelProcess
 
 _TIMED_CRYSTALS = 3
 _TIMED_STEPS = 3
-# Starting Python for a job, and for the driver and the scoring together.
+# The time to start Python: for a job, and for the driver and the scoring together.
 _JOB_SECONDS, _CAMPAIGN_SECONDS = 1.5, 8.0
 
 Seconds = Callable[[Crystal, int], float]  # for a cell of this crystal with so many atoms
@@ -30,7 +30,7 @@ Seconds = Callable[[Crystal, int], float]  # for a cell of this crystal with so 
 @dataclass(frozen=True)
 class Estimate:
     device: str
-    seconds: dict[str, float]  # by stage, of one job at a time
+    seconds: dict[str, float]  # by stage, with one job running at a time
 
 
 def estimate(results: Computed) -> Estimate:
@@ -63,7 +63,7 @@ def estimate(results: Computed) -> Estimate:
 def _time_calls(model: ModelProcess, crystals: list[Crystal]) -> tuple[Seconds, Seconds]:
     """The cost of a relaxation step and of a scan point, from two sizes of a few crystals.
 
-    A model's cost follows its number of neighbours, so other crystals are placed by their density.
+    A model's cost follows its number of neighbours, so other crystals are interpolated by density.
     """
     picks = np.unique(np.linspace(0, len(crystals) - 1, _TIMED_CRYSTALS).round().astype(int))
     timed = [crystals[index] for index in picks]

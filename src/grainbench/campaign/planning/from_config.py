@@ -1,4 +1,4 @@
-"""From a config file to a plan. All bad input is refused here, before any compute."""
+"""Make a plan from a config file. All bad input is refused here, before any compute."""
 
 import inspect
 from collections.abc import Mapping, Sequence
@@ -69,12 +69,12 @@ def _reference(config: Config, directory: Path) -> tuple[Boundary, ...]:
 
 
 def _replacements(plan: Plan) -> dict[str, str]:
-    """A new name for each shard that holds a flake. Nothing is deleted, so a dry run changes nothing."""
+    """A new hash for each shard with a machine fault. Nothing is deleted, so a dry run changes nothing."""
     markers = set(STORE.glob("*/shards/*.retry"))
     replacements = {}
     for job in jobs_of(plan) if markers else ():
         successor = job
-        while successor.flake_marker in markers:
+        while successor.retry_marker in markers:
             successor = replace(successor, hash=digest(successor.hash))
             replacements[job.hash] = successor.hash
     return replacements

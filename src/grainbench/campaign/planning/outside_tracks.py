@@ -1,4 +1,4 @@
-"""Tracks from files of the user's: what they must not do, found before any compute."""
+"""Check the tracks from a user's own files, before any compute."""
 
 import re
 from collections import Counter
@@ -50,7 +50,7 @@ def _shipped_names(base: type) -> Iterator[str]:
 
 
 def _check_names(kind: str, names: Iterable[object], pattern: str) -> None:
-    """They become paths and keys, so two that are alike would share their results."""
+    """Refuse repeated or malformed names. Names become paths and keys, so equal ones would share results."""
     for name, count in Counter(map(str, names)).items():
         if count > 1:
             raise InputError(f"tracks: more than one {kind} is named {name!r}")

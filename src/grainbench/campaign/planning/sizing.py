@@ -1,4 +1,4 @@
-"""What a job asks of a scheduler. The figures are generous, and double at each retry."""
+"""The memory and time that a job asks of a scheduler. Both are generous, and double at each retry."""
 
 from math import ceil
 
@@ -17,7 +17,7 @@ def uses_gpu(plan: Plan, job: Job) -> bool:
 
 
 def memory_mb(plan: Plan, job: Job, attempt: int) -> int:
-    # Whole periods run to about a third more atoms than a stage expects.
+    # Rounding up to whole periods gives a cell up to about a third more atoms than a stage expects.
     atoms = max(cost.atoms for cost, _ in _costs(job)) * 4 // 3
     model = 3000 + 20 * atoms if _may_be_neural(job) else 1000 + atoms
     return int(min(model * 2 ** (attempt - 1), plan.slurm.max_mem_mb))

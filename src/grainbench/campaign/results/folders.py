@@ -1,4 +1,4 @@
-"""Folders that the user names: results under any name, and new ones to write."""
+"""Find a results folder that the user names, and write a new folder atomically."""
 
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
@@ -12,15 +12,15 @@ from grainbench.core.paths import RESULTS
 
 
 def results_in(given: Path) -> Path:
-    """`given` is a results folder, or holds one. The default also stands for the working folder."""
+    """The results folder that `given` is or holds. The default may also mean the working folder."""
     candidates = [given, given / RESULTS, *[Path()] * (given == RESULTS and not given.exists())]
     marks = (SUMMARY.relative_to(RESULTS), LATEST_PLAN.relative_to(RESULTS))
     return next((one for one in candidates if any((one / mark).is_file() for mark in marks)), given)
 
 
 @contextmanager
-def working_on(folder: Path) -> Iterator[None]:
-    """Within the block, `results` is this folder."""
+def as_results_folder(folder: Path) -> Iterator[None]:
+    """Within the block, the relative path `results` leads to this folder."""
     if folder == RESULTS:
         yield
         return
@@ -38,8 +38,8 @@ def require_new(folder: Path) -> None:
 
 
 @contextmanager
-def filling(folder: Path) -> Iterator[Path]:
-    """A scratch folder that becomes `folder` once the block has ended well."""
+def writing_folder(folder: Path) -> Iterator[Path]:
+    """A scratch folder that becomes `folder` if the block ends without an error."""
     require_new(folder)
     place = folder.resolve()
     if place == Path.cwd():

@@ -1,4 +1,4 @@
-"""Hold potentials to limits. Whatever cannot be judged fails."""
+"""Check potentials' scores against limits. A check that cannot be judged fails."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,7 +24,7 @@ class Check:
     passed: bool
     message: str
     figures: Json = field(default_factory=dict)
-    allowed: bool = False  # it passed only because of --allow
+    allowed: bool = False  # the check passed only because of --allow
 
     @property
     def line(self) -> str:
@@ -46,33 +46,42 @@ def run_gate(
     allowances: Collection[str],
     within: Sequence[str] = (),
 ) -> list[Check]:
-    """`maxima` are QUANTITY=LIMIT, `rivals` [QUANTITY=]NAME, and `within` QUANTITY=LOW:HIGH.
+    """Run every check that was asked for.
 
+    `maxima` are QUANTITY=LIMIT, `rivals` [QUANTITY=]NAME, and `within` QUANTITY=LOW:HIGH.
     With no `names`, every potential but the rivals must pass.
     """
     ranges = [_range(results, given) for given in within]
     limits = _limits(results, maxima)
-    duels = _duels(results, rivals, limits)
-    if not (limits or duels or ranges):
+    comparisons = _comparisons(results, rivals, limits)
+    if not (limits or comparisons or ranges):
         raise InputError("give a limit to hold to, such as --max gamma=0.1 or --no-worse-than gamma=NAME")
     for allowance in set(allowances).difference(ALLOWANCES):
         raise InputError(f"--allow: {unknown('allowance', allowance, ALLOWANCES)}")
-    yardsticks = {rival for _, rival in duels}
+    rival_names = {rival for _, rival in comparisons}
     chosen = results.chosen_potentials(names)
-    judged = [name for name in chosen if name not in yardsticks]
+    judged = [name for name in chosen if name not in rival_names]
     if not judged or (names and judged != chosen):
         raise InputError(
-            f"{min(yardsticks.intersection(chosen))} cannot be compared with itself; see --potential"
+            f"{min(rival_names.intersection(chosen))} cannot be compared with itself; see --potential"
         )
-    checks = [*_of_the_folder(results)]
+    checks = [*_folder_checks(results)]
     for name in judged:
-        judged_on = {key: _judged_views(results, name, key) for key in (*limits, *dict(duels))}
+        judged_on = {key: _judged_views(results, name, key) for key in (*limits, *dict(comparisons))}
         checks += [
             _within_limit(results, name, view, limits[key]) for key in limits for view in judged_on[key]
         ]
-        checks += [_no_worse(results, name, view, rival) for key, rival in duels for view in judged_on[key]]
         checks += [
-            Check("unscored_source", name, True, f"{key} has nothing to score{view.on_source}", _about(view))
+            _no_worse(results, name, view, rival) for key, rival in comparisons for view in judged_on[key]
+        ]
+        checks += [
+            Check(
+                "unscored_source",
+                name,
+                True,
+                f"{key} has nothing to score{view.on_source}",
+                _view_fields(view),
+            )
             for key, views in judged_on.items()
             for view in results.views(key)
             if view not in views
@@ -118,19 +127,23 @@ def _range(results: Published, given: str) -> tuple[str, float, float]:
     return results.chosen_quantities([key.strip()], ())[0], low, high
 
 
-def _duels(results: Published, rivals: Sequence[str], limits: Mapping[str, float]) -> list[tuple[str, str]]:
+def _comparisons(
+    results: Published, rivals: Sequence[str], limits: Mapping[str, float]
+) -> list[tuple[str, str]]:
     """The comparisons that were asked for, each as a quantity and a rival."""
-    duels = []
+    comparisons = []
     for given in rivals:
         key, _, name = given.rpartition("=")
         (rival,) = results.chosen_potentials([name.strip()])
         if not key and not limits:
             raise InputError(f"say in which quantity, such as --no-worse-than gamma={rival}")
-        duels += [(one, rival) for one in (results.chosen_quantities([key.strip()], ()) if key else limits)]
-    return list(dict.fromkeys(duels))
+        comparisons += [
+            (one, rival) for one in (results.chosen_quantities([key.strip()], ()) if key else limits)
+        ]
+    return list(dict.fromkeys(comparisons))
 
 
-def _of_the_folder(results: Published) -> Iterator[Check]:
+def _folder_checks(results: Published) -> Iterator[Check]:
     if results.is_outdated:
         message = "another run has started here since these scores; let it finish, or `grainbench score` it"
         yield Check("outdated", None, False, message)
@@ -141,19 +154,19 @@ def _of_the_folder(results: Published) -> Iterator[Check]:
 
 
 def _judged_views(results: Published, name: str, key: str) -> list[View]:
-    """The view of each source on which the potential has something to score. If none, all: they fail."""
+    """The views in which the potential has something to score. If there are none, all views, which fail."""
     views, counts = results.views(key), ["n", "n_failed", "n_pending"]
     return [view for view in views if results.scores(view, [name])[counts].any(axis=None)] or views
 
 
-def _about(view: View) -> Json:
+def _view_fields(view: View) -> Json:
     return {"quantity": view.quantity.key, "source": view.source or None}
 
 
 def _within_limit(results: Published, name: str, view: View, limit: float) -> Check:
     quantity, (row,) = view.quantity, results.scores(view, [name]).to_dict("records")
     key, error, n, unit = quantity.key + view.on_source, row["error"], row["n"], quantity.unit
-    figures = _about(view) | {"limit": limit, "excess": error - limit}
+    figures = _view_fields(view) | {"limit": limit, "excess": error - limit}
     figures |= {column: row[column] for column in ("error", "error_low", "error_high", "unit", "n")}
     if not n or not isfinite(error):
         hint = "; --within takes values that have no reference" * quantity.shows_values
@@ -192,7 +205,7 @@ def _no_worse(results: Published, name: str, view: View, rival: str) -> Check:
         "worse": f"is worse than {rival}'s, beyond noise",
         "too_few": f"cannot be compared with {rival}'s",
     }[found.verdict]
-    figures = _about(view) | {"rival": rival, "unit": quantity.unit} | found._asdict()
+    figures = _view_fields(view) | {"rival": rival, "unit": quantity.unit} | found._asdict()
     message = f"{key} {relation}: {found.in_words(quantity)}"
     return Check("no_worse_than", name, found.verdict in ("better", "tied"), message, figures)
 

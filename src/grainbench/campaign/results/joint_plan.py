@@ -1,4 +1,4 @@
-"""The plan of one joint run, from those of several. Whatever would make their numbers unlike is refused."""
+"""Combine several runs' plans into one. Plans whose numbers would not be comparable are refused."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from grainbench.reference.datasets.sources import REFERENCE
 from grainbench.tracks.catalogue import source_of
 
 _LIMITS = ("max_atoms", "item_minutes")  # settings of the method that move no number
-_OF_A_MACHINE = ("path", "directory", "device")
+_MACHINE_SPECIFIC = ("path", "directory", "device")
 # A boundary's fields that do not define it. `cells_hash` identifies its cells, wherever their file is.
 _REMARKS = ("source", "note", "also_described_as", "cells_file")
 _LISTED = 4
@@ -37,7 +37,7 @@ class Part:
 
 
 def joint_plan(parts: Sequence[Part], common: bool) -> Plan:
-    """With `common`, of only the tracks and boundaries that every part has."""
+    """The combined plan. With `common`, it has only the tracks and boundaries that every part has."""
     scope = Scope(_boundaries(parts, common), _method(parts))
     return Plan(
         potentials=_potentials(parts),
@@ -104,11 +104,11 @@ def _potentials(parts: Sequence[Part]) -> tuple[Potential, ...]:
 
 
 def _identity(potential: Potential, other: Potential) -> Json:
-    """What its fingerprint is made of is there only to say why two fingerprints differ."""
+    """What must agree between two potentials. The fingerprint's inputs are added to explain a mismatch."""
     scored = {"elements": " ".join(potential.elements), "energy_limit_ev": potential.energy_limit_ev}
     if potential.fingerprint == other.fingerprint:
         return scored
-    spec = {key: value for key, value in asdict(potential.spec).items() if key not in _OF_A_MACHINE}
+    spec = {key: value for key, value in asdict(potential.spec).items() if key not in _MACHINE_SPECIFIC}
     files = {f"the SHA-256 of {Path(path).name}": sha256[:12] for path, sha256 in potential.files.items()}
     return {"the fingerprint": potential.fingerprint} | files | spec | {"versions": potential.versions}
 
@@ -146,7 +146,7 @@ def _definition(boundary: Boundary) -> Json:
 
 def _decisions(parts: Sequence[Part], scope: Scope, common: bool) -> dict[str, Json]:
     owners: dict[str, list[tuple[Part, Track]]] = {}
-    # The fullest first, since a run lists its tracks in one order.
+    # The part with the most tracks goes first, so that the tracks keep the order that a run gives them.
     for part in sorted(parts, key=lambda part: -len(part.plan.tracks)):
         for track in part.plan.tracks:
             owners.setdefault(track.name, []).append((part, replace(track, scope=scope)))
@@ -166,7 +166,7 @@ def _decisions(parts: Sequence[Part], scope: Scope, common: bool) -> dict[str, J
 
 
 def _widened(own: Any, other: Any) -> Any:
-    """With the keys that only `other` has, and with its lists where they hold all of `own`'s and more."""
+    """`own`, with the keys that only `other` has, and with any list of `other` that contains its own."""
     if isinstance(own, Mapping) and isinstance(other, Mapping):
         return {key: _widened(own.get(key, other.get(key)), other.get(key)) for key in {**own, **other}}
     if isinstance(own, list) and isinstance(other, list) and len(own) < len(other):

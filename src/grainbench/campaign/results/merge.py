@@ -1,4 +1,4 @@
-"""Join results folders: their plans into one, their stores into one, and then score as after any run."""
+"""Merge results folders: join their plans and their stores, and then score as after any run."""
 
 import re
 import shutil
@@ -35,10 +35,10 @@ def open_parts(folders: Sequence[Path], out: Path) -> list[Part]:
 
 
 def merge_into_results(parts: Sequence[Part], common: bool) -> tuple[Plan, list[str]]:
-    """Fills an empty `results/`. With the joint plan come remarks for the user."""
+    """Fill an empty `results/`. Return the joint plan, and remarks for the user."""
     for part in parts:
         for path in dict.fromkeys(_stored_inputs(part.plan.decisions)):
-            if not (own := _in(part, path)).exists():
+            if not (own := _path_in(part, path)).exists():
                 raise InputError(f"{own} does not exist; the whole results folder is needed")
             if not path.exists():
                 _copy(own, path)
@@ -48,7 +48,7 @@ def merge_into_results(parts: Sequence[Part], common: bool) -> tuple[Plan, list[
         _check_versions(part, versions)
     for potential in {potential.fingerprint: potential for potential in plan.potentials}.values():
         _join_stores(plan, potential, parts)
-    plan.freeze()
+    plan.save()
     write_results(plan)
     return plan, list(_remarks(plan, parts))
 
@@ -57,8 +57,8 @@ def _open(given: Path) -> Part:
     folder = results_in(given)
     if not (latest := folder / LATEST_PLAN.relative_to(RESULTS)).is_file():
         raise InputError(f"{latest} does not exist; a merge needs the whole results folder, with its store/")
-    plan = Plan.thaw(latest)
-    # They become paths.
+    plan = Plan.load(latest)
+    # Fingerprints become paths.
     if not all(re.fullmatch(r"\w+-\w+", potential.fingerprint) for potential in plan.potentials):
         raise InputError(f"{latest} is damaged: a fingerprint in it is none of grainbench's")
     for source in plan.decisions.keys() - BUILT_IN.keys():
@@ -70,12 +70,12 @@ def _open(given: Path) -> Part:
     return Part(str(given), folder.resolve(), plan)
 
 
-def _in(part: Part, path: Path) -> Path:
+def _path_in(part: Part, path: Path) -> Path:
     return part.folder / path.relative_to(RESULTS)
 
 
 def _stored_inputs(decided: Any) -> Iterator[Path]:
-    """What a track keeps in the store and names in the plan, such as a corpus."""
+    """The files that a track keeps in the store and names in the plan, such as a corpus."""
     if isinstance(decided, dict | list):
         for inner in decided.values() if isinstance(decided, dict) else decided:
             yield from _stored_inputs(inner)
@@ -84,7 +84,7 @@ def _stored_inputs(decided: Any) -> Iterator[Path]:
 
 
 def _copy(source: Path, path: Path) -> None:
-    """Without its permissions, since a colleague's folder may be read-only."""
+    """Copy a file or folder without its permissions, since a colleague's folder may be read-only."""
     for file in source.rglob("*") if source.is_dir() else [source]:
         if file.is_file():
             (copy := path / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
@@ -92,8 +92,8 @@ def _copy(source: Path, path: Path) -> None:
 
 
 def _check_versions(part: Part, current: dict[str, int]) -> None:
-    """Results of another version of a stage would all count as still to come."""
-    summary = _in(part, SUMMARY)
+    """Refuse results from another version of a stage, which would all count as not yet computed."""
+    summary = _path_in(part, SUMMARY)
     stated = read_stamped(summary).get("stage_versions") if summary.is_file() else {}
     if stated is None:  # the first release noted none
         stated = {stage.name: 1 for stage in stages_of(part.plan)}
@@ -108,7 +108,7 @@ def _check_versions(part: Part, current: dict[str, int]) -> None:
 def _join_stores(plan: Plan, potential: Potential, parts: Sequence[Part]) -> None:
     store, notes = store_of(potential), notes_of(potential)
     owners = [p for p in parts if any(one.fingerprint == potential.fingerprint for one in p.plan.potentials)]
-    noted = [(part, noted_code(Journal(_in(part, notes)))) for part in owners]
+    noted = [(part, noted_code(Journal(_path_in(part, notes)))) for part in owners]
     for place, (part, own) in enumerate(noted):
         for earlier, theirs in noted[:place]:
             first, second = (
@@ -116,15 +116,15 @@ def _join_stores(plan: Plan, potential: Potential, parts: Sequence[Part]) -> Non
             )
             require_alike(f"the code that {potential.name} ran", (earlier, first), (part, second))
     journals = {
-        store / "journals" / path.name for p in owners for path in _in(p, store).glob("journals/*.jsonl")
+        store / "journals" / path.name for p in owners for path in _path_in(p, store).glob("journals/*.jsonl")
     }
     for path in (*journals, *[notes] * any(own for _, own in noted)):
-        join_journals((_in(part, path) for part in owners), path)
+        join_journals((_path_in(part, path) for part in owners), path)
     # A shard is only a quicker way to the same results, and may not agree with another folder's journals.
     jobs = jobs_of(plan, [potential]) if len(owners) == 1 else ()
-    shards = [job.shard for job in jobs if not _in(owners[0], job.flake_marker).exists()]
+    shards = [job.shard for job in jobs if not _path_in(owners[0], job.retry_marker).exists()]
     for path in (*shards, ModelNotes(potential).warning_file):
-        if found := next(filter(Path.is_file, (_in(part, path) for part in owners)), None):
+        if found := next(filter(Path.is_file, (_path_in(part, path) for part in owners)), None):
             _copy(found, path)
 
 

@@ -1,4 +1,4 @@
-"""Write the tables of `results/`, all of one plan and from whatever its jobs have finished."""
+"""Write all the tables of `results/` for one plan, from whatever its jobs have finished."""
 
 import json
 import shutil
@@ -41,8 +41,8 @@ class Progress:
 
 
 def write_results(plan: Plan) -> None:
-    """Every step of scoring, in this process. It may run beside the campaign."""
-    # Counted first, so that what finishes meanwhile cannot make partial tables look whole.
+    """Run every step of scoring in this process. The campaign may still be running."""
+    # Count first, so that tasks which finish meanwhile cannot make partial tables look complete.
     waiting = [
         len(results.remaining(job))
         for results in computed_results(plan)
@@ -58,7 +58,7 @@ def write_results(plan: Plan) -> None:
 
 
 def publish(plan: Plan, drafts_folder: Path, progress: Progress) -> None:
-    """From the drafts of the plan's tracks. The earlier files stay until every new one is whole."""
+    """Write the tables from the tracks' drafts. The earlier files stay until every new one is complete."""
     with TemporaryDirectory(dir=STORE, prefix=".tables") as scratch:
         folder = Path(scratch)
         drafts = {track.name: Drafts(drafts_folder, track.name) for track in plan.tracks}
@@ -97,19 +97,23 @@ def _write_shared_tables(plan: Plan, drafts: list[Drafts], folder: Path, progres
                 for part in parts:
                     append(next(read_by_potential(part, [name]))[1])
     by_track = [json.loads(own.warnings.read_text()) for own in drafts]
-    parents, lattices, of_scores = plan.parents, [], {}
+    parents, lattices, score_warnings = plan.parents, [], {}
     for results in computed_results(plan):
         lattices.append(bulk_rows(results, parents))
         of_tracks = [ModelWarning(*warning) for found in by_track for warning in found[results.label]]
-        of_scores[results.label] = [*results.check_warnings(), *bulk_warnings(results, parents), *of_tracks]
+        score_warnings[results.label] = [
+            *results.check_warnings(),
+            *bulk_warnings(results, parents),
+            *of_tracks,
+        ]
         if why := results.potential.unreadable:
-            of_scores[results.label] = [ModelWarning("", "unreadable", f"it is not scored, since {why}")]
+            score_warnings[results.label] = [ModelWarning("", "unreadable", f"it is not scored, since {why}")]
     write_table(pd.concat(lattices), folder / BULK_TABLE.name)
-    rows = [(name, *warning) for name, found in of_scores.items() for warning in found]
+    rows = [(name, *warning) for name, found in score_warnings.items() for warning in found]
     write_table(
         pd.DataFrame(rows, columns=["potential", *ModelWarning._fields], dtype=str), folder / WARNINGS.name
     )
-    briefs = {name: in_brief(name, found) for name, found in of_scores.items()}
+    briefs = {name: in_brief(name, found) for name, found in score_warnings.items()}
 
     scores = pd.concat(read_table(own.headlines) for own in drafts).drop(columns="format_version")
     scores = scores.sort_values("potential", key=lambda column: column.map(names.index), kind="stable")
@@ -119,7 +123,7 @@ def _write_shared_tables(plan: Plan, drafts: list[Drafts], folder: Path, progres
 
 
 def method_facts(plan: Plan) -> Json:
-    """What a number depends on, beside its potential."""
+    """The versions and settings that a number depends on, apart from its potential."""
     return (
         {"format_version": FORMAT_VERSION, "grainbench_version": VERSION}
         | version_facts({stage.name: stage.version for stage in stages_of(plan)})
@@ -135,12 +139,16 @@ def version_facts(versions: dict[str, int]) -> Json:
     }
 
 
-def _summary(plan: Plan, progress: Progress, of_scores: dict[str, list[str]]) -> Json:
-    """`of_scores` are the warnings about each potential's numbers."""
+def _summary(plan: Plan, progress: Progress, score_warnings: dict[str, list[str]]) -> Json:
+    """The contents of `campaign.json`. `score_warnings` are the warnings about each potential's numbers."""
     warnings = (
         warning
         for potential in plan.potentials
-        for warning in (*of_scores[potential.name], potential.theory_warning, ModelNotes(potential).warning)
+        for warning in (
+            *score_warnings[potential.name],
+            potential.theory_warning,
+            ModelNotes(potential).warning,
+        )
     )
     return method_facts(plan) | {
         "plan": plan.digest,
@@ -150,7 +158,7 @@ def _summary(plan: Plan, progress: Progress, of_scores: dict[str, list[str]]) ->
         "headlines": [asdict(view) for track in plan.tracks for view in track.headlines()],
         "potentials": [asdict(potential) for potential in plan.potentials],
         "warnings": list(filter(None, warnings)),
-        "score_warnings": of_scores,
+        "score_warnings": score_warnings,
         "files": [
             path.name for path in (*published_files(plan), *report_files(plan)) if path.parent == RESULTS
         ],
@@ -158,7 +166,7 @@ def _summary(plan: Plan, progress: Progress, of_scores: dict[str, list[str]]) ->
 
 
 def _earlier_files() -> list[Path]:
-    """Among them are those of an outside track that this config no longer names."""
+    """The files of the last scoring, including those of a user's track that this config no longer names."""
     with suppress(OSError, ValueError):
         return [RESULTS / Path(name).name for name in json.loads(SUMMARY.read_bytes()).get("files", ())]
     return []

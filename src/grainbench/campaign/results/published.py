@@ -32,7 +32,7 @@ class Published:
 
     @classmethod
     def open(cls, folder: Path, sources: Sequence[str] = ()) -> "Published":
-        """`folder` is a results folder, or holds one. With `sources`, the others' scores are left out."""
+        """Open the results folder that `folder` is or holds. With `sources`, keep only their scores."""
         if not (path := results_in(folder) / SUMMARY.name).is_file():
             raise InputError(
                 f"{folder} holds no scores; run a campaign or `grainbench score`, or give --results"
@@ -60,11 +60,11 @@ class Published:
 
     @cached_property
     def is_outdated(self) -> bool:
-        """Whether another campaign has started here since, so that these may be an earlier model's scores."""
+        """Whether a campaign has started here since the scoring, so the scores may be an earlier model's."""
         latest = self.folder / LATEST_PLAN.relative_to(RESULTS)
         if not latest.exists() or digest(latest.read_text(encoding="utf-8")) == self.summary["plan"]:
             return False
-        return bool(Plan.thaw(latest).digest != self.summary["plan"])  # the plan's format may be older
+        return bool(Plan.load(latest).digest != self.summary["plan"])  # the plan's format may be older
 
     def views(self, quantity: str) -> list[View]:
         """A quantity's headline views. Naming a score that is not an MAE needs the long table."""

@@ -1,4 +1,4 @@
-"""One track's two steps from shards to scores: first its rows, then the long table and its scores."""
+"""Score one track in two steps: make its rows from the shards, then its long table and scores."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -32,11 +32,11 @@ def tabulate(plan: Plan, track: Track, folder: Path) -> None:
     warnings: dict[str, list[ModelWarning]] = {}
 
     def with_problems(add_problems: Callable[[pd.DataFrame], None]) -> Iterator[pd.DataFrame]:
-        # A potential at a time: a large corpus times a fleet does not fit in memory.
+        # One potential at a time: a large corpus's rows for many potentials do not fit in memory.
         for results in computed_results(plan):
             rows = track.rows(results)
             found = (track.problems(results, rows), _trained_problems(track, results.potential))
-            if results.potential.unreadable:  # a warning names it, and its elements are unknown
+            if results.potential.unreadable:  # its elements are unknown, and a warning names it instead
                 found = ([], [])
             problems = pd.concat(pd.DataFrame(part, columns=Problem._fields).astype(str) for part in found)
             add_problems(

@@ -20,24 +20,27 @@ FINISHED = "finished"  # starts a log's line for each task; the progress display
 
 
 def run_job(plan: Plan, job: Job, siblings: Iterable[Job], model: PoolEngine, attempt: int) -> bool:
-    """False if a flake should be tried again in a fresh job, which may get more memory or another node."""
+    """Run a job's tasks, and write its shard.
+
+    Returns False if a machine fault calls for a fresh job, which may get more memory or another node.
+    """
     upstream = with_needs(task for other in job.upstream(siblings) for task in other.tasks())
-    engine = SharingEngine(model, may_share=attempt == 1)  # an earlier attempt may have died of a batch
+    engine = SharingEngine(model, may_share=attempt == 1)  # a batch may have killed an earlier attempt
     ledger = WritingLedger(
         store_of(job.potential), {*upstream, *map(checks_for, upstream)}, engine.wait_until
     )
     study, tasks = CheckedStudy(engine, ledger, plan.method), job.tasks()
     outcomes: dict[AnyTask, Result] = {}
 
-    def settle(task: AnyTask) -> None:
+    def run_task(task: AnyTask) -> None:
         with suppress(Pending):
             outcomes[task] = outcome = study.result(task)
             failure = f": {outcome.error}: {outcome.message}" if isinstance(outcome, Failure) else ""
             print(f"{FINISHED} {task.kind} {task.item}{failure}", flush=True)
 
-    # An item that was in flight when a job died may have killed it, and therefore goes last.
+    # A task that was running when a job died may have killed that job, and therefore goes last.
     for ledger.tolerated_interruptions in itertools.count():
-        engine.side_by_side([partial(settle, task) for task in tasks if task not in outcomes])
+        engine.side_by_side([partial(run_task, task) for task in tasks if task not in outcomes])
         if len(outcomes) == len(tasks):
             break
     if ledger.flaked and attempt <= RETRIES:

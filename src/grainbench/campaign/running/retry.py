@@ -1,4 +1,4 @@
-"""Have failed items computed again, as if they had been flakes."""
+"""Mark failed tasks as machine faults, so that the next run computes them again."""
 
 from grainbench.campaign.computed import Computed, computed_results, stored_outcome, stored_study
 from grainbench.campaign.jobs import Job
@@ -12,7 +12,7 @@ Attempts = dict[str, tuple[AnyTask, Failure]]  # by key
 
 
 def retry_failed(plan: Plan, dry_run: bool = False) -> int:
-    """Returns the number of failed tasks. Their attempts stay in the journals, each behind a newer entry."""
+    """Return the number of failed tasks. Their attempts stay in the journals, superseded by new entries."""
     count = 0
     for results in computed_results(plan):
         failed, attempts = _failures(results)

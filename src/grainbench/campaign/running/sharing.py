@@ -1,4 +1,4 @@
-"""Let a job's tasks share the model's calls, for a model that gains by it.
+"""Batch the requests of a job's tasks, for a model that is faster on batches.
 
 A stage is plain code that waits for each answer. So each task runs as a coroutine, which is set aside while
 its request is in the pool. Only one runs at a time, and only a wait passes control to another.
@@ -20,7 +20,7 @@ from grainbench.runtime.engine import BaseEngine, PoolEngine
 from grainbench.runtime.evidence import FairEngine
 
 _MOST_ATOMS_IN_POOL = 20_000  # enough to keep a batch full, without a large corpus in memory
-_SECONDS_BETWEEN_LOOKS = 0.1
+_POLL_SECONDS = 0.1
 
 
 class SharingEngine(BaseEngine):
@@ -35,12 +35,12 @@ class SharingEngine(BaseEngine):
         self._awaiting_empty_pool = 0
 
     def ask(self, request: Request[R]) -> R | Failure:
-        has_company = self._unstarted or self._atoms_in_pool or self._ended
-        if has_company and self._may_share and self._engine.shares_calls():
+        has_other_tasks = self._unstarted or self._atoms_in_pool or self._ended
+        if has_other_tasks and self._may_share and self._engine.shares_calls():
             outcome = self._in_pool(request)
             if not isinstance(outcome, Failure) or outcome.error == STEP_CAP:
                 return outcome
-            # A cell that fails is judged apart from its batch.
+            # A cell that fails is computed again alone, in case the batch was the cause.
             self._awaiting_empty_pool += 1
             self.wait_until(lambda: not self._atoms_in_pool)
             self._awaiting_empty_pool -= 1
@@ -56,7 +56,7 @@ class SharingEngine(BaseEngine):
             except Exception as exception:
                 raised[place] = exception
 
-        # In front, so that a task which has begun ends before more begin.
+        # These go to the front of the queue, so that a started task ends before more are started.
         self._unstarted.extendleft(partial(run, place) for place in reversed(range(len(functions))))
         self.wait_until(lambda: len(returned) + len(raised) == len(functions))
         if raised:
@@ -64,7 +64,7 @@ class SharingEngine(BaseEngine):
         return [returned[place] for place in range(len(functions))]
 
     def wait_until(self, is_ready: Callable[[], bool]) -> None:
-        """Let the other tasks run meanwhile."""
+        """Run the other tasks until `is_ready` returns True."""
         if is_ready():
             return
         if getcurrent() is not self._main:
@@ -75,7 +75,7 @@ class SharingEngine(BaseEngine):
             while not is_ready():
                 self._take_turn()
         finally:
-            while self._waiting:  # after an interruption, so that they let go of their journals
+            while self._waiting:  # after an interruption, so that waiting tasks release their journals
                 self._waiting.popitem()[0].throw()
 
     def _in_pool(self, request: Request[R]) -> R | Failure:
@@ -98,4 +98,4 @@ class SharingEngine(BaseEngine):
                 self._ended[number] = outcome
                 del self._atoms_in_pool[number]
         else:  # another job holds a journal
-            sleep(_SECONDS_BETWEEN_LOOKS)
+            sleep(_POLL_SECONDS)

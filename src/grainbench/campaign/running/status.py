@@ -1,4 +1,4 @@
-"""How far each potential has come, from the store alone, so during a run too."""
+"""Each potential's progress. Only the store is read, so this works during a run too."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from grainbench.core.errors import FAILURE_CLASSES, NONE, UNSUPPORTED_ELEMENT
 from grainbench.store.journal import in_flight
 
 
-def tally(plan: Plan) -> dict[str, dict[str, int]]:
+def task_counts(plan: Plan) -> dict[str, dict[str, int]]:
     """Per potential, its tasks by outcome: `done`, each class of failure, and `remaining`."""
     counts, total = {}, sum(bundle.count for bundle in bundles_of(plan))
     for results in computed_results(plan):
