@@ -53,7 +53,7 @@ class BatchedModel(Model):
             batch = waiting[: self.batch_size(waiting)]
             try:
                 answers = evaluate(batch)
-                if self._is_as_alone(batch, answers, evaluate):
+                if self._matches_unbatched(batch, answers, evaluate):
                     found += answers
                 else:
                     print("This model gives a cell another energy in a batch, so it is not batched.")
@@ -64,10 +64,10 @@ class BatchedModel(Model):
                 self.atoms_per_batch = sum(map(len, batch)) // 2
         return found
 
-    def _is_as_alone(
+    def _matches_unbatched(
         self, batch: Sequence[Atoms], answers: list[T], evaluate: Callable[[Sequence[Atoms]], list[T]]
     ) -> bool:
-        """Whether each cell has the energy that it has alone. A pair of compositions is tried only once."""
+        """Whether batching leaves each cell's energy unchanged. Each pair of compositions is tested once."""
         if len(batch) == 1:
             return True
         places = {frozenset(atoms.numbers.tolist()): place for place, atoms in enumerate(batch)}
@@ -94,7 +94,7 @@ def totals(structures: Sequence[Atoms], atom_energies: Any) -> Any:
 
 
 def split_answers(structures: Sequence[Atoms], energies: Any, forces: Any, stresses: Any) -> list[Answer]:
-    """From a batch's tensors, in which the cells' forces follow one another."""
+    """Split a batch's tensors into an answer per cell. The cells' forces are concatenated."""
     energies, forces, stresses = (
         tensor.detach().cpu().numpy().astype(float) for tensor in (energies, forces, stresses)
     )

@@ -1,4 +1,4 @@
-"""Which atoms of a periodic cell are neighbours, found in time linear in the atoms."""
+"""The neighbour list of a periodic cell, in time linear in the number of atoms."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _SEARCHED_RADII = 3.6  # a metallic bond is up to 2.5 covalent radii long
 
 @dataclass(frozen=True)
 class Bonds:
-    """Each pair once. A pair may be an atom and its own image, and two atoms may be joined several times."""
+    """Pairs, each listed once. An atom may pair with its own image, or with several images of another."""
 
     first: np.ndarray
     second: np.ndarray
@@ -35,7 +35,7 @@ def bonds_within(cutoff: float, positions: np.ndarray, cell: np.ndarray) -> Bond
     margin = cutoff * np.linalg.norm(inverse, axis=0)
     reach = np.ceil(margin).astype(int)
     shifts = np.indices(2 * reach + 1).reshape(3, -1).T - reach
-    # The second half of the shifts starts at zero, and holds one of each two opposite ones.
+    # The second half of the shifts starts at zero, and holds one of each opposite pair.
     images = fractions + shifts[len(shifts) // 2 :, None]
     shift, atom = np.nonzero(((images >= -margin) & (images <= 1 + margin)).all(axis=2))
     inside, around = fractions @ cell, images[shift, atom] @ cell

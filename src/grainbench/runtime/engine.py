@@ -16,7 +16,7 @@ from grainbench.runtime.requests import GetDerivatives, GetEnergies, Relax
 
 
 class BaseEngine(ABC):
-    """An `Engine` that needs only `ask`."""
+    """The base of an `Engine`. A subclass supplies only `ask`."""
 
     @abstractmethod
     def ask(self, request: Request[R]) -> R | Failure: ...
@@ -43,7 +43,7 @@ class PoolEngine(BaseEngine):
 
     @abstractmethod
     def advance(self, new: Mapping[int, Request[Any]]) -> dict[int, Result]:
-        """As `Pool.advance`."""
+        """Add the requests and return those that have ended, as `Pool.advance` does."""
 
     def ask(self, request: Request[R]) -> R | Failure:
         return cast("R | Failure", self.advance({0: request})[0])

@@ -1,4 +1,4 @@
-"""`diverged` blames the model, and is stored for good. So it needs evidence."""
+"""Confirm a `diverged` failure, since it blames the model and is stored for good."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _SHORTEST_BOND = 2.5  # Å; a close-packed crystal of a light solute at its cova
 
 
 class FairEngine(BaseEngine):
-    """Whatever also fails on a perfect crystal is the machine's fault, or the set-up's."""
+    """Calls a failure a machine or set-up fault if the model also fails on a perfect crystal."""
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
@@ -29,12 +29,12 @@ class FairEngine(BaseEngine):
             if isinstance(control := self.engine.derivatives(crystal), Failure):
                 message = f"even a perfect crystal of {crystal.symbols} fails: {control.message}"
                 return Failure(error=ENV_FLAKE, message=message)
-        # An exception or a crash must come again, from the process that has just passed.
+        # An exception or a crash counts only if it recurs in the process that has just passed the control.
         return self.engine.ask(request) if isinstance(answer, Raised) else answer
 
 
 def trial_bond(number: int) -> float:
-    """Of a close-packed crystal that any model of this element should manage."""
+    """The bond length of a close-packed crystal that any model of this element should handle."""
     return max(2 * float(covalent_radii[number]), _SHORTEST_BOND)
 
 

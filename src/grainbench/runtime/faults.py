@@ -1,8 +1,7 @@
-"""Which error class a model's exception or non-finite answer gets."""
+"""Assign an error class to a model's exception or non-finite answer."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from grainbench.core.engine import Answer
 from grainbench.core.errors import DIVERGED, ENV_FLAKE
 from grainbench.core.results import Failed, Failure
 
-# A large cell can exhaust what a perfect crystal does not, so no control would reveal these.
+# A large cell can cause these where a small one does not, so a perfect crystal is no control for them.
 _DEVICE_FAULTS = (
     *("out of memory", "outofmemory", "can't allocate memory", "cannot allocate memory"),
     *("failed to allocate", "bad_alloc", "resourceexhausted", "resource_exhausted"),
@@ -25,12 +24,11 @@ class Raised(Failure):
 
 
 def as_failure(exception: BaseException) -> Raised:
-    """A flake where the exception, or what caused it, points at the machine. Else it is a suspicion only."""
+    """A machine fault if the exception or its cause points to one, or else an unconfirmed `diverged`."""
     message = f"{type(exception).__name__}: {exception}"
-    flake = any(map(_points_at_the_machine, _causes(exception)))
     # TorchScript puts the cause after a long traceback of its own.
     shortened = message if len(message) <= 600 else f"{message[:300]} … {message[-300:]}"
-    return Raised(error=ENV_FLAKE if flake else DIVERGED, message=shortened)
+    return Raised(error=ENV_FLAKE if _is_machine_fault(exception) else DIVERGED, message=shortened)
 
 
 def check_answer(answer: Answer, when: str = "") -> None:
@@ -39,14 +37,8 @@ def check_answer(answer: Answer, when: str = "") -> None:
             raise Failed(Failure(error=DIVERGED, message=f"non-finite {name}{when}"))
 
 
-def _causes(exception: BaseException) -> Iterator[BaseException]:
-    yield exception
-    if exception.__cause__:
-        yield from _causes(exception.__cause__)
-
-
-def _points_at_the_machine(exception: BaseException) -> bool:
+def _is_machine_fault(exception: BaseException) -> bool:
     words = f"{type(exception).__name__}: {exception}".lower()
-    return isinstance(exception, MemoryError | ImportError | OSError) or any(
-        fault in words for fault in _DEVICE_FAULTS
-    )
+    if isinstance(exception, MemoryError | ImportError | OSError) or any(f in words for f in _DEVICE_FAULTS):
+        return True
+    return exception.__cause__ is not None and _is_machine_fault(exception.__cause__)

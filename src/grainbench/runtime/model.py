@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ def voigt(stress: Any) -> np.ndarray:
 
 
 class Model:
-    """An ASE calculator, and what is known about it."""
+    """An ASE calculator, with its device, weights and elements."""
 
     shares_calls = False
 
@@ -42,14 +42,14 @@ class Model:
         self.device = device
         self.weights = weights
         self.elements = elements  # as the loaded model states them, where it does
-        self.warning = warning  # for the user, about a model that loaded all the same
+        self.warning = warning  # for the user, about a model that loaded despite a problem
 
     def energies(self, structures: Sequence[Atoms]) -> list[float]:
         """Total energies in eV. Adapters override this to skip the forces, and to batch."""
         return [float(self.calculator.get_potential_energy(atoms)) for atoms in structures]
 
     def derivatives(self, structures: Sequence[Atoms], with_stress: bool = True) -> list[Answer]:
-        """Without `with_stress`, the stress may be left at zero."""
+        """Each cell's energy, forces and stress. Without `with_stress`, the stress may be zero."""
         answers = []
         for atoms in structures:
             # Stress first: a calculator that computes on demand then runs once.
@@ -59,8 +59,17 @@ class Model:
         return answers
 
     def batch_size(self, waiting: Sequence[Atoms]) -> int:
-        """How many of these, from the first, to evaluate in one call."""
+        """How many of the waiting cells, counted from the first, to evaluate in one call."""
         return 1
+
+
+def weights_of(spec: ModelSpec, family: str, names: Collection[str], fetch: Callable[[str], Any]) -> Path:
+    """The user's own weights, or what `fetch` gives for one of the family's checkpoint `names`."""
+    if spec.path:
+        return Path(spec.directory, spec.path).resolve(strict=True)
+    if spec.checkpoint is None or spec.checkpoint not in names:
+        raise InputError(unknown(f"{family} checkpoint", spec.checkpoint, names))
+    return Path(fetch(spec.checkpoint))
 
 
 def check_head(head: str | None, heads: Sequence[str]) -> None:
@@ -70,7 +79,7 @@ def check_head(head: str | None, heads: Sequence[str]) -> None:
 
 
 def torch_device(requested: str) -> tuple[str, str | None]:
-    """The device to use, and the model's warning."""
+    """The device to use, and a warning if a GPU is left idle."""
     if requested != "auto" and not requested.startswith("cuda"):
         return requested, None
     import torch
@@ -92,9 +101,9 @@ def torch_device(requested: str) -> tuple[str, str | None]:
 
 
 def idle_gpu_warning(problem: str) -> str | None:
-    """For `device: auto` that ends on the CPU. None if this process has no GPU to miss."""
+    """The warning for `device: auto` that falls back to the CPU. None if this process has no GPU."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    # The first two hold ids, of which 0 is one; the third is a count.
+    # The first two variables hold ids, and 0 is a valid id. The third holds a count.
     ids = os.environ.get("SLURM_JOB_GPUS") or os.environ.get("SLURM_STEP_GPUS")
     if ids or os.environ.get("SLURM_GPUS_ON_NODE", "0") not in ("", "0"):
         evidence = "Slurm gave this job a GPU"

@@ -1,4 +1,4 @@
-"""Step requests of any kind against one model, with as many in each call as its batch holds."""
+"""Advance requests of any kind on one model, with as many in each call as its batch holds."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _NOT_WANTED = np.zeros(0)
 
 
 class _Running:
-    """A request in the pool. Until it has an `outcome`, `call` is what it waits for."""
+    """A request in the pool. Until there is an `outcome`, `call` is the model call that it waits for."""
 
     def __init__(self, request: Request[Any]) -> None:
         self.outcome: Result | None = None
@@ -66,11 +66,9 @@ class Pool:
 
     def _next_batch(self) -> list[_Running]:
         first, *others = self._running.values()
-        # Energies alone cost a third as much, so they share a call only with their like.
-        alike = [
-            first,
-            *(o for o in others if (o.call.wanted == "energy") == (first.call.wanted == "energy")),
-        ]
+        # Energies alone cost a third as much, so they are not batched with derivatives.
+        only_energy = first.call.wanted == "energy"
+        alike = [first, *(one for one in others if (one.call.wanted == "energy") == only_energy)]
         room = self._model.batch_size([atoms for one in alike for atoms in one.call.cells])
         fitting = sum(cells <= room for cells in accumulate(len(one.call.cells) for one in alike))
         return alike[: max(fitting, 1)]

@@ -1,4 +1,4 @@
-"""The kinds of request. A new kind is one more class here: the pool and the wire take any."""
+"""The kinds of request. A new kind needs only a class here, since the pool and the wire take any."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class GetEnergies(Request[Energies]):
 
 
 class GetDerivatives(Request[Derivatives]):
-    """Of one cell, by the route that a relaxation takes."""
+    """The energy, forces and stress of one cell, from the same call that a relaxation makes."""
 
     def steps(self) -> Steps[Derivatives]:
         (answer,) = yield Call(self.cells, "stress")
@@ -38,7 +38,7 @@ class Optimiser(Protocol):
     largest_force: float
 
     def tell(self, energy: float, forces: np.ndarray, stress: np.ndarray) -> bool:
-        """True if the cell has converged. If not, `atoms` is replaced by the next cell."""
+        """Take the answer for `atoms`. Return True if converged, or else set `atoms` to the next cell."""
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,16 @@ class Relax(Request[Relaxed]):
         from grainbench.runtime.optimisers.limits import at_step_cap, check_cell  # loads SciPy
 
         (start,), how = self.cells, self.how
-        optimiser, told = _optimiser_for(start, how), 0
+        optimiser, last_answered = _optimiser_for(start, how), 0
         outcome: Relaxed | Failure
         try:
             for step in count():
                 atoms = optimiser.atoms
-                if (
-                    not 0 < step < how.anneal_steps
-                ):  # an anneal's steps are short, and it is judged at its end
+                # An anneal's steps are short, so the cell is checked only when the anneal ends.
+                if not 0 < step < how.anneal_steps:
                     check_cell(atoms, start.get_volume(), step)
                 (answer,) = yield Call([atoms], "forces" if how.cell == "fixed" else "stress")
-                told = step
+                last_answered = step
                 check_answer(answer, f" at step {step}")
                 if optimiser.tell(*_within_freedom(answer, how)):
                     break
@@ -73,9 +72,9 @@ class Relax(Request[Relaxed]):
             )
         except Failed as failed:
             outcome = failed.failure
-        except (ArithmeticError, ValueError) as error:  # the optimiser's own, on forces that are absurd
+        except (ArithmeticError, ValueError) as error:  # raised by the optimiser, on absurd forces
             outcome = as_failure(error)
-        return replace(outcome, steps=told, structure=encode(atoms))
+        return replace(outcome, steps=last_answered, structure=encode(atoms))
 
 
 def _optimiser_for(start: Atoms, how: Relaxation) -> Optimiser:

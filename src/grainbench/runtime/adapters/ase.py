@@ -14,8 +14,8 @@ def load(spec: ModelSpec) -> Model:
     assert spec.factory is not None
     module, name = spec.factory.split(":")
     sys.path.insert(0, spec.directory)
-    # Python reuses bytecode if the source kept its size and its time to the second. An edit that
-    # the fingerprint saw could then go unseen, so none is written.
+    # Python reuses bytecode if the source keeps its size and its time to the second. An edit that
+    # changed the fingerprint could then be ignored, so no bytecode is written.
     sys.dont_write_bytecode = True
     factory: Any = reduce(getattr, name.split("."), import_module(module))
     kwargs = dict(spec.kwargs)

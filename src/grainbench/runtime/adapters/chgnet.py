@@ -42,7 +42,7 @@ class _Chgnet(BatchedModel):
         return energies
 
     def batch_derivatives(self, structures: Sequence[Atoms]) -> list[Answer]:
-        return list(self.calculator.derivatives(structures))
+        return self.calculator.derivatives(structures)
 
 
 class _Calculator(Calculator):
@@ -63,7 +63,7 @@ class _Calculator(Calculator):
         else:
             terms, places = distinct_terms(graph, dtype, len(self.network.atom_conv_layers))
             energies = site_energies(self.network, terms)[places]
-        energies = energies.double()  # the sum then loses nothing
+        energies = energies.double()  # summed in float64, to keep the precision
         if self.network.composition_model is not None:
             energies = energies + self.network.composition_model.fc.weight[0, graph.numbers - 1]
         return energies.new_zeros(len(structures)).index_add_(0, graph.cell_of_atom, energies), graph

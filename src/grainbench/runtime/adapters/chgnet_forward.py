@@ -1,7 +1,7 @@
-"""CHGNet's energy from its own layers and weights, with less arithmetic than its `forward` takes.
+"""CHGNet's energy from its own layers and weights, with less arithmetic than CHGNet's `forward`.
 
-Each of its convolutions joins the features of atoms and bonds on every bond or angle, and applies a
-linear layer to the join. Applying that layer's blocks first, once per atom and bond, gives the same
+Each convolution concatenates the features of atoms and bonds on every bond or angle, and applies a
+linear layer to the result. Applying that layer's blocks first, once per atom and bond, gives the same
 sum. The last update of the angles is left out, since nothing reads it.
 """
 

@@ -1,4 +1,4 @@
-"""The bonds and angles that CHGNet sums over, and a way to take only one of each kind."""
+"""The bonds and angles that CHGNet sums over, and their reduction to one of each equivalent set."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ def graph_of(structures: Sequence[Atoms], network: Any, device: str) -> Graph:
 
 @dataclass(frozen=True)
 class Terms:
-    """A graph as the network reads it. A term with a share stands for that many, in the sum that it joins."""
+    """A graph as the network reads it. In a sum, a term stands for its share of equivalent terms."""
 
     numbers: Tensor
     ends: Tensor
@@ -92,9 +92,9 @@ def terms_of(graph: Graph, dtype: torch.dtype) -> Terms:
 
 
 def distinct_terms(graph: Graph, dtype: torch.dtype, layers: int) -> tuple[Terms, Tensor]:
-    """One of each set of terms that so many layers cannot tell apart, and each atom's place among them.
+    """One term from each set that `layers` layers cannot distinguish, and each atom's index among them.
 
-    A rigid bicrystal repeats about three in five. This gives no forces, and runs only on a CPU.
+    In a rigid bicrystal about three terms in five are repeats. This gives no forces, and runs only on a CPU.
     """
     terms = terms_of(graph, torch.float64)
     atoms, bonds, arms, angles = (_Kinds(colours) for colours in _colours(terms, layers))
@@ -124,7 +124,7 @@ class _Kinds:
 
 
 def _colours(terms: Terms, layers: int) -> tuple[np.ndarray, ...]:
-    """Hashes that pass along the graph as the network's features do: of atoms, bonds, arms and angles."""
+    """Hashes of the atoms, bonds, arms and angles, passed along the graph like the network's features."""
     ends, arm_bond, arm_atom = terms.ends.numpy(), terms.arm_bond.numpy(), terms.arm_atom.numpy()
     first, second = terms.angles.numpy()
     cosines = np.einsum("ij,ij->i", *(direction.numpy() for direction in terms.directions))

@@ -18,14 +18,14 @@ def load(spec: ModelSpec) -> Model:
         raise InputError(f"{weights} is neither a checkpoint (.pt) nor a frozen PyTorch model (.pth)")
 
     device, warning = torch_device(spec.device)
-    # DeePMD takes its device from these alone, when it loads its first model. The rest would lower
-    # the precision, unseen by the fingerprint.
+    # DeePMD reads its device only from these variables, when it loads its first model. The last two
+    # would otherwise lower the precision without changing the fingerprint.
     kind, _, index = device.partition(":")
     os.environ.update(DEVICE=kind, LOCAL_RANK=index or "0", DP_TF32_INFER="0", DP_AMP_INFER="0")
     try:
         calculator = DP(weights, head=spec.head)
-    except AssertionError as error:  # its way of refusing a head
+    except AssertionError as error:  # DeePMD's way of refusing a head
         raise InputError(str(error)) from None
-    # It ignores the head of a model that has none, and may pick one when none is given.
+    # DeePMD ignores a head if the model has none, and may pick one when none is given.
     check_head(spec.head, list(get_model_dict(calculator.dp.get_model_def_script().get("model_dict", {}))[0]))
     return Model(calculator, device, weights, list(calculator.type_dict), warning)

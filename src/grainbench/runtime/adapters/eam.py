@@ -29,7 +29,7 @@ class _Calculator(Calculator):
         self.symbols, self.cutoff = tables.symbols, tables.cutoff
         self.highest_density = tables.highest_density
         self.embedding = Splines(tables.embedding, tables.density_step)
-        # Both are listed by the two atoms' kinds. A density's first is the atom that gives it.
+        # Both are indexed by the two atoms' kinds. A density's first index is the atom that gives it.
         self.pair = Splines(tables.pair, tables.distance_step)
         density = tables.density if tables.density.ndim == 3 else tables.density[:, None]
         self.density = Splines(np.broadcast_to(density, tables.pair.shape), tables.distance_step)
@@ -53,7 +53,7 @@ class _Calculator(Calculator):
         densities = np.bincount(first, at_first.values, len(atoms))
         densities = densities + np.bincount(second, at_second.values, len(atoms))
         embedding, pair = self.embedding.at(kinds, densities), self.pair.at(onward, r)
-        # Above the table, the embedding energy goes straight on.
+        # Above the table, the embedding energy is extrapolated linearly.
         excess = np.maximum(densities - self.highest_density, 0)
         pair_energies = pair.values / r
         energy = float((embedding.values + embedding.slopes * excess).sum() + pair_energies.sum())
@@ -67,7 +67,7 @@ class _Calculator(Calculator):
         return {"energy": energy, "free_energy": energy, "forces": forces, "stress": stress}
 
     def _kinds(self, atoms: Atoms) -> np.ndarray:
-        """Of a symbol that repeats, LAMMPS takes the first."""
+        """Each atom's index in the tables. If a symbol repeats, the first is taken, as in LAMMPS."""
         numbers, which = np.unique(atoms.numbers, return_inverse=True)
         symbols = [chemical_symbols[number] for number in numbers]
         if lacking := [symbol for symbol in symbols if symbol not in self.symbols]:

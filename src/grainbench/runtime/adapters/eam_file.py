@@ -1,4 +1,4 @@
-"""Read setfl (eam/alloy, eam/fs) and funcfl files to the numbers that LAMMPS reads."""
+"""Read setfl (eam/alloy, eam/fs) and funcfl files exactly as LAMMPS does."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ase.data import chemical_symbols
 _HARTREE_BOHR = 27.2 * 0.529  # eV·Å, rounded as the funcfl format has it
 _KCAL_PER_MOL = 1 / 23.060549  # eV, as in LAMMPS
 _FOREIGN_UNITS = ("lj", "si", "cgs", "electron", "micro", "nano")
-# Pasted text brings these. LAMMPS reads a typographic minus as a plain one, and the invisible as spaces.
+# Pasted text may hold these. LAMMPS reads a typographic minus as "-", and invisible characters as spaces.
 _PLAIN = str.maketrans("−\u200b\u2060\ufeff", "-   ")
 _USE_LAMMPS = "which the lammps adapter reads"
 
@@ -33,23 +33,23 @@ class Tables:
 
 
 class _OtherStyleError(ValueError):
-    """The file reads as a plain one, but that would be another potential than its author's."""
+    """The file parses as plain EAM, but is in another style, so the potential would be wrong."""
 
 
 def read_tables(path: Path) -> Tables:
     text = path.read_text(encoding="utf-8", errors="replace").translate(_PLAIN)
-    # A file does not state its kind. Its name says which to try first, and whose complaint is shown.
+    # A file does not state its kind. The suffix says which kind to try first, and whose error to show.
     named = {".eam": "eam", ".fs": "eam/fs"}.get(path.suffix.lower(), "eam/alloy")
-    complaints = []
+    errors = []
     for layout in (_Lines, _Stream):
         for kind in dict.fromkeys([named, "eam/alloy", "eam/fs", "eam"]):
             try:
                 tables = _funcfl(layout(text, 1)) if kind == "eam" else _setfl(layout(text, 3), kind)
             except ValueError as error:
-                complaints.append(error)
+                errors.append(error)
             else:
                 return _in_ev(tables, text)
-    raise next((error for error in complaints if isinstance(error, _OtherStyleError)), complaints[0])
+    raise next((error for error in errors if isinstance(error, _OtherStyleError)), errors[0])
 
 
 class _Lines:
@@ -60,7 +60,7 @@ class _Lines:
         self.lines = deque(filter(None, (line.partition("#")[0].split() for line in lines)))
 
     def words(self, count: int, what: str) -> list[str]:
-        """Whole lines, until they hold `count` words."""
+        """The words of whole lines, until there are at least `count`."""
         words: list[str] = []
         while self.lines:
             words += self.lines.popleft()
@@ -76,13 +76,13 @@ class _Lines:
 
     def atomic_number(self) -> int:
         number, mass = self.record(2, "an element's line")
-        # This is what tells an element's line from a table's zeros, when the kind is not the file's.
+        # This distinguishes an element's line from a table's zeros, when the wrong kind is being tried.
         if not (re.fullmatch(r"[-+]?\d+", number) and max(_number(mass), int(number)) > 0):
             raise ValueError(f"'{number} {mass}' stands where an atomic number and a mass should")
         return int(number)
 
     def finish(self, table_length: int) -> None:
-        """LAMMPS ignores what follows the last table, even where that is a part of the potential."""
+        """Refuse data after the last table. LAMMPS ignores them, even if they belong to the potential."""
         rest = [line for line in self.lines if all(map(_is_number, line))]
         values = [_number(word) for line in rest for word in line]
         if len(values) >= table_length and any(values):
@@ -92,7 +92,7 @@ class _Lines:
 
 
 class _Stream(_Lines):
-    """Other codes run one table on from the last within a line. Only an exact count shows that."""
+    """Other codes' layout: a table may start within a line. The count of values must then be exact."""
 
     def record(self, count: int, what: str) -> list[str]:
         words = self.words(count, what)
@@ -179,7 +179,7 @@ def _setfl(source: _Lines, kind: str) -> Tables:
 
 
 def _in_ev(tables: Tables, text: str) -> Tables:
-    """The first line with any words may name one of LAMMPS's systems of units."""
+    """Convert the tables to eV. The first line that has any words may name LAMMPS's `UNITS:`."""
     tag = re.search(r"(?<!\S)UNITS:\s+(\S+)", text.lstrip().partition("\n")[0])
     units = tag[1] if tag else "metal"
     if units in _FOREIGN_UNITS:
@@ -191,7 +191,7 @@ def _in_ev(tables: Tables, text: str) -> Tables:
 
 
 def _number(word: str) -> float:
-    """As C reads it, which includes `nan(ind)` and hexadecimals."""
+    """Parse a number as C does, including `nan(ind)` and hexadecimals."""
     plain = re.sub(r"(?<=nan)\(\w*\)$", "", word.lower()) if word.endswith(")") else word.lower()
     try:
         return float.fromhex(plain) if "0x" in plain else float(plain)

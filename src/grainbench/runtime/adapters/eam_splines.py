@@ -15,7 +15,7 @@ import numpy as np
 class Splines:
     """Tables on one even grid that starts at zero. They are numbered in the order of their first indices."""
 
-    @np.errstate(invalid="ignore", over="ignore")  # files stand in for a pole with INF, NAN or a huge number
+    @np.errstate(invalid="ignore", over="ignore")  # files mark a pole with INF, NAN or a huge number
     def __init__(self, tables: np.ndarray, step: float) -> None:
         values = tables.reshape(-1, tables.shape[-1])
         # Per step: from five entries, from three beside each end, and from two at it.
@@ -27,7 +27,7 @@ class Splines:
         self.step, self.n_intervals = step, rise.shape[1]
 
     def at(self, tables: np.ndarray, x: np.ndarray) -> Points:
-        """Below zero the first cubic goes on. Past its end, a table keeps its last value and last slope."""
+        """Points on the tables. Below zero the first cubic continues; past the end, value and slope hold."""
         steps = np.minimum(x / self.step, self.n_intervals)
         intervals = steps.astype(int).clip(0, self.n_intervals - 1)
         coefficients = self.coefficients.take(tables * self.n_intervals + intervals, axis=1)
@@ -35,7 +35,7 @@ class Splines:
 
 
 class Points:
-    """Each is a fraction of the way along its own cubic."""
+    """Points on splines, each a fraction of the way along its own cubic."""
 
     def __init__(self, coefficients: np.ndarray, fractions: np.ndarray, step: float) -> None:
         self._coefficients, self._fractions, self._step = coefficients, fractions, step

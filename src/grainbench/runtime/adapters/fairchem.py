@@ -1,26 +1,19 @@
 """fairchem's UMA and eSEN. A task is a head. The named weights are gated: log in to Hugging Face first."""
 
-from pathlib import Path
-
 from fairchem.core import FAIRChemCalculator
 from fairchem.core.calculate.pretrained_mlip import available_models, pretrained_checkpoint_path_from_name
 from fairchem.core.units.mlip_unit import InferenceSettings, load_predict_unit
 
-from grainbench.core.errors import InputError, unknown
+from grainbench.core.errors import InputError
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.model import Model, check_head, torch_device
+from grainbench.runtime.model import Model, check_head, torch_device, weights_of
 
 
 def load(spec: ModelSpec) -> Model:
     device, warning = torch_device(spec.device)
     if device not in ("cpu", "cuda"):
         raise InputError("fairchem takes the device `cpu` or `cuda`; choose a GPU with CUDA_VISIBLE_DEVICES")
-    if spec.path:
-        weights = Path(spec.directory, spec.path).resolve(strict=True)
-    elif spec.checkpoint in available_models:
-        weights = Path(pretrained_checkpoint_path_from_name(spec.checkpoint))
-    else:
-        raise InputError(unknown("fairchem checkpoint", spec.checkpoint, available_models))
+    weights = weights_of(spec, "fairchem", available_models, pretrained_checkpoint_path_from_name)
 
     # The package's default lowers the precision on a GPU, and specialises to the first composition.
     settings = InferenceSettings(

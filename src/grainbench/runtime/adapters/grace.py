@@ -7,23 +7,17 @@ from pathlib import Path
 from tensorpotential.calculator import TPCalculator, foundation_models
 from tensorpotential.calculator.foundation_models import MODELS_NAME_LIST
 
-from grainbench.core.errors import InputError, unknown
+from grainbench.core.errors import InputError
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.model import Model, idle_gpu_warning
+from grainbench.runtime.model import Model, check_head, idle_gpu_warning, weights_of
 
 
 def load(spec: ModelSpec) -> Model:
-    if spec.head:
-        raise InputError(f"{unknown('head', spec.head, [])} (this model's heads: none)")
+    check_head(spec.head, [])
     if spec.dtype:
         raise InputError("a GRACE model's precision is fixed when it is saved: remove `dtype`")
     device, warning = _use_device(spec.device)
-    if spec.path:
-        folder = Path(spec.directory, spec.path).resolve(strict=True)
-    elif spec.checkpoint in MODELS_NAME_LIST:
-        folder = _fetch(str(spec.checkpoint))
-    else:
-        raise InputError(unknown("GRACE checkpoint", spec.checkpoint, MODELS_NAME_LIST))
+    folder = weights_of(spec, "GRACE", MODELS_NAME_LIST, _fetch)
     if not (folder / "saved_model.pb").is_file():
         raise InputError(f"{folder} is not the folder of a TensorFlow SavedModel")
 
@@ -34,7 +28,7 @@ def load(spec: ModelSpec) -> Model:
 
 
 def _fetch(name: str) -> Path:
-    """GRACE unpacks into its cache in place, and takes a model as whole once its first file is there."""
+    """Download atomically. GRACE unpacks in place, and takes a model as whole once one file is there."""
     cache = foundation_models.FOUNDATION_CACHE_DIR
     folder, scratch = Path(cache, name), Path(cache, f"{name}.partial")
     if _is_whole(folder):

@@ -46,7 +46,7 @@ def _start() -> Any:
         for file in metadata.files("mpich") or ():
             if file.name in ("libmpi.so.12", "libmpi.12.dylib"):
                 ctypes.CDLL(str(file.locate()), ctypes.RTLD_GLOBAL)
-    # Otherwise a missing file is silently replaced by its namesake there, which no fingerprint covers.
+    # Otherwise LAMMPS silently replaces a missing file with one from there, which no fingerprint covers.
     os.environ.pop("LAMMPS_POTENTIALS", None)
     return lammps(cmdargs=["-log", "none", "-screen", "none", "-nocite"])
 
@@ -130,7 +130,7 @@ class PairStyle(Calculator):
             raise ValueError(f"this LAMMPS potential has no {', '.join(sorted(missing))}")
         if not (np.isfinite(atoms.positions).all() and np.isfinite(atoms.cell.array).all()):
             raise ValueError("the positions or the cell are not finite")
-        if not self.ready:  # an error leaves LAMMPS in no known state
+        if not self.ready:  # an error leaves LAMMPS in an unknown state
             self._set_up()
 
         box, positions, back = _box(atoms)

@@ -26,7 +26,7 @@ def load(spec: ModelSpec) -> Model:
     device, warning = torch_device(spec.device)
     dtype = spec.dtype or "float64"
     weights = Path(spec.path) if spec.path else _fetch(str(spec.checkpoint))
-    if device == "mps":  # it cannot hold the file's float64 even until MACE converts it
+    if device == "mps":  # mps has no float64, so convert before moving the network there
         network = torch.load(weights, map_location="cpu", weights_only=False).float()
     else:
         network = torch.load(weights, map_location=device, weights_only=False)
@@ -44,10 +44,10 @@ def load(spec: ModelSpec) -> Model:
 
 
 def _fetch(name: str) -> Path:
-    """MACE keeps a download whose connection closed early."""
+    """Download a checkpoint, and retry once if it is cut short, since MACE keeps a partial download."""
     for _ in range(2):
         weights = Path(download_mace_mp_checkpoint(name))
-        if zipfile.is_zipfile(weights):  # as every file of `torch.save` is, unless its end is missing
+        if zipfile.is_zipfile(weights):  # `torch.save` writes a zip file, and a truncated one fails this
             return weights
         weights.unlink(missing_ok=True)
     raise OSError(f"the download of MACE's {name} was cut short")

@@ -6,23 +6,15 @@ from tempfile import TemporaryDirectory
 from mattersim.forcefield.potential import MatterSimCalculator, Potential
 from mattersim.utils.download_utils import download_checkpoint
 
-from grainbench.core.errors import InputError, unknown
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.model import Model, torch_device
+from grainbench.runtime.model import Model, check_head, torch_device, weights_of
 
 NAMES = ("mattersim-v1.0.0-1M", "mattersim-v1.0.0-5M")
 
 
 def load(spec: ModelSpec) -> Model:
-    if spec.head:
-        raise InputError(f"{unknown('head', spec.head, [])} (this model's heads: none)")
-    if spec.path:
-        weights = Path(spec.directory, spec.path).resolve(strict=True)
-    elif spec.checkpoint in NAMES:
-        weights = _fetch(f"{spec.checkpoint}.pth")
-    else:
-        raise InputError(unknown("MatterSim checkpoint", spec.checkpoint, NAMES))
-
+    check_head(spec.head, [])
+    weights = weights_of(spec, "MatterSim", NAMES, _fetch)
     device, warning = torch_device(spec.device)
     potential = Potential.from_checkpoint(str(weights), device=device, load_training_state=False)
     dtype = spec.dtype or "float32"
@@ -31,7 +23,8 @@ def load(spec: ModelSpec) -> Model:
     return Model(calculator, device, weights, warning=warning)
 
 
-def _fetch(name: str) -> Path:
+def _fetch(checkpoint: str) -> Path:
+    name = f"{checkpoint}.pth"
     weights = Path.home() / ".local" / "mattersim" / "pretrained_models" / name
     if not weights.exists():
         weights.parent.mkdir(parents=True, exist_ok=True)

@@ -7,14 +7,13 @@ from nequip.integrations.ase import NequIPCalculator
 from nequip.model.saved_models.load_utils import _get_model_file_path
 from nequip.utils.model_cache import get_cache_dir, get_cached_model
 
-from grainbench.core.errors import InputError, unknown
+from grainbench.core.errors import InputError
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.model import Model, torch_device
+from grainbench.runtime.model import Model, check_head, torch_device
 
 
 def load(spec: ModelSpec) -> Model:
-    if spec.head:
-        raise InputError(f"{unknown('head', spec.head, [])} (this model's heads: none)")
+    check_head(spec.head, [])
     if spec.dtype:
         raise InputError("a NequIP model's precision is fixed when it is trained: remove `dtype`")
     # Not resolved: NequIP tells the format from the name, which a link's target may not share.

@@ -9,15 +9,14 @@ from orb_models.forcefield.pretrained import ORB_PRETRAINED_MODELS
 
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.potential import ModelSpec
-from grainbench.runtime.model import Model, torch_device
+from grainbench.runtime.model import Model, check_head, torch_device
 
 # The others predict forces directly, or are for molecules and give no stress.
 NAMES = [name for name in ORB_PRETRAINED_MODELS if "conservative" in name and name.endswith(("omat", "mpa"))]
 
 
 def load(spec: ModelSpec) -> Model:
-    if spec.head:
-        raise InputError(f"{unknown('head', spec.head, [])} (this model's heads: none)")
+    check_head(spec.head, [])
     # The file does not record its neighbour limit, and the wrong one would load without complaint.
     name = spec.kwargs.get("base") if spec.path else spec.checkpoint
     if name is None:

@@ -1,7 +1,6 @@
 """SevenNet. A multi-fidelity model's `modal` is its head."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import sevenn._keys as keys
@@ -21,7 +20,7 @@ from grainbench.core.errors import InputError, unknown
 from grainbench.core.potential import ModelSpec
 from grainbench.runtime.adapters.sevennet_forward import Convolver
 from grainbench.runtime.batching import BatchedModel, split_answers, totals
-from grainbench.runtime.model import Model, torch_device
+from grainbench.runtime.model import Model, torch_device, weights_of
 
 _AS_VOIGT = [0, 1, 2, 4, 5, 3]
 
@@ -29,12 +28,7 @@ _AS_VOIGT = [0, 1, 2, 4, 5, 3]
 def load(spec: ModelSpec) -> Model:
     if spec.dtype not in (None, "float32"):
         raise InputError("SevenNet runs in float32 only")
-    if spec.path:
-        weights = Path(spec.directory, spec.path).resolve(strict=True)
-    elif spec.checkpoint in get_available_pretrained_models():
-        weights = Path(pretrained_name_to_path(spec.checkpoint))
-    else:
-        raise InputError(unknown("SevenNet checkpoint", spec.checkpoint, get_available_pretrained_models()))
+    weights = weights_of(spec, "SevenNet", get_available_pretrained_models(), pretrained_name_to_path)
 
     # SevenNet itself only warns when it ignores a head.
     heads = list(load_checkpoint(weights).config.get("_modal_map") or ())
@@ -45,7 +39,7 @@ def load(spec: ModelSpec) -> Model:
     device, warning = torch_device(spec.device)
     calculator = SevenNetCalculator(weights, device=device, modal=spec.head)
     elements = [chemical_symbols[z] for z in sorted(calculator.type_map)]
-    # Its weights are not being fitted, so no gradient need be kept for them.
+    # The weights are not being fitted, so they need no gradients.
     calculator.model.requires_grad_(False)
     return _SevenNet(calculator, device, weights, elements, warning)
 
@@ -66,7 +60,7 @@ class _SevenNet(BatchedModel):
         calculator, network = self.calculator, self.calculator.model
         graphs = []
         for atoms in structures:
-            calculator.set_atoms(atoms)  # refuses an element that it does not know
+            calculator.set_atoms(atoms)  # raises for an element that the model does not know
             graphs.append(AtomGraphData.from_numpy_dict(unlabeled_atoms_to_graph(atoms, calculator.cutoff)))
             if calculator.modal:
                 graphs[-1][keys.DATA_MODALITY] = calculator.modal

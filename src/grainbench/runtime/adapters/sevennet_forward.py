@@ -1,7 +1,7 @@
 """SevenNet's convolution from its own layers and weights, without a message for every edge.
 
 SevenNet couples a neighbour's features to the edge's direction channel by channel, and then sums
-over the edges. The coupling is the same for all channels, so that it and the sum are one small matrix
+over the edges. The coupling is the same for all channels, so coupling and sum are one small matrix
 product for each atom. For that, each atom's edges fill one row of a table.
 """
 
@@ -15,13 +15,13 @@ from torch import Tensor
 
 
 class Convolver:
-    """For one batch, whose edges all layers share."""
+    """Convolves one batch, whose edges are shared by all layers."""
 
     def __init__(self, edges: Tensor, radial: Tensor, harmonics: Tensor, n_atoms: int) -> None:
         centres, neighbours = edges
         counts = torch.bincount(centres, minlength=n_atoms)
         places = torch.arange(max(int(counts.max()), 1), device=edges.device)
-        # Spare places point at one more edge, whose harmonics are nought.
+        # Unused places in the table point at one extra edge, whose harmonics are zero.
         table = torch.full((n_atoms, len(places)), len(centres), device=edges.device)
         table[places < counts[:, None]] = torch.argsort(centres, stable=True)
         self._neighbours, self._radial, self._harmonics = (
@@ -58,7 +58,7 @@ class Convolver:
         return torch.cat([sums[index] for index in sorted(sums)], dim=1) / layer.denominator
 
     def _coupling(self, product: Any, path: Any) -> Tensor:
-        """Atoms × output components × (places × input components)."""
+        """A path's coupling, shaped atoms × output components × (places × input components)."""
         degrees = (
             product.irreps_in1[path.i_in1].ir.l,
             product.irreps_in2[path.i_in2].ir.l,

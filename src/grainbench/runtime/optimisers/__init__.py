@@ -1,1 +1,1 @@
-"""The optimisers. Each proposes the next geometry and is told its forces, so that many can share a batch."""
+"""The optimisers. Each proposes a geometry and is told its forces, so that many can share a batch."""

@@ -11,10 +11,9 @@ from grainbench.core.engine import Answer
 _OF_SINGLE_ATOMS = ("FixAtoms", "FixCartesian", "FixedLine", "FixedPlane")  # by name: importing them is slow
 
 
-def constrained(atoms: Atoms, energy: float, forces: np.ndarray, stress: np.ndarray | None) -> Answer:
+def constrained(atoms: Atoms, energy: float, forces: np.ndarray, stress: np.ndarray) -> Answer:
     """A model's answer, as ASE would give it within the cell's constraints."""
     held = atoms.copy()
-    stress = np.zeros(6) if stress is None else stress
     held.calc = SinglePointCalculator(held, energy=energy, forces=forces, stress=stress)
     return Answer(held.get_potential_energy(), held.get_forces(), held.get_stress())
 

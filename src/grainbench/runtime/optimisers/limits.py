@@ -1,4 +1,4 @@
-"""When a relaxation has diverged, or has taken too long."""
+"""The tests for a relaxation that has diverged, or has reached its step cap."""
 
 from __future__ import annotations
 

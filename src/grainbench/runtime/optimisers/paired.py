@@ -1,7 +1,7 @@
 """The search's trials: anneal and relax a cell whose second half of atoms is the inverse of its first.
 
 Only the first half is moved. The two inversion centres follow the atoms beside them, so the grains slide
-and part freely, and the cell's two boundaries stay one structure.
+and separate freely, and the cell's two boundaries keep the same structure.
 """
 
 from __future__ import annotations
@@ -13,20 +13,20 @@ from grainbench.core.engine import Relaxation
 from grainbench.runtime.optimisers.preconditioned import PreconditionedBFGS
 
 _ANCHOR_DEPTH = 1.0  # Å past the first layer
-_VACUUM = 12.0  # Å, between the ends of the half as the springs see it
+_VACUUM = 12.0  # Å, between the ends of the half cell in the spring model
 
 # The anneal's lengths are in units of an atom's thermal vibration, √(kT / stiffness).
 _TIME_STEP = 0.55  # radians of that vibration
 _FRICTION = 0.03  # of the velocity, each step
 _FASTEST = 2.5
-_COOLED_TO = 0.4  # of the first temperature
-_COLD_DEPTH = 2.5  # Å of each grain, which stay crystal
+_COOLED_TO = 0.4  # of the starting temperature
+_COLD_DEPTH = 2.5  # Å of each grain that stay crystalline
 
-_FIRST_VERDICT, _RECENT, _OPTIMISM = 6, 3, 3.0
+_STEPS_BEFORE_GIVING_UP, _RECENT_STEPS, _FALL_FACTOR = 6, 3, 3.0
 
 
 class PairedBFGS:
-    """An optimiser that also stops once the trial is hopeless."""
+    """An optimiser of a paired cell. It also stops once the trial cannot reach `hopeless_above`."""
 
     def __init__(self, start: Atoms, how: Relaxation) -> None:
         if start.constraints:
@@ -54,19 +54,19 @@ class PairedBFGS:
             self._optimiser = PreconditionedBFGS(slab, self._how.fmax, free_normal=False)
         self.energy = energy
         self._energies.append(energy)
-        done = self._optimiser.tell(energy / 2, forces) or self._is_hopeless()
+        done = self._optimiser.tell(energy / 2, forces, stress) or self._is_hopeless()
         self.largest_force = self._optimiser.largest_force
         if not done:
             self._move_to(self._optimiser.atoms.positions)
         return done
 
     def _is_hopeless(self) -> bool:
-        """It would stay too high even if it fell by several times as much as it lately has."""
-        if self._how.hopeless_above is None or len(self._energies) < _FIRST_VERDICT:
+        """Whether the energy would stay too high even after several times its recent fall."""
+        if self._how.hopeless_above is None or len(self._energies) < _STEPS_BEFORE_GIVING_UP:
             return False
         lowest = min(self._energies)
-        fall = min(self._energies[:-_RECENT]) - lowest
-        return fall > 0 and lowest - _OPTIMISM * fall > self._how.hopeless_above
+        fall = min(self._energies[:-_RECENT_STEPS]) - lowest
+        return fall > 0 and lowest - _FALL_FACTOR * fall > self._how.hopeless_above
 
     def _on_half(self, forces: np.ndarray, stress: np.ndarray) -> np.ndarray:
         """Minus the gradient of half the cell's energy, with the centres' share given to the anchors."""

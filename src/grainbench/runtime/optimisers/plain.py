@@ -1,4 +1,4 @@
-"""ASE's BFGS or FIRE, stepped from outside as the preconditioned optimiser is."""
+"""ASE's BFGS or FIRE, with the same `tell` interface as the preconditioned optimiser."""
 
 from __future__ import annotations
 
@@ -41,13 +41,12 @@ class AseOptimiser:
         return False
 
     def _has_stalled(self, forces: np.ndarray) -> bool:
-        """If so, the best step becomes the result."""
+        """Whether the relaxation has stalled. If so, the best step becomes the result."""
         if (residual := np.abs(forces).max()) < self._best[0]:
             self._best = (residual, self._step, self.atoms, self.energy)
         residual, step, atoms, energy = self._best
-        stalled = residual < _STALLED_RESIDUAL and self._step >= min(
-            step + _STALLED_STEPS, self._how.max_steps
-        )
+        last_step = min(step + _STALLED_STEPS, self._how.max_steps)
+        stalled = residual < _STALLED_RESIDUAL and self._step >= last_step
         if stalled:
             self.atoms, self.energy = atoms, energy
         return bool(stalled)

@@ -1,4 +1,4 @@
-"""L-BFGS that starts from a spring model of the cell. It calls no model, so many can share one batch."""
+"""L-BFGS preconditioned by a spring model of the cell. The caller evaluates each step, and can batch."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from grainbench.runtime.optimisers.springs import Springs, longest
 # These three are strains, as `Springs.strain` measures them.
 _LONGEST_STEP = 0.115
 _REBUILD_AFTER = 0.08
-_FORGET_AFTER = 0.15  # curvatures measured further back than this belong to other bonds
+_FORGET_AFTER = 0.15  # curvatures measured further back than this describe other bonds
 
 _MEMORY = 30
 _SOFTNESS_RANGE = (0.01, 10.0)
@@ -41,7 +41,7 @@ class PreconditionedBFGS:
     """One cell's relaxation: evaluate `atoms` and `tell` the answer, until that returns True.
 
     `atoms` is then the relaxed cell. The caller caps the steps, and decides when a cell has diverged.
-    It stops where ASE would: on the forces of `NormalFilter` with `free_normal`, and else on the atoms'.
+    Convergence is ASE's: on the forces of `NormalFilter` with `free_normal`, or else on the atoms' forces.
     """
 
     def __init__(self, start: Atoms, fmax: float, free_normal: bool) -> None:
@@ -58,7 +58,7 @@ class PreconditionedBFGS:
         self._predicted_change = np.zeros_like(self._trial)
         self._retreats = 0
 
-    def tell(self, energy: float, forces: np.ndarray, stress: np.ndarray | None = None) -> bool:
+    def tell(self, energy: float, forces: np.ndarray, stress: np.ndarray) -> bool:
         """True if `atoms` has converged; if not, `atoms` is replaced by the next cell to evaluate.
 
         `stress` is in ASE's Voigt form, and is read only if the normal is free.
@@ -69,7 +69,7 @@ class PreconditionedBFGS:
         forces = np.asarray(forces, dtype=float) * _stretch(self._trial)
         virial = 0.0
         if self._free_normal:
-            if stress is None or np.shape(stress) != (6,):
+            if np.shape(stress) != (6,):
                 raise ValueError("a free normal needs the stress, as six numbers")
             virial = float(stress[2]) * self.atoms.get_volume()
         if not (np.isfinite(forces).all() and np.isfinite([energy, virial]).all()):
@@ -78,7 +78,7 @@ class PreconditionedBFGS:
         if self.largest_force < self._fmax:
             return True
 
-        # In a free cell no move can cancel a net force, and the springs would spend whole steps on trying.
+        # Without constraints no move can cancel a net force, and the optimiser would waste steps trying.
         net = 0 if self.atoms.constraints else forces.mean(axis=0)
         point = _Point(self._trial, float(energy), np.append(net - forces, virial))
         if self._accepted is not None and self._overshot(self._accepted, point):
@@ -88,13 +88,13 @@ class PreconditionedBFGS:
         return False
 
     def _overshot(self, before: _Point, point: _Point) -> bool:
-        """The forces must say so too: a model's energy may be rounded, or not the one behind its forces."""
+        """Whether the step went uphill, by the forces too: an energy may be rounded, or not match them."""
         risen = point.energy - before.energy > _ALLOWED_RISE + _FLOAT32_NOISE * abs(before.energy)
         uphill = point.gradient @ (point.coordinates - before.coordinates) > 0
         return bool(risen and uphill and self._retreats < _MOST_RETREATS)
 
     def _retreat(self, before: _Point, point: _Point) -> np.ndarray:
-        """To the bottom of the parabola through both energies and the first slope."""
+        """Step back to the minimum of the parabola through both energies and the first slope."""
         step = point.coordinates - before.coordinates
         fall = abs(before.gradient @ step)
         fraction = max(0.1, fall / (2 * (point.energy - before.energy + fall)))
@@ -128,7 +128,7 @@ class PreconditionedBFGS:
             self._history = []
             return
         if curvature < _LEAST_CURVATURE * predicted:
-            # Powell's damping: a flat or concave stretch lengthens the next step, which still goes downhill.
+            # Powell's damping: a flat or concave region lengthens the next step, which still goes downhill.
             weight = (1 - _LEAST_CURVATURE) * predicted / (predicted - curvature)
             change = weight * change + (1 - weight) * self._predicted_change
         else:

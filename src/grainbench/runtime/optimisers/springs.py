@@ -14,7 +14,7 @@ from grainbench.runtime.bonds import bonds_within, sums_by_atom
 from grainbench.runtime.optimisers.constraints import held_directions
 from grainbench.runtime.optimisers.stiffness import solver
 
-# A typical metal. Only the first step relies on these two, and the model's forces set the scale after it.
+# A typical metal. Only the first step relies on these two; after that the model's forces set the scale.
 _TYPICAL_BOND = 2.6  # Å
 _TYPICAL_STIFFNESS = 3.0  # eV/Å²
 
@@ -27,7 +27,7 @@ _SIDEWAYS = 0.03
 _TETHER = 0.002  # else a slab in vacuum could move at no cost
 _PIN = 1e4  # where a constraint holds an atom
 
-# Pairs too far apart for a spring could still collide in one step, so they are watched too.
+# Pairs too far apart for a spring could still collide in one step, so they limit the step too.
 _WATCHED = 1.7
 # With these limits, the pairs that are not watched cannot collide.
 _TRAVEL_PER_STRAIN = 3.0
@@ -62,7 +62,7 @@ class Springs:
             self._stretch_compliance = 1 / (relaxed + _TETHER * unit * self._bond_length**2)
 
     def response(self, forces: np.ndarray) -> np.ndarray:
-        """The move at which the springs balance these forces."""
+        """The displacement at which the springs balance these forces."""
         stretch = self._stretch_compliance * (forces[-1] + self._follow @ forces[:-1])
         moves = self._solve(forces[:-1].reshape(-1, 3)).ravel()
         return np.append(moves + stretch * self._follow, stretch)

@@ -15,7 +15,7 @@ from grainbench.runtime.bonds import sums_by_atom
 
 Solver = Callable[[np.ndarray], np.ndarray]  # from forces to displacements, both (atoms, 3)
 
-# A factor costs the square of the band's width, in atoms. Beyond this, iterating is cheaper.
+# A Cholesky factor costs the square of the band's width, in atoms. Beyond this, iterating is cheaper.
 WIDEST_BAND = 100
 _TOLERANCE = 1e-3  # the springs are themselves only a guess
 _AXES = np.arange(3)

@@ -41,7 +41,7 @@ class SubspaceBFGS(BFGS):
         """The forces' coordinates, in a basis that has grown to hold them."""
         basis = np.zeros((0, len(forces))) if self._basis is None else self._basis
         new = forces
-        for _ in range(2):  # once leaves rounding errors that add up over hundreds of steps
+        for _ in range(2):  # one projection leaves rounding errors that add up over hundreds of steps
             new = new - basis @ new @ basis
         if np.linalg.norm(new) > 1e-12 * np.linalg.norm(forces):
             basis = np.vstack([basis, new / np.linalg.norm(new)])

@@ -20,7 +20,7 @@ from typing import Any
 _SITES = {"site-packages", "dist-packages"}
 # Imported by nearly every factory, and not what defines its model.
 INFRASTRUCTURE = {"ase", "numpy", "scipy", "grainbench"}
-# Their builds of one version differ by device, and not in what they compute.
+# Builds of one version of these differ by device, but not in what they compute.
 FRAMEWORKS = {"torch", "tensorflow", "jax", "jaxlib"}
 
 
@@ -52,13 +52,13 @@ def inspect(packages: list[str], module: str | None, directory: str) -> dict[str
 
 
 def contents(packages: list[str]) -> dict[str, str | None]:
-    """For each, a digest that tells two installs of one version apart. None if it is not installed."""
+    """A digest of each package that distinguishes installs of one version, or None if it is missing."""
     return {name: package_version(name) and _digest(metadata.distribution(name)) for name in packages}
 
 
 def _digest(distribution: metadata.Distribution) -> str:
     hashed = hashlib.sha256(distribution.version.split("+")[0].encode())
-    # An index's builds of one release are alike, whatever their platform. One's own may differ in any file.
+    # An index's builds of one release are alike on every platform. A local build may differ in any file.
     own_build = distribution.read_text("direct_url.json") is not None
     for file in sorted(distribution.files or ()) if distribution.name.lower() not in FRAMEWORKS else ():
         if file.parts[0] == ".." or file.parts[0].endswith(".dist-info"):
@@ -71,7 +71,7 @@ def _digest(distribution: metadata.Distribution) -> str:
 
 
 def distributions_of(path: str) -> list[str]:
-    """Those that an installed file may belong to, unless it is infrastructure."""
+    """The distributions that an installed file may belong to. Infrastructure gives none."""
     parts = Path(path).parts
     top = parts[max(at for at, part in enumerate(parts) if part in _SITES) + 1].split(".")[0]
     return [] if top in INFRASTRUCTURE else list(_owners().get(top, []))

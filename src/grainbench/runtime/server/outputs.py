@@ -1,7 +1,7 @@
-"""Tell the files that a model writes from those that define it, where its `kwargs` name both.
+"""Distinguish the files that a model writes from those that define it, where `kwargs` name both.
 
-A file is an output if its key says so, or if the model has been seen to write it and never to read what was
-there before. What was seen is noted in the user's cache, for `check`, `run` and the Python interface alike.
+A file is an output if its key says so, or if the model has been seen to write the file and never to read
+its earlier content. This is noted in the user's cache, for `check`, `run` and the Python interface alike.
 """
 
 from __future__ import annotations
@@ -17,13 +17,13 @@ from typing import Any
 from grainbench.core.hashing import digest, sha256_of
 from grainbench.core.potential import ModelSpec
 
-# Compiled code, such as LAMMPS's, writes its log unseen.
+# Compiled code, such as LAMMPS, writes its log unseen by Python, so these keys mark outputs.
 _OUTPUT_KEY = re.compile(r"(.*_)?(logs?|scratch|te?mp)_?(file(name)?|dir(ectory)?|folder|path)?", re.I)
 _READ, _WRITTEN, _WRITTEN_AT_START = "read", "written", "written-at-start"
 
 
 def texts_in(given: Any) -> Iterator[str]:
-    """The strings in `kwargs`, at any depth, but for those whose key marks an output."""
+    """The strings in `kwargs`, at any depth, except those whose key marks an output."""
     if isinstance(given, dict):
         given = [value for key, value in given.items() if not _OUTPUT_KEY.fullmatch(str(key))]
     if isinstance(given, (list, tuple)):
@@ -64,7 +64,7 @@ class Outputs:
 
 
 class OutputWatch:
-    """Notes how the Python code in this process opens the files that `kwargs` name."""
+    """Records how the Python code in this process opens the files that `kwargs` name."""
 
     def __init__(self, outputs: Outputs, spec: ModelSpec) -> None:
         self._outputs = outputs
@@ -73,11 +73,11 @@ class OutputWatch:
         self._opened: set[Path] = set()  # only a file's first use counts
         self._writing: str | None = _WRITTEN_AT_START  # None while grainbench itself reads
         if self._named:
-            sys.addaudithook(self._hear)
+            sys.addaudithook(self._on_audit_event)
 
     def check_after_loading(self, hashes: Mapping[str, str]) -> None:
-        """Raises if a file of the model no longer has the hash that it was planned with."""
-        # A file that only some starts write is downloaded or converted once, and then read.
+        """Raise if one of the model's files has changed since the run was planned."""
+        # A file written at an earlier start but not at this one is a download or a conversion: an input.
         for path in self._named - self._opened:
             if self._outputs.has(path, _WRITTEN_AT_START):
                 self._outputs.add(path, _READ)
@@ -91,7 +91,7 @@ class OutputWatch:
     def _covers(self, path: Path) -> bool:
         return not self._named.isdisjoint((path, *path.parents))
 
-    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" or self._writing is None or isinstance(arguments[0], int):
             return
         path, flags = Path(os.path.realpath(os.fsdecode(arguments[0]))), arguments[2]

@@ -1,6 +1,6 @@
 """The model's own process: load once, then answer requests.
 
-Whatever the model does here, even a segfault, the job that asked lives on to record it.
+Whatever the model does here, even a segfault, the job survives to record the failure.
 """
 
 from __future__ import annotations
@@ -37,7 +37,7 @@ def serve(descriptor: int) -> None:
             model = _load(first)
         except Exception as exception:
             traceback.print_exc()
-            # Nothing was computed, so nothing is held against the model: the next run tries again.
+            # Nothing was computed, so this is a machine fault, and the next run tries again.
             failure = Failure(
                 error=ENV_FLAKE, message=f"the model did not load: {as_failure(exception).message}"
             )

@@ -22,11 +22,11 @@ _PROTOCOL = 5  # Python 3.10's newest
 
 class Reply(NamedTuple):
     ended: dict[int, Result]
-    imported: Mapping[str, str]  # the digests of the user's code that the model has imported since the last
+    imported: Mapping[str, str]  # digests of the user's code that was imported since the last reply
 
 
 def send(message: object, connection: Connection) -> None:
-    """The other end takes it with `recv`."""
+    """Send a message, which the other end reads with `recv`."""
     data = io.BytesIO()
     _Pickler(data, _PROTOCOL).dump(message)
     connection.send_bytes(data.getbuffer())
