@@ -41,7 +41,7 @@ __all__ = [
     "segregation",
 ]
 
-if not TYPE_CHECKING:  # a type checker would take any misspelt name for one that this supplies
+if not TYPE_CHECKING:  # hidden, or a type checker would accept any misspelt name
 
     def __getattr__(name: str) -> object:
         if name not in __all__:

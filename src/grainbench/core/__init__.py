@@ -1,1 +1,1 @@
-"""What every layer shares: settings, subjects, typed results, and what a stage and a track are."""
+"""What every layer shares: settings, boundaries, typed results, and the `Stage` and `Track` classes."""

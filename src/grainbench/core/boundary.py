@@ -1,4 +1,4 @@
-"""What a boundary and its parent crystal are."""
+"""A boundary and its parent crystal."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -66,11 +66,11 @@ class Parent:
 class OtherCrystal:
     """A compound, or an element in any lattice but a `Parent`'s, defined by a cell to relax from."""
 
-    element: str  # its formula
-    prototype: str  # its space group
+    element: str  # the chemical formula
+    prototype: str  # the space group
     elements: tuple[str, ...]
     n_atoms: int
-    cell: str = field(repr=False)  # `packed`
+    cell: str = field(repr=False)  # text from `packed`
 
     family = "other"
     hexagonal = from_dft = False
@@ -89,10 +89,10 @@ AnyCrystal = Parent | OtherCrystal
 
 @dataclass(frozen=True)
 class UserCell:
-    """A cell that the user gave as atoms, and what was found in it."""
+    """A cell that the user gave as atoms, with the grains and planes that were found in it."""
 
     digest: str  # of the cell, and of any bulk cell and normal, as given
-    cell: str = field(repr=False)  # `packed`: upright, with the array `grain`
+    cell: str = field(repr=False)  # text from `packed`: upright, with the array `grain`
     n_atoms: int
     elements: tuple[str, ...]
     planes: tuple[float, ...]  # 2 × 2 × 3: each grain's in-plane vectors, in those of its crystal's cell
@@ -100,8 +100,8 @@ class UserCell:
     found: str  # a description of the analysis, for the user
     has_whole_layers: bool  # in each grain, once the cell is cut at its boundaries
     centres: tuple[tuple[float, ...], ...] = ()  # only a slab has them: an inversion centre in each grain
-    # Only for a non-stoichiometric cell: the limits of the range of chemical potentials, each as the
-    # pure crystals that it is in equilibrium with; and the index of the limit that the user named.
+    # Only for a non-stoichiometric cell: the limits of the range of chemical potentials, each as the pure
+    # crystals in equilibrium with the compound there; and the index of the limit that the user named.
     ends: tuple[tuple[AnyCrystal, ...], ...] = ()
     end: int | None = None
 
@@ -118,7 +118,7 @@ class UserCell:
 
 @dataclass(frozen=True)
 class Boundary:
-    """A coincidence-site-lattice boundary, an hcp twin or a `user_cell`, with any values from DFT."""
+    """A coincidence-site-lattice boundary, an hcp twin or a user's own cell, with any values from DFT."""
 
     gb_id: str
     parent: AnyCrystal
@@ -140,9 +140,9 @@ class Boundary:
     dft_n_atoms: int | None = None
     # For a user's boundary only, as text to show. No key depends on either.
     also_described_as: str | None = None  # the twist that this tilt also is, or the reverse
-    note: str | None = field(default=None, compare=False)  # how its row was read, where there was a choice
+    note: str | None = field(default=None, compare=False)  # how an ambiguous row of a table was read
     user_cell: UserCell | None = None
-    source: str = field(default="", compare=False)  # the entry of `boundaries:` that it came from
+    source: str = field(default="", compare=False)  # its entry in the config's `boundaries:`
 
     # No result depends on these, so a corrected DFT value or a new name computes nothing again.
     labels = ("gb_id", "material_id", *DFT_COLUMNS, "cells_file", "also_described_as", "note", "source")

@@ -25,7 +25,7 @@ from grainbench.core.text import as_text
 
 FAMILIES = ("fcc", "bcc", "hcp", "dhcp", "cubic", "hex", "other", "all")
 MAX_CONFIG_BYTES = 1_000_000
-STEM = "{stem}"  # in the name of a series, each checkpoint's own part
+STEM = "{stem}"  # in a series' name, stands for each checkpoint's file stem
 _MAX_DEPTH = 50
 _TOO_DEEP = f"it is nested more than {_MAX_DEPTH} deep"
 _NAME_KEYS = ("name", "model", "head", "account", "partition", "gpu_partition", "qos", "gpu_type")
@@ -150,7 +150,7 @@ def read_keys(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise InputError(f"{path.name} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config")
     text = as_text(path.read_bytes())
-    # Web pages give these for spaces, and YAML takes them for letters.
+    # Text pasted from a web page may hold no-break spaces, which YAML reads as letters.
     if pasted := re.search(r"^(?: *|[^#\n]*?(?::|^ *-) *)\N{NO-BREAK SPACE}", text, re.M):
         line = text.count("\n", 0, pasted.end()) + 1
         raise InputError(f"{path.name}, line {line}: it has a no-break space; type a plain one instead")
@@ -197,7 +197,7 @@ def _check_size(root: Any) -> None:
 
 
 def explain(error: ValidationError, model: type[BaseModel]) -> str:
-    """The first problem, in a line. A misspelt key comes first, since it also shows up as a missing one."""
+    """The first problem, in one line. A misspelt key is preferred, since it also causes a missing key."""
     problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
     place, kind = problem["loc"], problem["type"]
     if kind == "extra_forbidden":

@@ -1,4 +1,4 @@
-"""What a stage may ask of a model. It asks with a request, whose kinds are in `runtime/requests.py`."""
+"""What a stage may ask of a model. The kinds of request are in `runtime/requests.py`."""
 
 from __future__ import annotations
 
@@ -20,9 +20,9 @@ CellFreedom = Literal[
     "fixed",
     "normal",  # zz is free
     "layers",  # zz is free, and the atoms move only along z
-    "cubic",  # a crystal that keeps this symmetry
+    "cubic",  # a crystal that stays cubic
     "hexagonal",
-    "free",  # all of a crystal's cell
+    "free",  # every component of a crystal's cell is free
     "paired",  # a trial of the search: see `runtime/optimisers/paired.py`
 ]
 
@@ -36,7 +36,7 @@ class Relaxation:
     fmax: float
     max_steps: int
     optimiser: str = PLAIN  # which BFGS; only a `fixed` or a `normal` cell has the choice
-    # The rest is for a `paired` cell. The steps of its anneal count towards `max_steps`.
+    # The rest is for a `paired` cell. Annealing steps count towards `max_steps`.
     hopeless_above: float | None = None  # eV; a trial that will end above this may stop unconverged
     anneal_steps: int = 0
     thermal_energy: float = 0.0  # eV, at the anneal's start
@@ -88,14 +88,14 @@ class Loaded(Result):
 
 
 class Call(NamedTuple):
-    """One step of a request: cells to evaluate, and the highest derivative that is wanted."""
+    """One step of a request: the cells to evaluate, and the highest derivative that is needed."""
 
     cells: Sequence[Atoms]
     wanted: Literal["energy", "forces", "stress"]
 
 
 class Answer(NamedTuple):
-    """The model's answer for one cell. What was not wanted may be zero, or empty."""
+    """The model's answer for one cell. Forces or stress that were not asked for may be zero, or empty."""
 
     energy: float
     forces: np.ndarray
@@ -107,15 +107,15 @@ Steps = Generator[Call, list[Answer], R | Failure]
 
 @dataclass(frozen=True)
 class Request(ABC, Generic[R]):
-    """A question to a model. It travels whole, with its cells' constraints and momenta."""
+    """A calculation for a model. It is sent whole, with its cells' constraints and momenta."""
 
     cells: Sequence[Atoms]
-    # In eV, by a cell's number of atoms: what to take from the energy of a model that is not extensive.
+    # In eV, by a cell's number of atoms: subtracted from the energy of a model that is not extensive.
     offsets: Mapping[int, float] = field(default_factory=dict, kw_only=True)
 
     @abstractmethod
     def steps(self) -> Steps[R]:
-        """Yield each call and be sent its answers. If the model fails, `Failed` is raised at the yield."""
+        """Yield each model call and receive its answers. A model's failure raises `Failed` at the yield."""
 
 
 class Engine(Protocol):
@@ -130,4 +130,4 @@ class Engine(Protocol):
     def derivatives(self, atoms: Atoms) -> Derivatives | Failure: ...
 
     def side_by_side(self, functions: Sequence[Callable[[], T]]) -> list[T]:
-        """What each function returns. Where the model gains by it, their requests share its calls."""
+        """Run the functions and return their results. Their requests are batched if the model gains."""

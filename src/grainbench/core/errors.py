@@ -15,7 +15,7 @@ FAILURE_CLASSES = (UNSUPPORTED_ELEMENT, DIVERGED, STEP_CAP, ENV_FLAKE)
 
 
 class InputError(ValueError):
-    """A mistake in what the user gave. Its message is shown alone, with no traceback."""
+    """A mistake in the user's input. Only the message is shown, with no traceback."""
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def naming(subject: str) -> Iterator[None]:
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """End the program with a line, and no traceback, on bad input or a fault of the system's."""
+    """On bad input or an operating-system error, exit with one line and no traceback."""
     try:
         yield
     except (InputError, OSError) as error:
@@ -40,7 +40,7 @@ def plain_errors() -> Iterator[None]:
 
 
 def unknown(kind: str, given: object, known: Iterable[object]) -> str:
-    """Say that `given` is no known `kind`, and suggest the nearest one."""
+    """A message that `given` is not a known `kind`, which suggests the nearest name."""
     names = {str(name).lower(): str(name) for name in known}
     nearest = get_close_matches(str(given).lower(), names, n=1, cutoff=0.6 if len(names) <= 12 else 0.3)
     if nearest:

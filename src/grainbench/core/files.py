@@ -29,13 +29,13 @@ class DamagedFileError(InputError):
 
 @contextmanager
 def reading(path: Path, remedy: str) -> Iterator[None]:
-    """Name the file and the remedy if it is damaged. Libraries say what is wrong, but not in which file."""
+    """If the block finds the file damaged, name the file and the remedy, which libraries do not."""
     try:
         yield
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, OSError) as error:
-        if getattr(error, "errno", None):  # the system's fault, and not the file's
+        if getattr(error, "errno", None):  # an operating-system error, not a damaged file
             raise
         cause = str(error).partition("\n")[0]
         raise DamagedFileError(f"{path} is damaged ({cause:.120}); {remedy}") from None
@@ -94,7 +94,7 @@ def source_hash(folder: Path) -> str:
 
 
 def existing_file(directory: Path, given: Path, what: str) -> Path:
-    """A path from a config, which is relative to that config's folder."""
+    """Resolve a path from a config against the config's folder. Refuse a missing or empty file."""
     path = Path(os.path.normpath(directory / given))
     if not path.is_file():
         raise InputError(f"{what}: {path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}")

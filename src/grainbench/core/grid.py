@@ -1,4 +1,4 @@
-"""The long table as matrices of potentials × items, on which every score and comparison is taken."""
+"""The long table as matrices of potentials × items, from which every score and comparison is computed."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -25,16 +25,16 @@ from grainbench.core.values import (
 
 _VARIANT = ["quantity", "protocol", "basis"]
 _BUCKET = ["element", "sample", "subset"]
-_OF_ITEM = [*_BUCKET, "reference"]
+_ITEM_COLUMNS = [*_BUCKET, "reference"]
 _NUMBERS = ["value", "reference", "x"]
-# A curve takes the first of these that any of its points has, so failing at hard points gains nothing.
+# A curve takes the first of these states that any of its points has, so failing hard points gains nothing.
 _STATES_OF_CURVE = (*FAILED, UNSUPPORTED_ELEMENT, PENDING, SCORED, UNSCORED, EXCLUDED)
 
 
 def long_table(
     values: pd.DataFrame, potential: str, track: str, quantities: Iterable[Quantity] = ()
 ) -> pd.DataFrame:
-    """What a track gave for one potential, with every column."""
+    """One track's values for one potential, checked, and with every column of the long table."""
     table = values.assign(potential=potential, track=track, sample=values.get("sample", values.get("item")))
     table = table.assign(**{name: np.nan for name in _NUMBERS if name not in table})
     table = table.reindex(columns=VALUE_COLUMNS, fill_value="").reset_index(drop=True)
@@ -54,11 +54,14 @@ def long_table(
 
 @dataclass(frozen=True)
 class Grid:
-    """The value of an item that is a curve is its error, and its reference is 0 if any point has one."""
+    """One quantity's values and states, with a row per potential and a column per item.
+
+    For an item that is a curve, the value is the curve's error, and the reference is 0 if any point has one.
+    """
 
     items: pd.DataFrame  # by item: element, sample, subset and reference
     values: np.ndarray
-    states: np.ndarray  # places in STATES
+    states: np.ndarray  # indices into STATES
     curves: Sequence[pd.DataFrame] = ()  # each potential's points, by item: x, value, reference and state
 
     def has_state(self, *states: str) -> np.ndarray:
@@ -66,7 +69,7 @@ class Grid:
 
     @cached_property
     def errors(self) -> np.ndarray:
-        """Value less reference, and NaN for all that is not scored."""
+        """Value minus reference, and NaN wherever the state is not `scored`."""
         return np.where(self.has_state(SCORED), self.values - self.items["reference"].to_numpy(float), np.nan)
 
     @cached_property
@@ -74,7 +77,7 @@ class Grid:
         return ~np.isnan(self.items["reference"].to_numpy(float))
 
     def points(self, potential: int) -> pd.DataFrame:
-        """One potential's rows, by item: its labels, x, value, reference and state. A curve has one a point."""
+        """One potential's labels, x, value, reference and state: a row per item, or per curve point."""
         items = self.items.assign(state=np.array(STATES)[self.states[potential]])
         if not self.curves:
             return items.assign(x=np.nan, value=self.values[potential])
@@ -99,7 +102,7 @@ class Grid:
 
 
 class Values:
-    """The long table, which is read in chunks, since a large corpus times a fleet has millions of rows."""
+    """The long table, read in chunks since a large corpus and many potentials give millions of rows."""
 
     def __init__(
         self, potentials: Sequence[str], chunks: Iterable[pd.DataFrame], shipped: Collection[str] = ()
@@ -113,15 +116,15 @@ class Values:
                 if "x" in rows and (is_point := rows["x"].notna()).any():  # earlier releases wrote no x
                     points.setdefault(variant, []).append(rows[is_point])
                     rows = rows[~is_point]
-                self._grids[variant] = self._with(self._of_variant(variant), rows)
-        # Last, since a curve may span two chunks.
+                self._grids[variant] = self._with_rows(self._of_variant(variant), rows)
+        # Curves are added last, since a curve may span two chunks.
         for variant, parts in points.items():
             self._grids[variant] = self._with_curves(
                 self._grids[variant], pd.concat(parts, ignore_index=True)
             )
 
     def grid(self, view: View) -> Grid:
-        """An item that an potential has no row for is pending."""
+        """The grid of one view. An item is pending for a potential that has no row for it."""
         grid = self._of_variant((view.quantity.key, view.protocol, view.basis))
         if view.common:
             missing = ~grid.has_state(SCORED, UNSCORED, UNSUPPORTED_ELEMENT)[self._own].all(axis=0)
@@ -132,7 +135,7 @@ class Values:
         return grid.of_items(np.flatnonzero(grid.items["subset"].isin(view.subsets)))
 
     def named(self, view: View) -> View:
-        """The view, with its score named aptly: if each bucket holds one item, a mean RMSE is an MAE."""
+        """The view, with the right name for its score: with one item per bucket, a mean RMSE is an MAE."""
         if view.quantity.score == "MAE":
             return view
         grid = self.grid(view)
@@ -153,7 +156,7 @@ class Values:
         if variant in self._grids:
             return self._grids[variant]
         none = np.empty((len(self.potentials), 0), np.int8)
-        return Grid(pd.DataFrame(columns=_OF_ITEM), none.astype(float), none)
+        return Grid(pd.DataFrame(columns=_ITEM_COLUMNS), none.astype(float), none)
 
     def _with_curves(self, grid: Grid, points: pd.DataFrame) -> Grid:
         rows = points.assign(
@@ -161,18 +164,18 @@ class Values:
             reference=0 * points["reference"].abs(),
             state=points["state"].map(_STATES_OF_CURVE.index),
         )
-        how = dict.fromkeys(["quantity", *_OF_ITEM], "first") | {"value": "mean", "state": "min"}
+        how = dict.fromkeys(["quantity", *_ITEM_COLUMNS], "first") | {"value": "mean", "state": "min"}
         rows = rows.groupby(["potential", "item"], sort=False, as_index=False).agg(how)
-        grid = self._with(grid, rows.assign(state=np.array(_STATES_OF_CURVE)[rows["state"]]))
+        grid = self._with_rows(grid, rows.assign(state=np.array(_STATES_OF_CURVE)[rows["state"]]))
         points = points.sort_values("x").set_index("item")
         curves = [points.loc[points["potential"] == name, [*_NUMBERS, "state"]] for name in self.potentials]
         return replace(grid, curves=curves)
 
-    def _with(self, grid: Grid, rows: pd.DataFrame) -> Grid:
+    def _with_rows(self, grid: Grid, rows: pd.DataFrame) -> Grid:
         new = rows[grid.items.index.get_indexer(rows["item"]) < 0].drop_duplicates("item").set_index("item")
         if len(new):
             grid = grid.reindexed(
-                pd.concat([grid.items, new[_OF_ITEM]]) if len(grid.items) else new[_OF_ITEM]
+                pd.concat([grid.items, new[_ITEM_COLUMNS]]) if len(grid.items) else new[_ITEM_COLUMNS]
             )
         potentials = pd.Index(self.potentials).get_indexer(rows["potential"])
         assert (potentials >= 0).all(), "the table is another campaign's"

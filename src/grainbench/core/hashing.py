@@ -13,9 +13,9 @@ def digest(*parts: object) -> str:
 
 
 def contents(value: Any) -> Any:
-    """A value as JSON, for a digest. A dataclass leaves out the fields that it lists as `labels`.
+    """A value as JSON, for a digest. A dataclass omits the fields that it lists as `labels`.
 
-    It leaves out a field at its default too, so that a new field changes no stored key.
+    Fields at their defaults are omitted too, so that adding a field changes no stored key.
     """
     if is_dataclass(value):
         own = (field for field in fields(value) if field.name not in getattr(value, "labels", ()))

@@ -9,24 +9,24 @@ from grainbench.core.method import Method
 from grainbench.core.stage import AnyTask
 
 
-class _Watched:
+class _WatchedMethod:
     def __init__(self, method: Method, on_read: Callable[[str], None]) -> None:
         self._method, self._on_read = method, on_read
 
     def __getattr__(self, name: str) -> Any:
-        # Whatever is no setting, such as `model_dump`, reads them all.
+        # Any other attribute, such as `model_dump`, counts as reading every setting.
         for setting in [name] if name in Method.model_fields else Method.model_fields:
             self._on_read(setting)
         return getattr(self._method, name)
 
 
 def keyed_settings(task: AnyTask, method: Method) -> Method:
-    """`method`, but for the settings that neither the task's key nor the keys upstream hold."""
+    """A stand-in for `method` that refuses any setting which is not in the task's key or those upstream."""
 
     @cache
     def allowed() -> set[str]:
         read = set(task.stage.judged_settings)
-        task.key(cast(Method, _Watched(method, read.add)))
+        task.key(cast(Method, _WatchedMethod(method, read.add)))
         return read
 
     def check(name: str) -> None:
@@ -36,4 +36,4 @@ def keyed_settings(task: AnyTask, method: Method) -> Method:
                 "list the setting in the stage's `method_settings`, or in its own `identity`"
             )
 
-    return cast(Method, _Watched(method, check))
+    return cast(Method, _WatchedMethod(method, check))

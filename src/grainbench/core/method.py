@@ -13,7 +13,7 @@ class Method(BaseModel):
     merge_ratio: Annotated[float, Field(ge=0, le=0.95)] = 0.7
     fmax: Annotated[float, Field(gt=0)] = 0.01
     max_steps: Annotated[int, Field(ge=1)] = 600
-    # Unset, it computes with the first, and takes a stored result of either.
+    # If unset, new relaxations are preconditioned, and a stored result of either kind is reused.
     optimiser: Literal["preconditioned", "plain"] | None = None
     gamma_window: tuple[float, float] = (-1.0, 10.0)
     scan_symmetry: bool = True

@@ -1,10 +1,10 @@
-"""Warnings about a potential's numbers. They remove nothing from a score, and stand beside it."""
+"""Warnings about a potential's numbers. They are shown beside a score, and do not change it."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 WRONG_GROUND_STATE = "wrong_ground_state"  # the one kind that fails the gate
-_SPELT_OUT = 3
+_MOST_LISTED = 3
 
 
 class ModelWarning(NamedTuple):
@@ -16,7 +16,7 @@ class ModelWarning(NamedTuple):
 
 
 def in_brief(label: str, warnings: Iterable[ModelWarning]) -> list[str]:
-    """A line for each, or one for all of a kind that many elements share."""
+    """A line per warning, or one summary line for a kind that many elements share."""
     by_kind: dict[str, list[ModelWarning]] = {}
     for warning in warnings:
         by_kind.setdefault(warning.kind, []).append(warning)
@@ -24,5 +24,5 @@ def in_brief(label: str, warnings: Iterable[ModelWarning]) -> list[str]:
     for kind, found in by_kind.items():
         elements = " ".join(dict.fromkeys(warning.element for warning in found))
         summary = f"{kind} in {elements}. For example, {found[0].message}"
-        lines += [summary] if len(found) > _SPELT_OUT else [warning.message for warning in found]
+        lines += [summary] if len(found) > _MOST_LISTED else [warning.message for warning in found]
     return [f"{label}: {line}" for line in lines]

@@ -1,4 +1,4 @@
-"""Where the workflow, the registry and the reference data are, in the wheel or a clone; and the results."""
+"""Paths to the bundled workflow, registry and reference data, in a wheel or a clone, and to the results."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,7 @@ STORE = RESULTS / "store"
 
 
 def user_cache() -> Path:
-    """Where environments and file hashes are kept, once per user."""
+    """The user's folder for cached environments and file hashes."""
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("GRAINBENCH_CACHE") or user_cache_path("grainbench")).absolute()

@@ -1,4 +1,4 @@
-"""A potential as a campaign holds it, once its config entry has been checked."""
+"""A campaign's potential, once its config entry has been checked."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """All that an adapter needs to load a model. It is sent to the model's process."""
+    """All that an adapter needs to load a model. The job sends this to the model's process."""
 
     adapter: str
     checkpoint: str | None = None  # a name that the family's package knows
@@ -28,21 +28,21 @@ class Potential:
     fingerprint: str
     spec: ModelSpec
     elements: tuple[str, ...]
-    files: dict[str, str]  # path -> SHA-256, of all that the fingerprint read
-    versions: dict[str, str]  # package -> version, likewise
+    files: dict[str, str]  # path -> SHA-256, of each file in the fingerprint
+    versions: dict[str, str]  # package -> version, of each package in the fingerprint
     python: str | None  # None is the running interpreter
-    environment: str | None  # the pinned environment that `python` belongs to, if grainbench makes it
+    environment: str | None  # the pinned environment of `python`, if grainbench builds that environment
     neural: bool
     energy_limit_ev: float
-    theory: str | None = None  # of its training data, where that is known
+    theory: str | None = None  # the level of theory of the training data, if known
     citation: str | None = None
     series: str | None = None  # the name of the series that this is a checkpoint of
     trained_on: tuple[str, ...] = ()  # ids of boundaries
-    kernel: int = 1  # the last version of our own code that changed this potential's numbers
+    kernel: int = 1  # the latest version of grainbench's own code that changed this potential's numbers
     unreadable: str | None = None  # why a checkpoint cannot be read; such a potential has no elements
 
     def lacks(self, elements: Iterable[str]) -> str:
-        """The given elements that the potential does not declare, with spaces between."""
+        """Those of `elements` that the potential does not declare, separated by spaces."""
         return " ".join(symbol for symbol in elements if symbol not in self.elements)
 
     @property

@@ -25,7 +25,7 @@ class PotentialResults(ABC):
 
     @property
     def label(self) -> str:
-        """No potential of the user's can have a shipped one's label, since names hold no space."""
+        """The name in tables. A shipped label cannot clash with a user's name, which holds no space."""
         return self.potential.name + (" (shipped)" if self.shipped else "")
 
     @abstractmethod
@@ -34,10 +34,10 @@ class PotentialResults(ABC):
 
     @abstractmethod
     def pictures(self) -> Callable[[AnyTask], Json | None]:
-        """A way to look them up, which may hold much memory while it is kept."""
+        """A function that gives a task's picture. Keeping the function may hold much memory."""
 
     def outcome(self, task: Task[Any, R]) -> R | Failure | Excluded | None:
-        """None while it is pending, or if it is not in the plan."""
+        """The task's outcome, or None if the task is pending or not in the plan."""
         if lacking := self.potential.lacks(task.subject.elements):
             return Failure(error=UNSUPPORTED_ELEMENT, message=LACKS + lacking)
         stage = task.stage
@@ -49,6 +49,6 @@ class PotentialResults(ABC):
         return from_json(stage.result, row) if row else None
 
     def result(self, task: Task[Any, R]) -> R | None:
-        """None unless it has succeeded."""
+        """The task's result, or None unless the task has succeeded."""
         outcome = self.outcome(task)
         return None if isinstance(outcome, Failure | Excluded) else outcome

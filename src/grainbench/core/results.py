@@ -1,4 +1,4 @@
-"""Typed results, and the flat JSON in which they are stored and cross to a model's process."""
+"""Typed results, and the flat JSON in which they are stored."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Cell(_Frame, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """What any result cost. Only the journals hold structures, so elsewhere a `structure` is None."""
+    """The cost of a result. Only journals store structures, so a `structure` from elsewhere is None."""
 
     seconds: float = 0.0
     model_seconds: float = 0.0
@@ -40,7 +40,7 @@ class Result:
 
 @dataclass(frozen=True, kw_only=True)
 class Failure(Result):
-    """A failed relaxation also has its optimiser, and the structure at which it stopped."""
+    """A failed calculation. A failed relaxation also records its optimiser and its last structure."""
 
     error: str  # one of the error classes
     message: str
@@ -78,7 +78,7 @@ R = TypeVar("R", bound=Result)
 
 
 class Failed(Exception):
-    """Carries a failure out of a computation."""
+    """The exception that carries a `Failure` out of a computation."""
 
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.message)
@@ -86,6 +86,7 @@ class Failed(Exception):
 
 
 def sound(outcome: R | Failure) -> R:
+    """Return a successful result, or raise `Failed`."""
     if isinstance(outcome, Failure):
         raise Failed(outcome)
     return outcome
@@ -96,7 +97,7 @@ def to_json(outcome: Result) -> Json:
 
 
 def from_json(kind: type[R], entry: Mapping[str, Any]) -> R | Failure | Excluded:
-    """`kind` is what a success would be. Keys that it lacks are ignored."""
+    """Rebuild an outcome. `kind` is the class of a success, and keys that are not fields are ignored."""
     actual: Any = Failure if entry["error"] != NONE else Excluded if entry.get("exclusion") else kind
     outcome: R = actual(**{name: entry[name] for name in _names(actual) if entry.get(name) is not None})
     return outcome
@@ -125,7 +126,7 @@ def decode(cell: Cell | None) -> Atoms:
 
 
 def packed(atoms: Atoms) -> str:
-    """As text, which a frozen subject can hold."""
+    """A structure as text, which a frozen dataclass can hold."""
     rounded = atoms.copy()
     rounded.cell, rounded.positions = atoms.cell.array.round(8) + 0.0, atoms.positions.round(8) + 0.0
     return json.dumps(encode(rounded), separators=(",", ":"))

@@ -21,15 +21,15 @@ class Subject(Protocol):
 
     @property
     def item(self) -> str:
-        """Its name, unique in a campaign."""
+        """The subject's name, unique in a campaign."""
 
     @property
     def elements(self) -> tuple[str, ...]:
-        """The commonest comes first. A potential that lacks one is not given the task."""
+        """The elements, commonest first. A potential that lacks one is not given the task."""
 
     @property
     def part(self) -> str:
-        """Subjects of one part share a journal and a job: an element, `hex`, or any other short word."""
+        """An element, `hex` or any short word. Subjects with the same part share a journal and a job."""
 
 
 S = TypeVar("S", bound=Subject)
@@ -42,21 +42,21 @@ class Cost:
     atoms: int
     steps: float = 0  # calls for energy, forces and stress
     points: float = 0  # calls for the energy alone
-    chance_of_reuse: float = 0  # that a task which it `reuses` makes them needless
+    chance_of_reuse: float = 0  # the chance that a reused result saves these calls
 
 
 @dataclass(frozen=True)
 class Task(Generic[S, R]):
     stage: Stage[S, R]
     subject: S
-    kind: str  # tells a stage's tasks on one subject apart
+    kind: str  # distinguishes one stage's tasks on one subject
 
     @property
     def item(self) -> str:
         return self.subject.item
 
     def key(self, method: Method) -> str:
-        """The name of its result in a potential's store."""
+        """The key of the task's result in a potential's store."""
         raised = self._raised_versions()
         return digest(*self.stage.identity(self, method), *([raised] if raised else []))
 
@@ -71,17 +71,17 @@ AnyTask = Task[Any, Any]
 
 
 class TaskRunner(Protocol):
-    """What a stage works with: one potential's model, and its other results."""
+    """What a stage computes with: one potential's model, and that potential's other results."""
 
     engine: Engine
     method: Method
-    is_extensive: bool  # if not, `engine` corrects its energies, but for the bulk crystal's
-    is_invariant: bool  # if not, a stage that `uses_symmetry` must do without
+    is_extensive: bool  # if not, `engine` corrects every energy except the bulk crystal's
+    is_invariant: bool  # if not, a stage that sets `uses_symmetry` must not use symmetry
 
     def result(self, task: Task[Any, R]) -> R | Failure | Excluded: ...
 
     def need(self, task: Task[Any, R]) -> R:
-        """Its result. If it failed, so does the task that asked."""
+        """The result of another task. If that task failed, the calling task fails too."""
 
     def once(
         self,
@@ -90,71 +90,68 @@ class TaskRunner(Protocol):
         variant: str = ...,
         accept: Callable[[Any], bool] = ...,
     ) -> R | Failure:
-        """A stored outcome of this task and `variant` that `accept` takes; failing that, a new one."""
+        """The stored outcome of this task and `variant`, if `accept` allows it, or else a new one."""
 
 
 class Stage(ABC, Generic[S, R]):
     name: ClassVar[str]  # lower-case letters
-    # Raise it with any change that moves a number. This stage, and what needs it, is then computed again.
+    # Raise this with any change that moves a number. The stage and all that need it are then recomputed.
     version: ClassVar[int] = 1
     result: type[R]
-    # The settings of `method` that `compute` reads. To read one that is not in the key is an error.
+    # The settings of `method` that `compute` reads. Reading one that is not in the key is an error.
     method_settings: ClassVar[tuple[str, ...]] = ()
     # Settings that stay out of the key, because the stage's `accept` judges a stored result by them.
     judged_settings: ClassVar[tuple[str, ...]] = ()
     uses_model: ClassVar[bool] = True
-    uses_symmetry: ClassVar[bool] = False  # to take one point or atom for its images
+    uses_symmetry: ClassVar[bool] = False  # whether one point or atom stands for its symmetric images
     pictured: ClassVar[tuple[str, ...]] = ()  # the kinds of task that have a `picture`
 
     def task(self, subject: S, kind: str = "") -> Task[S, R]:
         return Task(self, subject, kind or self.name)
 
     def needs(self, task: Task[S, R]) -> Sequence[AnyTask]:
-        """They are planned with it and come before it. It takes any one's failure or exclusion."""
+        """The tasks to plan and compute first. If one fails or is excluded, so is this task."""
         return ()
 
     def reuses(self, task: Task[S, R]) -> Sequence[AnyTask]:
-        """Tasks whose result it may take for its own. They are computed only if it does."""
+        """Tasks whose result may serve as this task's. They are computed only when that happens."""
         return ()
 
     def identity(self, task: Task[S, R], method: Method) -> tuple[object, ...]:
-        """As JSON, all that the result depends on but the potential. It is digested into the key.
+        """All that the result depends on, except the potential, as JSON. The key is a digest of this.
 
-        A stage gives its own only to share results between subjects, or because stored results have it.
+        Override this only to share results between subjects, or to keep the keys of stored results.
         """
         earlier = [other.key(method) for other in (*self.needs(task), *self.reuses(task))]
         settings = {name: getattr(method, name) for name in self.method_settings}
-        own = (
-            {one.name: contents(getattr(self, one.name)) for one in fields(self)}
-            if is_dataclass(self)
-            else {}
-        )
+        own_fields = fields(self) if is_dataclass(self) else ()
+        own = {field.name: contents(getattr(self, field.name)) for field in own_fields}
         subject = contents(task.subject) if is_dataclass(task.subject) else task.item
         return self.name, own, task.kind, subject, settings, earlier
 
     @abstractmethod
     def cost(self, task: Task[S, R], method: Method) -> Cost:
-        """Quick, since every task is asked while planning."""
+        """The expected model calls. This must be quick, since planning calls it for every task."""
 
     def exact_cost(self, task: Task[S, R], method: Method) -> Cost:
-        """For `estimate`, which can afford to build cells."""
+        """A closer cost for `estimate`, which can afford to build cells."""
         return self.cost(task, method)
 
     @abstractmethod
     def compute(self, task: Task[S, R], runner: TaskRunner) -> R | Failure | Excluded:
-        """The outcome. Whatever is costly goes through `runner.once`, which stores it."""
+        """Compute the outcome. Pass costly work through `runner.once`, which stores the result."""
 
     def picture(self, outcome: R | Failure) -> Json | None:
         """What the report needs to draw a stored outcome."""
         return None
 
     def as_shipped(self, task: Task[S, R]) -> Task[S, R]:
-        """The task under whose key a shipped result would answer this one."""
+        """The equivalent task whose key a shipped result would have."""
         return task
 
 
 def with_needs(tasks: Iterable[AnyTask]) -> list[AnyTask]:
-    """These tasks and all that they need, each once, and each after its needs."""
+    """These tasks and all that they need, without repeats, each after the tasks that it needs."""
     ordered: dict[AnyTask, None] = {}
 
     def add(task: AnyTask) -> None:
@@ -170,13 +167,13 @@ def with_needs(tasks: Iterable[AnyTask]) -> list[AnyTask]:
 
 @dataclass(frozen=True)
 class Bundle:
-    """Tasks of one stage that have the same elements. Jobs are planned from this summary of them."""
+    """A summary of one stage's tasks that have the same elements. Jobs are planned from bundles."""
 
     stage: Stage[Any, Any]
-    group: str  # the job that they go to
+    group: str  # names the job that computes the tasks
     elements: tuple[str, ...]
     digest: str  # of their items and keys
     count: int
-    costs: Sequence[tuple[Cost, float]]  # each with the number of tasks that it stands for
+    costs: Sequence[tuple[Cost, float]]  # each with the number of tasks that have that cost
     tasks: Callable[[], Sequence[AnyTask]]
     after: frozenset[tuple[str, str]] = frozenset()  # the stage and group of each job to wait for

@@ -5,6 +5,6 @@ import gc
 
 
 def collect_garbage_seldom() -> None:
-    """Importing pandas or SciPy makes many objects and no garbage, yet collecting is a fifth of a start."""
+    """Importing pandas or SciPy makes many objects and no garbage, yet collection is a fifth of start-up."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

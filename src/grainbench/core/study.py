@@ -1,4 +1,4 @@
-"""Every result of one potential: each taken from a ledger if it is known, and else computed."""
+"""A study gives one potential's results: from a ledger of known results, or else by computing them."""
 
 import time
 from collections.abc import Callable
@@ -16,7 +16,7 @@ class Ledger(Protocol):
     def once(
         self, task: Task[Any, R], key: str, compute: Callable[[], R | Failure], accept: Callable[[Any], bool]
     ) -> R | Failure:
-        """A known outcome under `key` that `accept` takes; failing that, compute one and keep it."""
+        """The known outcome under `key`, if `accept` allows it. Otherwise compute one and keep it."""
 
 
 class MemoryLedger:
@@ -32,21 +32,21 @@ class MemoryLedger:
 
 
 class Study:
-    """Computes each task after those that it needs. The model is taken on trust, with no checks."""
+    """Computes each task after those that it needs. The model's checks are not applied."""
 
     is_extensive = is_invariant = True
 
     def __init__(self, engine: Engine, ledger: Ledger, method: Method) -> None:
         self.engine, self.ledger, self.method = engine, ledger, method
-        self._settled: dict[AnyTask, Any] = {}
+        self._finished: dict[AnyTask, Any] = {}
 
     def result(self, task: Task[Any, R]) -> R | Failure | Excluded:
-        outcome = self._settled.get(task) or self._derive(task)
+        outcome = self._finished.get(task) or self._compute(task)
         if not isinstance(outcome, Failure):
-            self._settled[task] = outcome
+            self._finished[task] = outcome
         return outcome
 
-    def _derive(self, task: Task[Any, R]) -> R | Failure | Excluded:
+    def _compute(self, task: Task[Any, R]) -> R | Failure | Excluded:
         try:
             for needed in task.stage.needs(task):
                 outcome = self.result(needed)
@@ -87,7 +87,7 @@ class Study:
 
 
 class StudyRunner:
-    """What one task computes with. Whatever the model's checks have changed is stored under its own key."""
+    """The `TaskRunner` of one task. A result that the model's checks changed gets a key of its own."""
 
     is_extensive = is_invariant = True
 

@@ -18,7 +18,7 @@ from grainbench.core.files import FORMAT_VERSION, SCORE_AGAIN, check_format, rea
 
 PAGE_DECIMALS = 8  # far more than the report shows, so that no value is rounded twice
 _FORMULA = r"^([=+\-@\t\r])"
-# A name such as 007, 1e5 or NA must not be read as a number, or as a gap.
+# A name such as 007, 1e5 or NA must not be read as a number, or as a missing value.
 _TEXT_COLUMNS = (
     *("potential", "protocol", "family", "basis", "elements", "coverage_id"),
     *("host", "gb", "partition", "element", "prototype"),
@@ -34,7 +34,8 @@ def table_writer(*paths: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
         writers: dict[Path, pq.ParquetWriter | pyarrow.csv.CSVWriter] = {}
 
         def append(frame: pd.DataFrame) -> None:
-            table = _arrow(frame.assign(format_version=FORMAT_VERSION))
+            table = pa.Table.from_pandas(frame.assign(format_version=FORMAT_VERSION), preserve_index=False)
+            table = table.replace_schema_metadata().cast(_with_text(table.schema))
             for path in paths:
                 if path not in writers:
                     kind = pyarrow.csv.CSVWriter if path.suffix == ".csv" else pq.ParquetWriter
@@ -51,7 +52,7 @@ def write_table(frame: pd.DataFrame, *paths: Path) -> None:
 
 
 def write_unlike(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    """Write frames as one Parquet file, though a frame may lack a column, or hold only nulls in it."""
+    """Write frames as one Parquet file. A frame may lack a column, or hold only nulls in one."""
     with replacing(path) as scratch, TemporaryFile(dir=path.parent) as spool:
         schemas = []
         for frame in frames:
@@ -69,11 +70,6 @@ def write_unlike(frames: Iterable[pd.DataFrame], path: Path) -> None:
                 writer.write_table(pa.table(list(columns), names=schema.names).cast(schema))
 
 
-def _arrow(frame: pd.DataFrame) -> pa.Table:
-    table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
-    return table.cast(_with_text(table.schema))
-
-
 def _with_text(schema: pa.Schema) -> pa.Schema:
     text = (pa.types.is_null, pa.types.is_large_string)
     return pa.schema(
@@ -84,7 +80,7 @@ def _with_text(schema: pa.Schema) -> pa.Schema:
 def as_plain_text(table: pa.Table) -> pa.Table:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     for index, field in enumerate(table.schema):
-        # Miller indices are digits that we wrote ourselves, and may start with a minus sign.
+        # Miller indices are safe, since grainbench wrote them, and may start with a minus sign.
         if field.type == pa.string() and field.name not in INDEX_COLUMNS:
             column = table.column(index)
             if pc.any(pc.match_substring_regex(column.unique(), _FORMULA)).as_py():

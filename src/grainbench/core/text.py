@@ -1,4 +1,4 @@
-"""Text from and for users. A model's process cannot import this module, since it lacks Beautiful Soup."""
+"""Decode and normalise users' text. A model's process lacks Beautiful Soup, so cannot import this."""
 
 import logging
 import unicodedata
@@ -7,7 +7,7 @@ from typing import cast
 
 from bs4.dammit import UnicodeDammit
 
-# The library would log a line for an empty or binary file, which each reader refuses in its own words.
+# Beautiful Soup would log a line for an empty or binary file, which each reader reports itself.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("−–—‐‑‒", "-"))

@@ -1,4 +1,4 @@
-"""A track is one question put to every potential: its tasks, its rows, and its part of the long table.
+"""A track is one test of every potential: its tasks, its rows, and its part of the long table.
 
 Only `name`, `quantities`, `tasks` and `rows` are required. The Snakefile imports every track, so a
 track imports pandas and SciPy only in the methods that use them.
@@ -72,37 +72,40 @@ class ExportItem:
 class Findings:
     """What a track adds when the report is made."""
 
-    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # its `report_files`
-    page: Json = field(default_factory=dict)  # for its `script`
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # for `report_files`
+    page: Json = field(default_factory=dict)  # data for the track's `script`
     lines: Sequence[str] = ()  # for the terminal, under the leaderboard
 
 
 @dataclass(frozen=True)
 class Track(ABC):
-    """A subclass's own fields are what `planned` decided. They are frozen with the plan, as JSON."""
+    """A subclass's own fields hold what `planned` decided. They are stored with the plan, as JSON."""
 
     scope: Scope
 
     name: ClassVar[str]  # lower-case letters
     quantities: ClassVar[tuple[Quantity, ...]]
-    settings: ClassVar[type[Section]] = Section  # the keys that it adds to the config
-    toggles: ClassVar[tuple[str, ...]] = ()  # the keys of its views
+    settings: ClassVar[type[Section]] = Section  # the keys that the track adds to the config
+    toggles: ClassVar[tuple[str, ...]] = ()  # the keys that choose between the track's views
     row_files: ClassVar[tuple[str, ...]] = ()  # in results/, for `rows`
     score_file: ClassVar[str | None] = None  # likewise for `score_table`
     report_files: ClassVar[tuple[str, ...]] = ()
-    script: ClassVar[Path | None] = None  # JavaScript that draws its own parts of the report
-    export_state: ClassVar[str | None] = None  # the `--state` that asks for its relaxed cells
+    script: ClassVar[Path | None] = None  # JavaScript that draws the track's parts of the report
+    export_state: ClassVar[str | None] = None  # the `--state` of `export` that selects the track's cells
 
     # Planning
 
     @classmethod
     def planned(cls, scope: Scope, config: Any, directory: Path, reference: Sequence[Boundary]) -> Track:
-        """Refuses bad input. `config` has the keys of `settings`, and its paths start at `directory`."""
+        """Make the track, or refuse bad input.
+
+        `config` has the keys of `settings`, and its paths are relative to `directory`.
+        """
         return cls(scope)
 
     @classmethod
     def is_default(cls, config: Any) -> bool:
-        """Whether a config without `tracks` runs it."""
+        """Whether a config without `tracks` runs this track."""
         return True
 
     @classmethod
@@ -110,31 +113,31 @@ class Track(ABC):
         return True
 
     def beside(self, others: Sequence[Track]) -> Track:
-        """Itself, with a note of any of the other tracks' results that it will read."""
+        """Record which other tracks this one reads, and return the track."""
         return self
 
     @classmethod
     def early_warnings(cls, scope: Scope, config: Any, directory: Path) -> CrystalCheck:
-        """A way to find those of its `warnings` that cost little enough for `grainbench check`."""
+        """A function that finds those `warnings` that are cheap enough for `grainbench check`."""
         return lambda parent, runner: ()
 
     @abstractmethod
     def tasks(self) -> Iterable[AnyTask]:
-        """For a potential that has every element. What they need is planned with them."""
+        """The tasks for a potential that has every element. The tasks that they need are added."""
 
     def bundles(self) -> Iterable[Bundle]:
-        """More tasks, too many to list while planning."""
+        """Further tasks, in bundles, where there are too many to list while planning."""
         return ()
 
     def facts(self) -> Json:
-        """Its settings, for `campaign.json` and for shipped results."""
+        """The track's settings, for `campaign.json` and for shipped results."""
         return {}
 
     # Scoring
 
     @abstractmethod
     def rows(self, results: PotentialResults) -> pd.DataFrame:
-        """Its own table for one potential. Columns that start with `_` stay out of `row_files`."""
+        """The track's table for one potential. Columns that start with `_` stay out of `row_files`."""
 
     def problems(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[Problem] | pd.DataFrame:
         outcomes = {task: results.outcome(task) for task in self.tasks()}
@@ -147,7 +150,7 @@ class Track(ABC):
         ]
 
     def warnings(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[ModelWarning]:
-        """They stand beside each of its scores."""
+        """The warnings to show beside each of the track's scores."""
         return ()
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -155,14 +158,14 @@ class Track(ABC):
         return rows
 
     def score_table(self, rows: Iterator[tuple[str, pd.DataFrame]], values: Values) -> pd.DataFrame:
-        """Its `score_file`, from each potential's rows or from the long table."""
+        """The table for `score_file`, from each potential's rows or from the long table."""
         raise NotImplementedError
 
     def views(self) -> Sequence[View]:
         return self.headlines()
 
     def headlines(self) -> Sequence[View]:
-        """The views that `scores.csv` gives: one for each quantity, or one for each source of it."""
+        """The views that `scores.csv` gives: one per quantity, or one per quantity and source."""
         return [View(quantity) for quantity in self.quantities]
 
     # Showing
@@ -174,18 +177,18 @@ class Track(ABC):
         ]
 
     def shown_settings(self) -> Json:
-        """For the report: what it ran with, under the config's keys."""
+        """The settings that the report shows, under the config's keys."""
         return self.facts()
 
     def labels(self) -> pd.DataFrame | None:
-        """By item, any of `name`, `detail`, `gb_id` and the columns of its quantities' `groupings`.
+        """By item, any of `name`, `detail`, `gb_id` and the columns of the quantities' `groupings`.
 
-        `problem_item` is what its `problems` call an item, if that is something else.
+        `problem_item` is the item's name in `problems`, where that name differs.
         """
         return None
 
     def findings(self, all_results: Sequence[PotentialResults], values: Values) -> Findings:
-        """`all_results` are those of `values`, the shipped ones among them."""
+        """The track's additions to the report. `all_results` matches `values`, shipped results included."""
         return Findings()
 
     def export_items(self) -> Iterable[ExportItem]:
@@ -194,5 +197,5 @@ class Track(ABC):
     def picked(
         self, export_item: ExportItem, results: PotentialResults, protocol: str
     ) -> Sequence[tuple[str, AnyTask]]:
-        """Those of its tasks whose results this protocol reports."""
+        """Those of the item's tasks whose results this protocol reports."""
         return export_item.tasks

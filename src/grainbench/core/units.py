@@ -4,7 +4,7 @@ JM2_PER_EV_A2 = 16.02176565
 
 _ENERGY = {"ev": 1.0, "mev": 1e-3}
 _AREA = ("å2", "a2", "ang2", "angstrom2")
-# For each unit of ours, the units that a user's table may name instead, and the factor that converts each.
+# For each of grainbench's units, the units that a user's table may name instead, with conversion factors.
 # A key is a unit in lower case, without spaces or punctuation: mJ/m² is "mjm2".
 FACTORS: dict[str, dict[str, float]] = {
     "eV": _ENERGY,

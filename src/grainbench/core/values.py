@@ -1,4 +1,4 @@
-"""The long table: a row per potential, item and quantity, for every track. And the ways to score it."""
+"""The long table, with a row per potential, item and quantity of every track, and the views that score it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from grainbench.core.results import Excluded, Failure, Result
 
 ALL = "__all__"  # in a table, stands for every potential, element or partition together
 
-# `protocol` and `basis` tell an item's rows for one quantity apart. `sample` is the item's
+# `protocol` and `basis` distinguish an item's rows for one quantity. `sample` is the item's
 # boundary, and `subset` its family or partition. A track may leave those four out.
 VALUE_LABELS = ("potential", "track", "quantity", "protocol", "basis", "item", "element", "sample", "subset")
 # An item may be a curve, with a row for each of its points. Any other row has no `x`.
@@ -17,7 +17,7 @@ VALUE_COLUMNS = (*VALUE_LABELS, "value", "reference", "state", "x")
 
 SCORED = "scored"
 UNSCORED = "unscored"  # a valid value that has no trustworthy reference
-EXCLUDED = "excluded"  # by the method or the basis, and no fault of this potential's
+EXCLUDED = "excluded"  # by the method or the basis, through no fault of the potential
 OUTLIER = "outlier"  # converged, to a value that cannot be right
 PENDING = "pending"
 TRAINED_ON = "trained_on"  # not a state: one reason for `excluded`
@@ -34,7 +34,7 @@ def state_of(outcome: Result | None) -> str:
 
 @dataclass(frozen=True)
 class Axis:
-    """What a curve runs along."""
+    """The x axis of a curve."""
 
     name: str
     unit: str = ""
@@ -50,7 +50,7 @@ class Quantity:
     name: str
     symbol: str
     unit: str
-    floor: float = 0.0  # how well the references are known
+    floor: float = 0.0  # the uncertainty of the reference values
     # An RMSE is taken in each bucket, the items of one sample and subset, and averaged over the items.
     # `Values.named` gives the name of that score in one view.
     score: Literal["MAE", "RMSE", "mean RMSE"] = "MAE"
@@ -79,7 +79,7 @@ class View:
     protocol: str = ""
     basis: str = ""
     subsets: tuple[str, ...] | None = None  # None for all
-    # Only the items that count for every one of the campaign's potentials that has their elements.
+    # Keep only the items that count for every potential of the campaign that has their elements.
     common: bool = False
 
     @property
@@ -102,8 +102,8 @@ class Board:
     """A table of the leaderboard. The report opens on the first section that has a score."""
 
     title: str
-    sections: Mapping[str, View]  # each is ranked on its own
+    sections: Mapping[str, View]  # each section is ranked separately
     section_heading: str = ""
-    # More columns: by heading, each section's view whose error is shown.
+    # Extra columns: by heading, the view whose error is shown in each section.
     also: Mapping[str, Mapping[str, View]] = field(default_factory=dict)
-    omitted: tuple[str, ...] = ()  # of the quantity's `beside`, to leave room for those
+    omitted: tuple[str, ...] = ()  # columns of the quantity's `beside` to drop, to make room for `also`

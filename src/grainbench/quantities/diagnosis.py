@@ -1,4 +1,4 @@
-"""Why a potential's γ is off: a scale per element, what remains, the ranking and the lattice constant."""
+"""Diagnose errors in γ: a scale factor per element, the residual, the ranking and the lattice constant."""
 
 import itertools
 from collections.abc import Sequence
@@ -13,15 +13,15 @@ from grainbench.core.values import ALL
 from grainbench.quantities.gamma import FAMILIES, GAMMA, bases_for, source_keys, view_of
 from grainbench.stages.bulk import bulk_rows
 
-# A scale fits one or two boundaries too well to say anything.
-MIN_TO_SPLIT = 3
+# A scale factor fits one or two boundaries too well to mean anything.
+MIN_FOR_SCALE = 3
 COLUMNS = [
     *("potential", "protocol", "basis", "family", "element", "prototype", "n", "mae_jm2"),
     *("scale", "scale_share", "residual_mae_jm2", "spearman", "a0", "dft_a0", "a0_error_percent", "magnetic"),
     "source",
 ]
 _CRYSTAL = ["potential", "family", "element", "prototype"]
-_APART = ["view", "potential"]  # all views are diagnosed at once, since pandas' cost is by the call
+_PER_VIEW = ["view", "potential"]  # all views are diagnosed at once, since each call to pandas is slow
 
 
 def diagnose_potentials(
@@ -36,25 +36,22 @@ def diagnose_potentials(
     views, tables = list(itertools.product(protocols, bases_for(protocols), sources)), []
     for view, (protocol, basis, source) in enumerate(views):
         grid = values.grid(view_of(GAMMA, protocol, "all", basis, sources[source]))
-        results, item = np.nonzero(~np.isnan(grid.errors))
+        potential, item = np.nonzero(~np.isnan(grid.errors))
         own = [parents[gb_id] for gb_id in grid.items.index]
         items = grid.items.assign(
             family=[one.family for one in own], prototype=[one.prototype for one in own]
         )
         scored = items.iloc[item].assign(
-            potential=np.array(values.potentials)[results], model=grid.values[results, item]
+            potential=np.array(values.potentials)[potential], model=grid.values[potential, item]
         )
         tables.append(scored.assign(view=view))
     table = pd.DataFrame()
     if tables:
         rows = pd.concat(tables).rename(columns={"reference": "dft"})
-        # Each file of one compound has a crystal of its own.
-        table = diagnose(rows.merge(lattices.drop_duplicates(_CRYSTAL), "left", _CRYSTAL)).sort_values(
-            "view", kind="stable"
-        )
-        table = table.join(pd.DataFrame(views, columns=["protocol", "basis", "source"]), "view").reset_index(
-            drop=True
-        )
+        # Each file of one compound has its own crystal, and only the first is joined.
+        rows = rows.merge(lattices.drop_duplicates(_CRYSTAL), "left", _CRYSTAL)
+        labels = pd.DataFrame(views, columns=["protocol", "basis", "source"])
+        table = diagnose(rows).sort_values("view", kind="stable").join(labels, "view").reset_index(drop=True)
     return table.reindex(columns=COLUMNS).astype({"magnetic": "boolean"})
 
 
@@ -66,7 +63,7 @@ def diagnose(rows: pd.DataFrame) -> pd.DataFrame:
         for name, members in FAMILIES.items()
     }
     return pd.concat(
-        [crystals, *(_total(members, name) for name, members in families.items() if len(members))]
+        [crystals, *(_family_rows(members, name) for name, members in families.items() if len(members))]
     )
 
 
@@ -77,10 +74,10 @@ def _crystals(rows: pd.DataFrame) -> pd.DataFrame:
         return values.groupby(crystal).transform("sum")
 
     model, dft = rows["model"], rows["dft"]
-    enough = total(model.notna()) >= MIN_TO_SPLIT
+    enough = total(model.notna()) >= MIN_FOR_SCALE
     scale = (total(model * dft) / total(dft**2)).where(enough)
-    # What a user would be left with: each γ corrected by a factor that was fitted to the other boundaries,
-    # against DFT. Measured in the potential's own units, it would shrink as the potential grew softer.
+    # The residual against DFT, once each γ is corrected by a factor fitted to the other boundaries.
+    # Scaling DFT to the potential instead would shrink the residual of a softer potential.
     weight = total(model**2) - model**2
     factor = ((total(model * dft) - model * dft) / weight).where(weight > 0, 1.0)
     left = (factor * model - dft).where(scale.notna())
@@ -104,23 +101,23 @@ def _crystals(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _share(errors: pd.DataFrame) -> pd.Series:
-    """Of the squared error, what the correction removes: none, where it makes the error larger."""
+    """The fraction of the squared error that the correction removes, or 0 if the error grows."""
     return (1 - errors["left_squared"] / errors["squared"]).clip(lower=0)
 
 
-def _total(crystals: pd.DataFrame, family: str) -> pd.DataFrame:
-    """The split is over the crystals that have one; the lattice constant is over all."""
-    crystals = crystals.set_index(_APART)
+def _family_rows(crystals: pd.DataFrame, family: str) -> pd.DataFrame:
+    """A family's row. The errors cover the crystals that have a scale, and the lattice constant all."""
+    crystals = crystals.set_index(_PER_VIEW)
     split = crystals[crystals["scale"].notna()]
     weighted = split[["mae_jm2", "residual_mae_jm2", "squared", "left_squared"]].mul(split["n"], axis=0)
-    sums, n = weighted.groupby(_APART).sum(), split.groupby(_APART)["n"].sum()
-    lattice = crystals["a0_error_percent"].abs().groupby(_APART, sort=False).mean()
+    sums, n = weighted.groupby(_PER_VIEW).sum(), split.groupby(_PER_VIEW)["n"].sum()
+    lattice = crystals["a0_error_percent"].abs().groupby(_PER_VIEW, sort=False).mean()
     table = lattice.to_frame().assign(
         n=n.reindex(lattice.index, fill_value=0),
         mae_jm2=(sums["mae_jm2"] / n).reindex(lattice.index),
         residual_mae_jm2=sums["residual_mae_jm2"] / n,
         scale_share=_share(sums),
-        scale=split.groupby(_APART)["scale"].median(),
-        spearman=split.groupby(_APART)["spearman"].mean(),
+        scale=split.groupby(_PER_VIEW)["scale"].median(),
+        spearman=split.groupby(_PER_VIEW)["spearman"].mean(),
     )
     return table.reset_index().assign(family=family, element=ALL, prototype=ALL)

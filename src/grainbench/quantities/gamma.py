@@ -45,7 +45,7 @@ def view_of(quantity: Quantity, protocol: str, family: str, basis: str, source: 
 
 
 def source_keys(boundaries: Sequence[Boundary]) -> dict[str, str]:
-    """For each source, what its views are chosen by. A campaign of one source has no such choice."""
+    """Each source's key in the views. The key is empty if the campaign has only one source."""
     sources = dict.fromkeys(boundary.source for boundary in boundaries) or [""]
     return {source: source * (len(sources) > 1) for source in sources}
 
@@ -55,17 +55,17 @@ def subset_of(family: str, source_key: str) -> str:
 
 
 def families_of(boundaries: Sequence[Boundary]) -> list[str]:
-    """Those that the score tables have rows for."""
+    """The families that the score tables have rows for."""
     return [name for name in FAMILIES if name != "other" or any(b.family == name for b in boundaries)]
 
 
 def has_best(protocols: Collection[str]) -> bool:
-    """A search is measured against `best`, and never reports more."""
+    """Whether `best` is computed. A search needs it too, and never reports a higher γ."""
     return "best" in protocols or SEARCH in protocols
 
 
 def bases_for(protocols: Collection[str]) -> tuple[str, ...]:
-    """The first is the headline's."""
+    """The bases on which these protocols are scored. The headline uses the first."""
     both = {"zero", "shifted"} <= set(protocols) or has_best(protocols)
     return ("paired", "own", "common") if both else ("own",)
 

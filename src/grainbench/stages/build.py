@@ -27,7 +27,7 @@ class Built(Result):
     area: float
     grain_thickness: float
     build_variant: str
-    strain: float | None = None  # of a user's grains, from sharing one plane
+    strain: float | None = None  # of a user's grains, from fitting both to one in-plane cell
     structure: Cell | None = None
 
 
@@ -89,7 +89,7 @@ def bicrystal_of(boundary: Boundary, runner: TaskRunner) -> Bicrystal:
     if boundary.user_cell:
         from grainbench.geometry.periodic import shortest_distance  # loads SciPy
 
-        distance = min(distance, shortest_distance(atoms))  # so that the unshifted cell is the user's
+        distance = min(distance, shortest_distance(atoms))  # so that no atom of the user's cell is merged
     return Bicrystal(atoms, distance, bool(boundary.user_cell), boundary.is_slab)
 
 
@@ -98,14 +98,14 @@ def unmerged_cell(boundary: Boundary, crystal: Crystal, thickness: float) -> Ato
         return basal_cell(dft_cell(boundary, "initial"), crystal, thickness)
     if boundary.rotation_angle is None:
         return twin_cell(crystal, boundary.gb_plane, thickness)
-    # Only the jobs that build pay for importing pymatgen.
+    # Imported here, since pymatgen is slow to load and only build jobs need it.
     from grainbench.geometry.csl import csl_cell
 
     return csl_cell(crystal, boundary.rotation_axis, boundary.rotation_angle, boundary.gb_plane, thickness)
 
 
 def approximate_atoms(boundary: Boundary, thickness: float) -> int:
-    """What a build holds before merging, at the parent's starting lattice, found without building it."""
+    """The number of atoms before merging, estimated at the parent's starting lattice without a build."""
     if boundary.user_cell:
         return boundary.user_cell.n_atoms
     parent = boundary.elemental
@@ -116,7 +116,7 @@ def approximate_atoms(boundary: Boundary, thickness: float) -> int:
 
 
 def check_size(boundary: Boundary, method: Method, place: str = "") -> None:
-    """`place` says where the user gave the boundary."""
+    """Refuse a boundary above `method.max_atoms`. `place` says where the user gave the boundary."""
     atoms = approximate_atoms(boundary, method.grain_thickness)
     if atoms > method.max_atoms:
         raise InputError(
@@ -126,14 +126,14 @@ def check_size(boundary: Boundary, method: Method, place: str = "") -> None:
 
 
 def on_reference_boundary(task: Task[Boundary, R]) -> Task[Boundary, R]:
-    """A user's cubic boundary may be a built-in one, described by other indices or another angle."""
+    """The same task on the equivalent built-in boundary, if a user's cubic boundary has one."""
     stands_alone = task.subject.cells_file or task.subject.user_cell or task.subject.parent.hexagonal
     return task if stands_alone else replace(task, subject=_in_reference(task.subject))
 
 
 @cache
 def _in_reference(boundary: Boundary) -> Boundary:
-    # Only a user's table pays for importing pymatgen.
+    # Imported here, since pymatgen is slow to load and only a user's table needs it.
     from grainbench.geometry.coincidence import Coincidence
 
     def signature(one: Boundary) -> object:

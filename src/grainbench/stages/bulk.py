@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FMAX, _MAX_STEPS = 1e-4, 300
-_FAR_FROM_DFT = 0.05  # every shipped potential is nearer
+_FAR_FROM_DFT = 0.05  # relative error in a or c; every shipped potential is nearer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +84,7 @@ def crystal_of(parent: Parent, runner: TaskRunner) -> Crystal:
 
 
 def bond_length(parent: AnyCrystal, runner: TaskRunner) -> float:
-    """The shortest, at the potential's lattice."""
+    """The shortest bond, at the potential's own lattice."""
     if isinstance(parent, Parent):
         return crystal_of(parent, runner).bond_length
     from grainbench.geometry.periodic import shortest_distance  # loads SciPy
@@ -93,7 +93,7 @@ def bond_length(parent: AnyCrystal, runner: TaskRunner) -> float:
 
 
 def _lengths(parent: AnyCrystal) -> tuple[str, float, float | None]:
-    """Where its starting a and c are from, and those that it can be held to."""
+    """The origin of the starting lattice, and the a and c that the relaxed lattice is compared with."""
     if not isinstance(parent, Parent):
         a, _, c = starting_cell(parent).cell.lengths()
         return "its starting cell", a, c
@@ -101,7 +101,7 @@ def _lengths(parent: AnyCrystal) -> tuple[str, float, float | None]:
 
 
 def lattice_warnings(parent: AnyCrystal, found: Result | None) -> Iterator[ModelWarning]:
-    """So large an error is more often a wrong set-up, such as another element's parameters, than a fit's."""
+    """Warn of a lattice far from its start. The usual cause is a wrong set-up, not a poor fit."""
     origin, a, c = _lengths(parent)
     far = isinstance(found, Lattice) and [
         f"{parent.element} {name} is {own:.3f} Å, {100 * (own / known - 1):+.0f} % from "

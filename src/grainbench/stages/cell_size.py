@@ -28,12 +28,12 @@ class PerfectCrystals:
 
     @cached_property
     def energy_per_atom(self) -> float:
-        """What one more atom adds to a large crystal, in eV."""
+        """The energy that one more atom adds to a large crystal, in eV."""
         sizes, energies = self._around(max(_LARGE, len(self._primitive)))
         return (energies[1] - energies[0]) / (sizes[1] - sizes[0])
 
     def offset(self, n_atoms: int) -> float:
-        """What a perfect crystal of this size has beyond its atoms' share, in eV."""
+        """The energy of a perfect crystal of this size, minus `n_atoms * energy_per_atom`, in eV."""
         sizes, energies = self._around(n_atoms)
         return float(np.interp(n_atoms, sizes, energies - self.energy_per_atom * np.array(sizes)))
 
@@ -50,7 +50,7 @@ class PerfectCrystals:
 
 
 class ExtensiveEngine(BaseEngine):
-    """Takes from each energy the offset of a perfect crystal with as many atoms."""
+    """Subtracts from each energy the offset of a perfect crystal with as many atoms."""
 
     def __init__(self, engine: Engine, primitive: Atoms) -> None:
         self._engine, self._crystals = engine, PerfectCrystals(engine, primitive)

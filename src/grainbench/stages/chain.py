@@ -9,15 +9,15 @@ from grainbench.core.stage import Cost, S, Stage, Task, TaskRunner
 
 
 class Chain(Stage[S, R]):
-    """Its result is one step. It is never planned: the stage that it serves asks for `steps`.
+    """A stage whose result is one step. A chain is never planned: another stage calls `steps`.
 
-    Keep the budget out of its key, so that a larger budget goes on from the steps of a smaller one.
+    Keep the budget out of the key, so that a larger budget continues from the steps of a smaller one.
     """
 
     def steps(
         self, task: Task[S, R], runner: TaskRunner, take_step: Callable[[], R | Failure]
     ) -> Iterator[R]:
-        """The stored steps, and then new ones. The caller must build its state from these alone."""
+        """Yield the stored steps, and then new ones. The caller must build its state from these alone."""
         return (sound(runner.once(task, take_step, str(number))) for number in count())
 
     def cost(self, task: Task[S, R], method: Method) -> Cost:

@@ -1,4 +1,4 @@
-"""The study that campaigns use: each task waits for the model's checks on its crystal, and follows them."""
+"""The study that campaigns use. It checks the model on each task's crystal, and applies the findings."""
 
 from grainbench.core.boundary import AnyCrystal
 from grainbench.core.engine import Engine
@@ -13,16 +13,16 @@ from grainbench.stages.cell_size import ExtensiveEngine
 from grainbench.stages.checks import CHECKS, ChecksTask, derivative_fault, stand_in
 
 
-def own_crystal(task: AnyTask) -> AnyCrystal | None:
+def needed_crystal(task: AnyTask) -> AnyCrystal | None:
     """The first crystal that the task needs. A corpus's frames need none."""
     if task.stage is BULK:
         crystal: AnyCrystal = task.subject
         return crystal
-    return next(filter(None, map(own_crystal, task.stage.needs(task))), None)
+    return next(filter(None, map(needed_crystal, task.stage.needs(task))), None)
 
 
 def checks_for(task: AnyTask) -> ChecksTask:
-    return CHECKS.of(own_crystal(task) or stand_in(task.subject.elements[0]))
+    return CHECKS.of(needed_crystal(task) or stand_in(task.subject.elements[0]))
 
 
 class CheckedStudy(Study):
@@ -41,7 +41,7 @@ class CheckedStudy(Study):
         found = self.properties(checks)
         if fault := derivative_fault(checks.subject.crystal, found, WRONG):
             raise Failed(Failure(error=DIVERGED, message=f"its relaxations would mean nothing: {fault}"))
-        crystal = own_crystal(task)
+        crystal = needed_crystal(task)
         # Without a crystal, a task can only compare cells of one size, and their offsets cancel.
         if not found.is_extensive and crystal:
             runner.is_extensive = False

@@ -1,4 +1,4 @@
-"""The model's checks: measured once for each crystal, before any result relies on them."""
+"""The model's checks, measured once per crystal before any result relies on them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ ChecksTask = Task[CheckedCrystal, Properties]
 
 
 class Checks(Stage[CheckedCrystal, Properties]):
-    """A job of their own would load the model once more, so the first task to need them makes them."""
+    """The first task that needs the checks computes them, since a separate job would reload the model."""
 
     name = "checks"
     version = 1
@@ -63,12 +63,12 @@ CHECKS = Checks()
 
 
 def stand_in(element: str) -> Parent:
-    """A crystal to try a model on, for an element that comes with none."""
+    """An fcc crystal on which to check a model, for an element that has no parent crystal."""
     return Parent(element, "fcc", trial_bond(atomic_numbers[element]) * 2**0.5, None, from_dft=False)
 
 
 def derivative_fault(crystal: AnyCrystal, found: Properties, above: float) -> str:
-    """Empty if the forces and the stress are both within that share of the energy's derivatives."""
+    """A message if the forces or stress differ from finite differences by over the fraction `above`."""
     errors = [
         f"the {name} by {100 * error:.0f} %"
         for name, error in found.derivative_errors.items()
@@ -79,7 +79,7 @@ def derivative_fault(crystal: AnyCrystal, found: Properties, above: float) -> st
 
 
 def check_warnings(crystal: AnyCrystal, found: Result | None) -> Iterator[ModelWarning]:
-    """A model that is not extensive gets no warning, since its results are corrected in full."""
+    """The checks' warnings. A model that is not extensive gets none, since its results are corrected."""
     if not isinstance(found, Properties):
         return
     if fault := derivative_fault(crystal, found, INEXACT):

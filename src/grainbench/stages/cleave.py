@@ -27,12 +27,12 @@ _STEPS_PER_ROOT_ATOM = {"uncleaved": 4.8, "cleaved": 2.5, "structure": 4.2}
 
 
 def work_of_separation(uncleaved: Any, cleaved: Any, n_planes: Any, area: Any) -> Any:
-    """In J/m², from the two energies. It takes numbers, or columns of them."""
+    """W_sep in J/m², from the two energies. The arguments may be numbers or columns."""
     return (cleaved - uncleaved) * (JM2_PER_EV_A2 / (n_planes * area))
 
 
 def is_outlier(energy: Any, limit: float) -> Any:
-    """Of a number or a column. One that is missing is an outlier too."""
+    """Whether an energy, or each of a column, is missing or beyond ±`limit`."""
     return np.logical_not(np.abs(energy) <= limit)
 
 
@@ -53,7 +53,7 @@ class Side(Static):
 
 
 class Separating(Relaxing[S, Side]):
-    """A task of the kind `rigid` opens the relaxed cell of the last task that it needs."""
+    """A stage that also cleaves: a `rigid` task opens the relaxed cell of the last task that it needs."""
 
     result = Side
 
@@ -80,10 +80,9 @@ class Separating(Relaxing[S, Side]):
                 model_seconds=answer.model_seconds,
             )
 
-        # It is of one relaxed cell, and each optimiser has its own.
-        return runner.once(
-            task, cleave, str(relaxed.algo) if relaxed.optimiser == PLAIN else relaxed.optimiser
-        )
+        # Each optimiser gives its own relaxed cell, so the key names the optimiser.
+        variant = str(relaxed.algo) if relaxed.optimiser == PLAIN else relaxed.optimiser
+        return runner.once(task, cleave, variant)
 
 
 def side_cost(kind: str, atoms: int, method: Method) -> Cost:
@@ -126,7 +125,7 @@ class Cleavage(Separating[Boundary]):
             bicrystal = bicrystal_of(task.subject, runner)
             if bicrystal.build_variant == UNDERCONVERGED:
                 return Excluded(exclusion=UNDERCONVERGED)
-            # A slab with part of a layer missing is no surface, and its energy gives no W_sep.
+            # A slab with part of a layer missing has no clean surface, so its energy gives no W_sep.
             user_cell = task.subject.user_cell
             if built_slabs(bicrystal) is None or (user_cell and not user_cell.has_whole_layers):
                 return Excluded(exclusion="incomplete_layers")

@@ -1,4 +1,4 @@
-"""The cells that a boundary's pair starts from."""
+"""The starting cells of a boundary's uncleaved and cleaved relaxations."""
 
 import numpy as np
 from ase import Atoms
@@ -14,22 +14,22 @@ from grainbench.reference.datasets.gbdb import dft_cell
 
 
 def stored_cell_is_unusable(boundary: Boundary) -> bool:
-    """The fcc Σ3 (110) tilt: its stored cell relaxes into a false minimum, so it has no cleavage pair."""
+    """True for the fcc Σ3 (110) tilt, which is not cleaved: its stored cell relaxes to a false minimum."""
     plane = sorted(map(abs, boundary.gb_plane))
     kind = (boundary.prototype, boundary.sigma, boundary.type, plane)
     return boundary.cells_file is not None and kind == ("fcc", 3, "tilt", [0, 1, 1])
 
 
 def reference_precursor(boundary: Boundary, crystal: Crystal) -> tuple[Atoms, tuple[float, ...]]:
-    """DFT's initial cell, gap and all, and the planes at which it cleaves."""
+    """DFT's initial cell, including any gap, and the planes at which to cleave it."""
     return at_lattice(boundary, "initial", crystal), boundary_planes(upright(dft_cell(boundary, "initial")))
 
 
 def built_slabs(bicrystal: Bicrystal) -> Atoms | None:
-    """A build's two grains pulled apart, less as many atoms as its merge takes, in whole layers.
+    """The two grains pulled apart, with as many atoms removed as the merge removes, in whole layers.
 
     Opening the merged cell instead can leave a merged atom buried under a surface, which overstates
-    W_sep by up to 0.2 J/m². None if whole layers cannot make up the number.
+    W_sep by up to 0.2 J/m². Returns None if whole layers cannot make up that number.
     """
     atoms = bicrystal.atoms
     surplus = len(atoms) - len(bicrystal.shifted())

@@ -1,4 +1,4 @@
-"""What a boundary's cell has in excess of its crystal: γ, and the excess volume."""
+"""The excess of a boundary's cell over the perfect crystal: γ, and the excess volume."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -24,14 +24,14 @@ class Excess:
     e0: float
     v0: float
     elements: tuple[str, ...]  # the crystal's
-    per_cell: int = 2  # boundaries; γ is their mean
-    surfaces: Sequence[Relaxed] = ()  # a slab's, each of which has one of its two faces twice
-    # At each end of their range, the chemical potentials less `e0`. None are needed on composition.
+    per_cell: int = 2  # boundaries in the cell; γ is their mean
+    surfaces: Sequence[Relaxed] = ()  # for a slab: two single crystals, each with one of its faces twice
+    # The chemical potentials minus `e0`, at each limit of their range. Empty for a stoichiometric cell.
     ends: Sequence[Mapping[str, float]] = ()
     end: int | None = None
 
     def gamma(self, energy: float, atoms: Atoms) -> float:
-        """In J/m²: at the end that the user named, and else in the middle of the range."""
+        """γ in J/m², at the limit that the user named, or else in the middle of the range."""
         gammas = self.gammas(energy, atoms)
         return sum(gammas) / len(gammas) if self.end is None else gammas[self.end]
 
@@ -42,7 +42,7 @@ class Excess:
         return [(excess - part) / (self.per_cell * plane_area(atoms)) * JM2_PER_EV_A2 for part in exchanged]
 
     def volume(self, atoms: Atoms) -> float:
-        """In Å. A slab is measured between its outermost atoms, as are those that have its faces."""
+        """The excess volume in Å. A slab and its `surfaces` are measured between their outermost atoms."""
         volume, area, counts = atoms.get_volume(), plane_area(atoms), self._counts(atoms)
         if any(count and symbol not in self.elements for symbol, count in counts.items()):
             return np.nan  # a solute may or may not take a site's volume
@@ -61,14 +61,13 @@ class Excess:
 
 def references_of(boundary: Boundary) -> list[AnyTask]:
     """The tasks that `excess_of` needs."""
-    pure = dict.fromkeys(
-        one for end in (boundary.user_cell.ends if boundary.user_cell else ()) for one in end
-    )
+    ends = boundary.user_cell.ends if boundary.user_cell else ()
+    pure = dict.fromkeys(crystal for end in ends for crystal in end)
     return [*map(BULK.task, [boundary.parent, *pure]), *SURFACE.tasks_of(boundary)]
 
 
 def excess_identity(boundary: Boundary, method: Method) -> tuple[object, ...]:
-    """What γ depends on beside the cell and its crystal. For most boundaries that is nothing."""
+    """What γ depends on besides the cell and its crystal. This is empty for most boundaries."""
     others = [task.key(method) for task in references_of(boundary)[1:]]
     return (others, boundary.user_cell.end) if others and boundary.user_cell else ()
 
@@ -92,8 +91,10 @@ def excess_of(boundary: Boundary, runner: TaskRunner) -> Excess:
 
 
 def chemical_potentials(crystal: AnyCrystal, bulk: Lattice, pure: Mapping[str, Lattice]) -> dict[str, float]:
-    """Less the crystal's energy per atom. The one element that is not `pure` takes what is left."""
+    """Chemical potentials minus the crystal's energy per atom. The element not in `pure` takes the rest."""
     formula = Counter(starting_cell(crystal).symbols)
     above = {symbol: lattice.e0 - bulk.e0 for symbol, lattice in pure.items()}
-    (poor,) = formula.keys() - pure.keys()
-    return above | {poor: -sum(formula[symbol] * part for symbol, part in above.items()) / formula[poor]}
+    (remaining,) = formula.keys() - pure.keys()
+    return above | {
+        remaining: -sum(formula[symbol] * part for symbol, part in above.items()) / formula[remaining]
+    }

@@ -19,11 +19,11 @@ STEPS_PER_ROOT_ATOM = 4.0
 
 @dataclass(frozen=True)
 class HostFrame:
-    item: str  # a digest of all the rest
+    item: str  # a digest of the other fields
     host: Parent
     elements: tuple[str, ...]
     n_atoms: int
-    cell: str = field(repr=False)  # `packed`
+    cell: str = field(repr=False)  # text from `packed`
     lattice: tuple[float, float]  # DFT's a and c
     along_c: tuple[float, ...]  # 3 × 3: the projection on a hexagonal c axis, as a mean over the grains
 
@@ -50,7 +50,7 @@ class Frames(Relaxing[HostFrame, Relaxed]):
         return Cost(task.subject.n_atoms, expected_steps(STEPS_PER_ROOT_ATOM, task.subject.n_atoms, method))
 
     def start(self, task: FrameTask, runner: TaskRunner) -> Atoms:
-        """At DFT's lattice the cell would be under pressure, which moves e_seg."""
+        """The frame at the potential's lattice. At DFT's it would be under pressure, which shifts e_seg."""
         frame, own = task.subject, runner.need(BULK.task(task.subject.host))
         across, along = np.divide((own.a0, own.c0 or own.a0), frame.lattice)
         stretch = across * np.eye(3) + (along - across) * np.reshape(frame.along_c, (3, 3))

@@ -21,21 +21,21 @@ from grainbench.stages.scan import SCAN
 
 _STEPS_PER_ROOT_ATOM = {"zero": 4.6, "shifted": 6.0, "dft_start": 3.5}
 STARTS = tuple(_STEPS_PER_ROOT_ATOM)
-_SHARE_OF_SCANS_THAT_STAY = 0.4
+_SHARE_OF_ZERO_SHIFTS = 0.4
 
 
 @dataclass(frozen=True, kw_only=True)
 class RelaxedBoundary(Relaxed):
     gamma: float  # J/m²
     excess_volume: float  # Å
-    gamma_ends: list[float] | None = None  # off the crystal's composition, at each of the user_cell's `ends`
+    gamma_ends: list[float] | None = None  # for a non-stoichiometric cell, γ at each of `UserCell.ends`
 
 
 RelaxTask = Task[Boundary, RelaxedBoundary]
 
 
 class Relax(Relaxing[Boundary, RelaxedBoundary]):
-    """A task's kind is its start."""
+    """A task's kind names its starting structure, one of `STARTS`."""
 
     name = "relax"
     version = 1
@@ -62,7 +62,7 @@ class Relax(Relaxing[Boundary, RelaxedBoundary]):
         from_dft = task.kind == "dft_start" and task.subject.dft_n_atoms
         atoms = from_dft or approximate_atoms(task.subject, method.grain_thickness)
         steps = expected_steps(_STEPS_PER_ROOT_ATOM[task.kind], atoms, method)
-        return Cost(atoms, steps, chance_of_reuse=_SHARE_OF_SCANS_THAT_STAY)
+        return Cost(atoms, steps, chance_of_reuse=_SHARE_OF_ZERO_SHIFTS)
 
     def compute(self, task: RelaxTask, runner: TaskRunner) -> RelaxedBoundary | Failure | Excluded:
         if task.kind == "shifted" and runner.need(SCAN.task(task.subject)).shift == (0, 0):

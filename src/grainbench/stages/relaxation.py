@@ -1,4 +1,4 @@
-"""What all stages that relax a cell share: the best available of two optimisers."""
+"""The base of every stage that relaxes a cell: BFGS, with FIRE as the fallback."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from grainbench.geometry.cleave import OPENING
 from grainbench.geometry.merge import NoMergeError
 
 Measured = TypeVar("Measured", bound=Static)
-_PRECONDITIONED_SHARE = 0.22  # of plain's steps
+_PRECONDITIONED_SHARE = 0.22  # of the steps that plain BFGS takes
 
 
 class Relaxing(Stage[S, Measured]):
@@ -28,7 +28,7 @@ class Relaxing(Stage[S, Measured]):
 
     @abstractmethod
     def start(self, task: Task[S, Measured], runner: TaskRunner) -> Atoms:
-        """The frame that the relaxation starts from."""
+        """The structure that the relaxation starts from."""
 
     @abstractmethod
     def how(self, task: Task[S, Measured], method: Method) -> Relaxation: ...
@@ -37,12 +37,12 @@ class Relaxing(Stage[S, Measured]):
     def measure(self, task: Task[S, Measured], relaxed: Relaxed, runner: TaskRunner) -> Measured: ...
 
     def for_export(self, task: Task[S, Measured], atoms: Atoms) -> Atoms:
-        """One of its cells, as a file should hold it."""
+        """One of the stage's cells, prepared for writing to a file."""
         return atoms
 
     def compute(self, task: Task[S, Measured], runner: TaskRunner) -> Measured | Failure | Excluded:
         def stored(how: Relaxation) -> Measured | Failure:
-            accept = partial(_will_do, how, runner.method)
+            accept = partial(_is_reusable, how, runner.method)
             return runner.once(task, partial(self._attempt, task, how, runner), how.algo, accept)
 
         return best_available(self.how(task, runner.method), stored)
@@ -51,12 +51,14 @@ class Relaxing(Stage[S, Measured]):
         try:
             start = self.start(task, runner)
         except NoMergeError as error:
-            return Failure(error=DIVERGED, message=f"{error}; lower merge_ratio", optimiser=_ran(how))
+            return Failure(
+                error=DIVERGED, message=f"{error}; lower merge_ratio", optimiser=_optimiser_kind(how)
+            )
         outcome = attempt(runner.engine, start, how)
         return outcome if isinstance(outcome, Failure) else self.measure(task, outcome, runner)
 
     def picture(self, outcome: Measured | Failure) -> Json | None:
-        """A side view, small enough to embed."""
+        """A side view of the structure, small enough to embed in the report."""
         if outcome.structure is None:
             return None
         atoms = decode(outcome.structure)
@@ -77,7 +79,7 @@ class Relaxing(Stage[S, Measured]):
 
 
 def best_available(how: Relaxation, relax: Callable[[Relaxation], R | Failure]) -> R | Failure:
-    """BFGS, and FIRE from the same frame if BFGS itself failed. A flake never decides the optimiser."""
+    """Relax with BFGS, and restart with FIRE if that fails. A machine fault does not trigger FIRE."""
     for algo in ("bfgs", "fire"):
         outcome = relax(replace(how, algo=algo))
         if not isinstance(outcome, Failure) or outcome.error not in (DIVERGED, STEP_CAP):
@@ -86,13 +88,15 @@ def best_available(how: Relaxation, relax: Callable[[Relaxation], R | Failure]) 
 
 
 def attempt(engine: Engine, start: Atoms, how: Relaxation) -> Relaxed | Failure:
-    outcome = replace(engine.relax(start, how), algo=how.algo, optimiser=_ran(how), max_steps=how.max_steps)
+    outcome = replace(
+        engine.relax(start, how), algo=how.algo, optimiser=_optimiser_kind(how), max_steps=how.max_steps
+    )
     if isinstance(outcome, Failure):
         return replace(outcome, message=f"{how.algo.upper()}: {outcome.message}")
     return outcome
 
 
-def _ran(how: Relaxation) -> str:
+def _optimiser_kind(how: Relaxation) -> str:
     return PRECONDITIONED if how.is_preconditioned else PLAIN
 
 
@@ -101,14 +105,22 @@ def as_configured(cell: CellFreedom, method: Method) -> Relaxation:
 
 
 def expected_steps(per_root_atom: float, atoms: int, method: Method) -> float:
-    """Plain steps to 0.01 eV/Å rise with the size of the cell. The factors are means over Cu, W and Zr."""
+    """The steps to reach 0.01 eV/Å, which grow with the cell. The factors are means over Cu, W and Zr."""
     steps = per_root_atom * atoms**0.5
     return min(steps if method.optimiser == PLAIN else _PRECONDITIONED_SHARE * steps, method.max_steps)
 
 
-def _will_do(how: Relaxation, method: Method, stored: Relaxed | Failure) -> bool:
-    """Neither the optimiser nor the cap is in a key. What ended within one cap is the same under a higher."""
+def _is_reusable(how: Relaxation, method: Method, stored: Relaxed | Failure) -> bool:
+    """Whether a stored relaxation suits the optimiser and the step cap, since neither is in the key.
+
+    A relaxation that ended within one cap would end the same way under a higher cap.
+    """
     error = stored.error if isinstance(stored, Failure) else NONE
-    if method.optimiser and how.algo == "bfgs" and error != ENV_FLAKE and stored.optimiser != _ran(how):
+    if (
+        method.optimiser
+        and how.algo == "bfgs"
+        and error != ENV_FLAKE
+        and stored.optimiser != _optimiser_kind(how)
+    ):
         return False
     return stored.max_steps == how.max_steps if error == STEP_CAP else stored.steps <= how.max_steps

@@ -1,4 +1,4 @@
-"""The stage that takes the γ-surface: the static boundary energy at each in-plane shift."""
+"""The stage that scans the γ-surface: the static boundary energy at each in-plane shift."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ from grainbench.stages.build import (
 )
 from grainbench.stages.excess import Excess, excess_identity, excess_of, references_of
 
-TIE = 1e-4  # J/m²
+TIE = 1e-4  # J/m²; of the shifts within this of the lowest γ, the first is taken
 _ATOMS_PER_REQUEST = 50_000
 
 
@@ -33,7 +33,7 @@ _ATOMS_PER_REQUEST = 50_000
 class Scanned(Result):
     shift_a: float
     shift_b: float
-    surface: list[float | None] | None = None  # γ at point i·grid + j; None where the merge has no answer
+    surface: list[float | None] | None = None  # γ at point i·grid + j; None where the merge fails
 
     @property
     def shift(self) -> tuple[float, float]:
@@ -96,10 +96,10 @@ SCAN = Scan()
 def scan(
     engine: Engine, bicrystal: Bicrystal, excess: Excess, grid: int, use_symmetry: bool
 ) -> Scanned | Failure:
-    stands_for = _representatives(bicrystal, grid, use_symmetry)
+    representatives = _representatives(bicrystal, grid, use_symmetry)
     gammas = np.full(grid * grid, np.nan)
     atom_calls, model_seconds = 0, 0.0
-    for cells in _requests(bicrystal, np.unique(stands_for).tolist(), grid):
+    for cells in _requests(bicrystal, np.unique(representatives).tolist(), grid):
         answer = engine.energies(list(cells.values()))
         if isinstance(answer, Failure):
             return replace(answer, message=f"in the scan: {answer.message}")
@@ -107,7 +107,7 @@ def scan(
             gammas[point] = excess.gamma(energy, atoms)
         atom_calls += answer.atom_calls
         model_seconds += answer.model_seconds
-    surface = gammas[stands_for]
+    surface = gammas[representatives]
     if np.isnan(surface).all():
         return Failure(error=DIVERGED, message="every shift merges into an endless chain; lower merge_ratio")
     i, j = divmod(int(np.flatnonzero(surface <= np.nanmin(surface) + TIE)[0]), grid)
@@ -121,10 +121,10 @@ def scan(
 
 
 def _representatives(bicrystal: Bicrystal, grid: int, use_symmetry: bool) -> np.ndarray:
-    """For each point, the one that is evaluated in its place."""
+    """For each grid point, the equivalent point that is evaluated in its place."""
     from grainbench.geometry.symmetry import equivalent_shifts  # loads SciPy
 
-    is_pure = len(set(bicrystal.atoms.numbers)) == 1  # the search for symmetry tells no elements apart
+    is_pure = len(set(bicrystal.atoms.numbers)) == 1  # the symmetry search ignores the elements
     return equivalent_shifts(bicrystal, grid) if use_symmetry and is_pure else np.arange(grid * grid)
 
 

@@ -1,4 +1,4 @@
-"""The stage that relaxes, for each free surface of a user's slab, a single crystal that has it twice."""
+"""The stage that relaxes, for each free surface of a user's slab, a single crystal with two such faces."""
 
 from collections.abc import Sequence
 
@@ -41,10 +41,8 @@ class Surface(Relaxing[Boundary, Relaxed]):
     def start(self, task: SurfaceTask, runner: TaskRunner) -> Atoms:
         boundary, grain = task.subject, _GRAINS[task.kind]
         assert boundary.user_cell is not None
-        slab, centre = (
-            decode(runner.need(BUILD.task(boundary)).structure),
-            boundary.user_cell.centres[grain - LOWER],
-        )
+        slab = decode(runner.need(BUILD.task(boundary)).structure)
+        centre = boundary.user_cell.centres[grain - LOWER]
         return surface_slab(slab, centre, grain, bond_length(boundary.parent, runner))
 
     def how(self, task: SurfaceTask, method: Method) -> Relaxation:

@@ -14,7 +14,7 @@ from grainbench.core.files import FORMAT_VERSION, check_format
 from grainbench.core.results import Json
 
 _LONGEST_START = 4096  # bytes
-Waiting = Callable[[Callable[[], bool]], None]  # returns once its argument has returned True
+Waiting = Callable[[Callable[[], bool]], None]  # polls its argument until that returns True
 
 
 def poll(is_ready: Callable[[], bool]) -> None:
@@ -35,7 +35,7 @@ class Journal:
 
     @contextmanager
     def locked(self, wait_until: Waiting = poll) -> Iterator[None]:
-        """Wait for any other job, such as one that outlived its driver. One job's tasks share the lock."""
+        """Lock the journal, after any other job, even one that outlived its driver. Tasks share the lock."""
         wait_until(self._try_to_lock)
         self._holders += 1
         try:
@@ -79,7 +79,7 @@ class Journal:
             if not line.endswith(b"\n"):
                 break
             self._read_to += len(line)
-            if not (entry := _parsed(line)):  # a node that lost power can leave a hole: that item is redone
+            if not (entry := _parsed(line)):  # a power loss can leave a hole; that item is recomputed
                 continue
             check_format(entry["format_version"], self.path)
             if isinstance(entry.get("started"), str):
@@ -90,7 +90,7 @@ class Journal:
 
 
 def in_flight(path: Path) -> tuple[str, float] | None:
-    """The task that a live writer is computing, and for how many seconds it has been."""
+    """The task that a running job is computing in this journal, and the seconds since it started."""
     with path.open("rb") as stream:
         with suppress(BlockingIOError):
             fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)

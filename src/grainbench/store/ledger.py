@@ -18,7 +18,7 @@ class Pending(Exception):
 
 
 class ReadingLedger:
-    """Answers from the journals alone."""
+    """A ledger that only reads the journals, and raises `Pending` for a missing result."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -33,7 +33,7 @@ class ReadingLedger:
         return outcome
 
     def _latest(self, task: Task[Any, R], key: str, accept: Callable[[Any], bool]) -> R | Failure | None:
-        # Some stages once kept all their parts in one journal, which is still read.
+        # Older stores keep all of a stage's parts in one journal.
         journals = (self._journal(task), self._named(task.stage.name))
         entries = (entry for journal in journals for entry in reversed(journal.records.get(key, [])))
         for entry in entries:
@@ -53,14 +53,14 @@ class ReadingLedger:
 
 
 class WritingLedger(ReadingLedger):
-    """Computes what the journals lack. A flake is tried again, unless an `upstream` task had it."""
+    """Computes what the journals lack. A machine fault is retried, unless an `upstream` task had it."""
 
     def __init__(self, folder: Path, upstream: Collection[AnyTask], wait_until: Waiting = poll) -> None:
         super().__init__(folder)
         self.upstream, self._wait_until = upstream, wait_until
         self._in_flight: dict[str, Journal] = {}  # by key: what this job's tasks are computing
         self.flaked: set[str] = set()
-        # An item that was in flight this often when a job died is still computed. Any other is `Pending`.
+        # An item is `Pending` if jobs have died more often than this while computing it.
         self.tolerated_interruptions = 0
 
     def once(
@@ -68,8 +68,8 @@ class WritingLedger(ReadingLedger):
     ) -> R | Failure:
         def settled() -> R | Failure | None:
             outcome = self._latest(task, key, accept)
-            stands = key in self.flaked or task in self.upstream
-            return None if is_flake(outcome) and not stands else outcome
+            is_final = key in self.flaked or task in self.upstream
+            return None if is_flake(outcome) and not is_final else outcome
 
         if outcome := settled():
             return outcome
@@ -101,7 +101,7 @@ class WritingLedger(ReadingLedger):
 
 
 class WatchedLedger:
-    """Notes what another ledger is asked, since a study returns only the last optimiser's attempt."""
+    """Records another ledger's answers, since a study returns only the last optimiser's attempt."""
 
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
@@ -115,7 +115,7 @@ class WatchedLedger:
         return outcome
 
     def last_failures(self) -> dict[str, tuple[AnyTask, Failure]]:
-        """After a task has failed: each attempt at the last that was asked for, which may be one it needs."""
+        """The failed attempts at the last task asked for, which may be one that the failed task needs."""
         last = next((task for task, _ in reversed(self.answers.values())), None)
         return {
             key: (task, outcome)

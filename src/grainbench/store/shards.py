@@ -1,4 +1,4 @@
-"""A job's results as one Parquet table. It holds no structures, and can be made again from the journals."""
+"""A shard is one job's results as Parquet. It holds no structures, and can be rebuilt from the journals."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -18,7 +18,7 @@ _SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.boo
 
 @cache
 def schema_of(stage: Stage[Any, Any]) -> pa.Schema:
-    """Those fields of its outcomes that are numbers, text, or lists of them."""
+    """A shard's columns: the fields of the stage's outcomes that are numbers, text, or lists of them."""
     hints = {"item": str, "kind": str}
     for outcome in (Failure, Excluded, stage.result):
         hints |= get_type_hints(outcome)

@@ -1,4 +1,4 @@
-"""One journal from several that were written apart."""
+"""Join journals that were written separately."""
 
 import json
 from collections.abc import Iterable
@@ -11,13 +11,13 @@ from grainbench.store.journal import Journal
 
 
 def join_journals(sources: Iterable[Path], path: Path) -> None:
-    """Where several have a key, the first one's result stands, unless that was the machine's fault."""
+    """Where several sources have a key, the first source's result wins, unless it was a machine fault."""
     attempts: dict[str, list[Json]] = {}
     for source in sources:
         for key, records in Journal(source).records.items():
             earlier = attempts.get(key, [])
             # A ledger takes the last record that it accepts.
-            flaked = earlier and earlier[-1].get("error") == ENV_FLAKE
-            attempts[key] = earlier + records if flaked else records * (records != earlier) + earlier
+            had_fault = earlier and earlier[-1].get("error") == ENV_FLAKE
+            attempts[key] = earlier + records if had_fault else records * (records != earlier) + earlier
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as stream:
         stream.writelines(f"{json.dumps(record)}\n" for records in attempts.values() for record in records)
