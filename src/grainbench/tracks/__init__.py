@@ -1,1 +1,1 @@
-"""A folder per track, beside the stages that several of them need."""
+"""The tracks, one to a folder. No track imports another."""

@@ -44,7 +44,7 @@ def find_track(given: str, directory: Path = Path()) -> type[Track]:
 
 
 def source_of(track: type[Track]) -> str:
-    """What `find_track` finds it by."""
+    """The name or path from which `find_track` finds this track."""
     return track.name if track in BUILT_IN.values() else inspect.getfile(track)
 
 

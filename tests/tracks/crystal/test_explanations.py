@@ -8,7 +8,7 @@ from grainbench.core.model_warnings import ModelWarning
 from grainbench.reference.datasets.gbdb import reference_boundaries
 from grainbench.tracks.crystal.explanations import RULES, Case, explain
 from grainbench.tracks.crystal.model_warnings import crystal_warnings
-from grainbench.tracks.crystal.references import references_of, why_none
+from grainbench.tracks.crystal.references import references_of, why_no_reference
 from grainbench.tracks.crystal.stage import Measured
 from grainbench.tracks.crystal.surfaces import Parts
 
@@ -81,7 +81,7 @@ def test_a_count_of_negative_boundaries_says_which_it_counts():
 def test_a_misplaced_reference_excuses_no_model(element):
     parent = next(boundary.parent for boundary in reference_boundaries() if boundary.element == element)
     references = references_of(parent, {})
-    assert "e_fcc" not in references and "ground state" in why_none(parent, "e_fcc")
+    assert "e_fcc" not in references and "ground state" in why_no_reference(parent, "e_fcc")
     warnings = crystal_warnings(
         parent, references, lambda task: Measured(e_fcc=-0.008) if task.kind == "fcc" else None
     )

@@ -10,9 +10,9 @@ from grainbench.core.results import PRECONDITIONED, decode
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.geometry.cells import plane_area
 from grainbench.geometry.crystals import Crystal
-from grainbench.tracks.crystal.probe import NoValue, Probe
+from grainbench.tracks.crystal.counting_engine import CountingEngine, NoValue
 
-# Ten ångströms are under two bonds of caesium.
+# Least distance between a vacancy's images, in Å and in bonds: 10 Å is under two bonds of caesium.
 _IMAGES_APART, _IMAGES_APART_IN_BONDS = 10.0, 3.9
 _AROUND_VACANCY = Relaxation("bfgs", "fixed", 0.005, 300, PRECONDITIONED)
 _LARGEST_MOVE = 0.25  # bond lengths
@@ -26,12 +26,12 @@ def vacancy_repeats(crystal: Crystal) -> list[int]:
     return [ceil(apart / length) for length in lengths]
 
 
-def vacancy_energy(crystal: Crystal, e0: float, probe: Probe) -> float:
-    """In eV, at fixed cell. Of the two sites of dhcp, the lower."""
+def vacancy_energy(crystal: Crystal, e0: float, engine: CountingEngine) -> float:
+    """The vacancy formation energy in eV, at fixed cell. For dhcp, the lower of its two sites."""
     perfect, energies = crystal.atoms() * vacancy_repeats(crystal), []
     for site in range(2 if crystal.prototype == "dhcp" else 1):
         start = perfect[np.arange(len(perfect)) != site]
-        relaxed = probe.relax(start, _AROUND_VACANCY)
+        relaxed = engine.relax(start, _AROUND_VACANCY)
         moves = np.linalg.norm(decode(relaxed.structure).positions - start.positions, axis=1)
         if moves.max() > _LARGEST_MOVE * crystal.bond_length:
             raise NoValue("crystal_rearranged", "the crystal rearranges around a vacancy")
@@ -39,15 +39,15 @@ def vacancy_energy(crystal: Crystal, e0: float, probe: Probe) -> float:
     return min(energies)
 
 
-def fault_energies(crystal: Crystal, e0: float, probe: Probe) -> dict[str, float]:
-    """In J/m². Shearing the periodic cell slips it across its top face, so it holds one fault."""
+def fault_energies(crystal: Crystal, e0: float, engine: CountingEngine) -> dict[str, float]:
+    """Stable and unstable fault energies in J/m². Shearing the periodic cell makes one fault, at its top."""
     from scipy.interpolate import CubicSpline
 
     atoms, partial = _stack(crystal)
     energies = [0.0]
     for _ in range(SLIPS):
         atoms.cell[2] += partial / SLIPS
-        relaxed = probe.relax(atoms, _ALONG_NORMAL)
+        relaxed = engine.relax(atoms, _ALONG_NORMAL)
         atoms = decode(relaxed.structure)
         energies.append((relaxed.energy - LAYERS * e0) / plane_area(atoms) * JM2_PER_EV_A2)
     # By symmetry, the curve is level at both ends.
@@ -56,7 +56,7 @@ def fault_energies(crystal: Crystal, e0: float, probe: Probe) -> dict[str, float
 
 
 def _stack(crystal: Crystal) -> tuple[Atoms, np.ndarray]:
-    """An atom for each close-packed layer, and the slip that makes the intrinsic fault (I₂ in hcp)."""
+    """A cell of one atom per close-packed layer, and the slip to the intrinsic fault (I₂ in hcp)."""
     if crystal.c is None:
         a, spacing, period = crystal.a / sqrt(2), crystal.a / sqrt(3), 3
     else:

@@ -12,7 +12,7 @@ from grainbench.core.engine import Relaxation
 from grainbench.core.results import decode
 from grainbench.geometry.cells import stretched
 from grainbench.geometry.crystals import Crystal
-from grainbench.tracks.crystal.probe import NoValue, Probe
+from grainbench.tracks.crystal.counting_engine import CountingEngine, NoValue
 
 UNSTABLE = "unstable_crystal"
 _STRAINS, _STRAIN_STEP = 5, 0.002
@@ -22,13 +22,13 @@ _VOLUMES = np.linspace(0.94, 1.06, 7)  # as in the reference
 _PLACES = {"c11": (0, 0), "c12": (0, 1), "c44": (3, 3), "c13": (0, 2), "c33": (2, 2)}
 
 
-def elastic_constants(crystal: Crystal, probe: Probe) -> dict[str, float]:
-    """In GPa. A hexagonal crystal's bulk modulus comes with them, since its c/a changes under pressure."""
+def elastic_constants(crystal: Crystal, engine: CountingEngine) -> dict[str, float]:
+    """Elastic constants in GPa, with the bulk modulus if hexagonal, since c/a changes under pressure."""
     from matscipy.elasticity import fit_elastic_constants, generate_strained_configs
 
     symmetry = "cubic" if crystal.c is None else "hexagonal"
     strained = generate_strained_configs(crystal.atoms(), symmetry, _STRAINS, _STRAIN_STEP)
-    stressed = [_stressed(atoms, crystal, probe) for atoms in strained]
+    stressed = [_stressed(atoms, crystal, engine) for atoms in strained]
     matrix = fit_elastic_constants(stressed, symmetry, _STRAINS, _STRAIN_STEP, verbose=False)[0] / GPa
     c = {name: float(matrix[place]) for name, place in _PLACES.items()}
     if crystal.c is None:
@@ -38,18 +38,18 @@ def elastic_constants(crystal: Crystal, probe: Probe) -> dict[str, float]:
     return c | {"bulk_modulus": float(modulus)}
 
 
-def _stressed(atoms: Atoms, crystal: Crystal, probe: Probe) -> Atoms:
+def _stressed(atoms: Atoms, crystal: Crystal, engine: CountingEngine) -> Atoms:
     if len(atoms) > 1:
-        moves = decode(probe.relax(atoms, _INTERNAL).structure).positions - atoms.positions
+        moves = decode(engine.relax(atoms, _INTERNAL).structure).positions - atoms.positions
         if np.linalg.norm(moves - moves.mean(axis=0), axis=1).max() > _LARGEST_SHUFFLE * crystal.bond_length:
             raise NoValue(UNSTABLE, "its atoms leave their sites under a small strain")
         atoms.positions += moves
-    atoms.calc = SinglePointCalculator(atoms, stress=probe.derivatives(atoms).stress)
+    atoms.calc = SinglePointCalculator(atoms, stress=engine.derivatives(atoms).stress)
     return atoms
 
 
 def broken_criterion(c: Mapping[str, float]) -> str | None:
-    """Born's, as Mouhat and Coudert give them (Phys. Rev. B 90 (2014) 224104)."""
+    """The first Born criterion that fails, after Mouhat and Coudert, Phys. Rev. B 90 (2014) 224104."""
     holds = {"c11 > c12": c["c11"] > c["c12"], "c44 > 0": c["c44"] > 0}
     if "c33" in c:
         holds["c11 + c12 > 0"] = c["c11"] + c["c12"] > 0
@@ -59,14 +59,14 @@ def broken_criterion(c: Mapping[str, float]) -> str | None:
     return next((f"it breaks the Born criterion {name}" for name, met in holds.items() if not met), None)
 
 
-def fitted_modulus(crystal: Crystal, probe: Probe) -> float:
-    """In GPa, from a Birch–Murnaghan fit."""
+def fitted_modulus(crystal: Crystal, engine: CountingEngine) -> float:
+    """The bulk modulus in GPa, from a Birch–Murnaghan fit."""
     from ase.eos import EquationOfState
 
     cells = [stretched(crystal.atoms(), scale, scale) for scale in _VOLUMES ** (1 / 3)]
-    volumes, energies = [atoms.get_volume() for atoms in cells], np.array(probe.energies(cells))
+    volumes, energies = [atoms.get_volume() for atoms in cells], np.array(engine.energies(cells))
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # what a bad fit warns of shows in its result
+        warnings.simplefilter("ignore")  # a bad fit is caught below, by its result
         try:
             volume, _, modulus = EquationOfState(volumes, energies - energies.min(), "birchmurnaghan").fit()
         except (RuntimeError, ValueError):

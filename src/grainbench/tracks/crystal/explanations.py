@@ -39,7 +39,7 @@ RULES = {
 class Sentence(NamedTuple):
     rule: str
     text: str
-    measures: Sequence[str] = ()  # those of the crystal that it rests on
+    measures: Sequence[str] = ()  # the crystal's measures that the sentence rests on
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,14 @@ class Case:
 
     parent: Parent
     a0: float
-    gammas: Mapping[Boundary, float]  # those that are scored
-    scale: float | None  # of γ to DFT's, where there are enough of them
+    gammas: Mapping[Boundary, float]  # of the scored boundaries
+    scale: float | None  # the factor from DFT's γ to the potential's, if there are enough boundaries
     scale_share: float | None
     values: Mapping[str, float]
     references: Mapping[str, float]
     parts: Sequence[Parts]
     warnings: Sequence[ModelWarning]
-    n_failed: int = 0  # of the boundaries that `gammas` lacks
+    n_failed: int = 0  # boundaries left out of `gammas` because they failed
 
     @property
     def errors(self) -> list[float]:
@@ -69,11 +69,11 @@ class Case:
         return [name for name in self.values if name in self.references and quantity_of(name) == quantity]
 
     def compared(self, quantity: Quantity) -> list[str]:
-        """Its measures whose reference is large enough to take a share of."""
+        """The quantity's measures whose reference is large enough to divide by."""
         return [name for name in self.referenced(quantity) if self.references[name] > quantity.floor]
 
     def ratio(self, measures: Sequence[str]) -> float:
-        """By least squares, as the scale of γ is."""
+        """The factor from DFT's values to the potential's, by least squares like the scale of γ."""
         products = sum(self.values[name] * self.references[name] for name in measures)
         return products / sum(self.references[name] ** 2 for name in measures)
 
@@ -99,13 +99,13 @@ def _energies(case: Case) -> Iterator[Sentence]:
             f"Its γ is too {'low' if scale < 1 else 'high'}: {_fixed(scale, 2)} of DFT's over {count}, "
             f"a factor that accounts for {floor(100 * share)} % of the squared error."
         )
-        yield _with_company(case, Sentence("uniform", text), too_low=scale < 1)
+        yield _with_similar_errors(case, Sentence("uniform", text), too_low=scale < 1)
     elif mae <= GAMMA.floor:
         yield Sentence("close", f"{overall}, which is within DFT's own uncertainty.")
     elif (n_alike := n_low if too_low else n_high) >= _MOST * len(errors):
         which = f"{n_alike} of {count}" if len(errors) > 1 else "its one boundary"
         text = f"Its γ is too {'low' if too_low else 'high'} for {which}, with an MAE of {mae:.3f} J/m²."
-        yield _with_company(case, Sentence("one_sided", text), too_low)
+        yield _with_similar_errors(case, Sentence("one_sided", text), too_low)
     else:
         yield Sentence(
             "unexplained", f"{overall}: too low for {n_low}, and too high for {n_high}. {_no_cause(case)}"
@@ -118,8 +118,8 @@ def _failures(case: Case) -> Iterator[Sentence]:
         yield Sentence("failed", f"It failed on {_boundaries(case.n_failed)}{left_out}.")
 
 
-def _with_company(case: Case, sentence: Sentence, too_low: bool) -> Sentence:
-    """Goes on to say which of the crystal's properties err the same way."""
+def _with_similar_errors(case: Case, sentence: Sentence, too_low: bool) -> Sentence:
+    """Extend the sentence with the crystal's properties that err in the same direction as γ."""
     compared = {quantity: measures for quantity in QUANTITIES if (measures := case.compared(quantity))}
     alike: list[str] = []
     unlike: list[str] = []

@@ -34,7 +34,7 @@ _PARTS = ["potential", "gb_id", "element", "wsep_error_jm2", "surface_part_jm2",
 
 
 class GammaView(NamedTuple):
-    """Which γ a sentence speaks of. Two sources of DFT values are never mixed."""
+    """Which γ a sentence describes. Two sources of DFT values are never mixed."""
 
     source: str
     protocol: str
@@ -70,7 +70,7 @@ def findings_of(track: CrystalTrack, all_results: Sequence[PotentialResults], va
         for crystal in _crystals(track, results, rows):
             parent = crystal.parent
             own_parts = [(b.source, found) for b, found in parts.items() if b.parent == parent]
-            # Most views hold the same boundaries and values, and the page keeps each sentence once.
+            # Most views hold the same boundaries and values, so the page stores each sentence once.
             said: dict[tuple[object, ...], tuple[Case, list[int]]] = {}
             for at, (view, grid) in enumerate(grids.items()):
                 if parent not in parents[view.source]:
@@ -108,8 +108,8 @@ def findings_of(track: CrystalTrack, all_results: Sequence[PotentialResults], va
     shown = ["potential", "element", "prototype", "quantity", "value", "unit", "reference", "reason"]
     return Findings(
         {
-            "why.csv": _own(_of_the_headline(why, list(grids), track.protocol), all_results),
-            "wsep_parts.csv": _own(pd.DataFrame(splits, columns=_PARTS), all_results),
+            "why.csv": _without_shipped(_of_the_headline(why, list(grids), track.protocol), all_results),
+            "wsep_parts.csv": _without_shipped(pd.DataFrame(splits, columns=_PARTS), all_results),
         },
         {
             "rules": RULES,
@@ -121,7 +121,7 @@ def findings_of(track: CrystalTrack, all_results: Sequence[PotentialResults], va
 
 
 def _gamma_grids(track: CrystalTrack, protocols: Sequence[str], values: Values) -> dict[GammaView, Grid]:
-    """Where γ is not computed, each source has one view, which is empty."""
+    """The grid of γ under each view. If γ is not computed, each source has one empty view."""
     return {
         GammaView(source, protocol, basis): values.grid(view_of(GAMMA, protocol, "all", basis, key))
         for source, key in source_keys(track.scope.boundaries).items()
@@ -131,7 +131,7 @@ def _gamma_grids(track: CrystalTrack, protocols: Sequence[str], values: Values) 
 
 
 def _by_parent(boundaries: Sequence[Boundary]) -> dict[AnyCrystal, tuple[list[Boundary], list[int]]]:
-    """Each crystal's boundaries, and their places."""
+    """Each crystal's boundaries, and their indices in `boundaries`."""
     found: dict[AnyCrystal, tuple[list[Boundary], list[int]]] = {}
     for place, boundary in enumerate(boundaries):
         own, places = found.setdefault(boundary.parent, ([], []))
@@ -141,7 +141,7 @@ def _by_parent(boundaries: Sequence[Boundary]) -> dict[AnyCrystal, tuple[list[Bo
 
 
 def _crystals(track: CrystalTrack, results: PotentialResults, rows: pd.DataFrame) -> Iterator[Case]:
-    """Each as a case that has no boundaries yet."""
+    """A case for each crystal whose bulk has relaxed, as yet without its boundaries."""
     measured: defaultdict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for row in rows.dropna(subset="value").to_dict("records"):
         measured[row["element"], row["prototype"]][row["quantity"]] = row["value"]
@@ -164,17 +164,15 @@ def _scales(
     track: CrystalTrack, protocols: Sequence[str], all_results: Sequence[PotentialResults], values: Values
 ) -> Scales:
     table = diagnose_potentials(track.scope.boundaries, protocols, all_results, values)
-    return {
-        (GammaView(row.source, row.protocol, row.basis), row.potential, row.element, row.prototype): (
-            row.scale,
-            row.scale_share,
-        )
-        for row in table.dropna(subset="scale").itertuples()
-    }
+    scales = {}
+    for row in table.dropna(subset="scale").itertuples():
+        view = GammaView(row.source, row.protocol, row.basis)
+        scales[view, row.potential, row.element, row.prototype] = row.scale, row.scale_share
+    return scales
 
 
 def _of_the_headline(why: pd.DataFrame, views: Sequence[GammaView], protocol: str) -> pd.DataFrame:
-    """For each source, the sentences on the headline's γ, wherever it counts."""
+    """For each source, the sentences on γ under the headline protocol and the `own` basis."""
     chosen = {
         at: view.source for at, view in enumerate(views) if (view.protocol, view.basis) == (protocol, "own")
     }
@@ -183,6 +181,6 @@ def _of_the_headline(why: pd.DataFrame, views: Sequence[GammaView], protocol: st
     return table.dropna(subset="source")
 
 
-def _own(table: pd.DataFrame, all_results: Sequence[PotentialResults]) -> pd.DataFrame:
+def _without_shipped(table: pd.DataFrame, all_results: Sequence[PotentialResults]) -> pd.DataFrame:
     labels = {number: results.label for number, results in enumerate(all_results) if not results.shipped}
     return table.assign(potential=table["potential"].map(labels)).dropna(subset="potential")

@@ -1,4 +1,4 @@
-"""The warnings that a crystal alone gives cause for."""
+"""Warnings about a potential's crystal: a wrong ground state, or elastic instability."""
 
 from collections.abc import Callable, Iterator, Mapping
 from math import inf
@@ -21,7 +21,7 @@ def crystal_warnings(
     outcomes = {kind: outcome_of(task) for kind, task in tasks.items() if kind in (*LATTICES, "elastic")}
     measured = {kind: outcome for kind, outcome in outcomes.items() if isinstance(outcome, Measured)}
     gaps = {lattice: measured[lattice].values[f"e_{lattice}"] for lattice in LATTICES if lattice in measured}
-    # With no reference, the reference set's own crystal is taken to be DFT's lowest, and a user's is not.
+    # Lacking a DFT value, assume that a reference crystal is DFT's ground state. A user's need not be.
     unknown = 0.0 if parent.from_dft else -inf
     lower = [
         f"{lattice} {parent.element} lies {-1e3 * gap:.1f} meV per atom below {parent.prototype}, "

@@ -25,7 +25,7 @@ _LIMITS = {"eV/atom": 3, "eV": 15, "GPa": 1500, "J/m²": 10}  # by unit, a size 
 
 
 def read_references(path: Path, parents: Sequence[Parent]) -> dict[str, dict[str, float]]:
-    """Rows of crystals that the campaign lacks are checked, and left out."""
+    """References by crystal and measure. Rows for crystals outside the campaign are checked, then dropped."""
     any_unit = {key: factor for own in _LIMITS for key, factor in FACTORS[own].items()}
     optional = (*_NUMBERS, *_CRYSTAL_COLUMNS, "unit")
     sheet = read_sheet(
@@ -79,7 +79,7 @@ def _surface(indices: str, parent: Parent) -> str:
 
 
 def _is_plane(indices: Sequence[int]) -> bool:
-    """Our own names of surfaces have no signs, so h, k and i must cancel under some choice of them."""
+    """Whether h + k + i = 0 for some choice of signs, since our names of surfaces carry no signs."""
     in_plane = [abs(index) for index in indices[:3]]
     return len(indices) == 3 or 2 * max(in_plane) == sum(in_plane)
 

@@ -28,7 +28,7 @@ def _quantity(key: str, name: str, unit: str, noun: tuple[str, str], floor: floa
     )
 
 
-# The floor is how far the two shipped sources of DFT differ.
+# A floor is the difference between the two shipped DFT sources.
 LATTICE_ENERGY = _quantity("lattice_energy", "lattice energy", "eV/atom", ("lattice", "lattices"), 0.01)
 BULK_MODULUS = _quantity("bulk_modulus", "bulk modulus", "GPa", ("crystal", "crystals"))
 ELASTIC_CONSTANT = _quantity("elastic_constant", "elastic constant", "GPa", ("constant", "constants"))
@@ -51,7 +51,7 @@ def quantity_of(measure: str) -> Quantity:
 
 
 def measures_of(parent: Parent) -> dict[str, str]:
-    """Each measure of this crystal but its surfaces, with the kind of task that gives it."""
+    """This crystal's measures, apart from its surfaces, each with the kind of task that computes it."""
     constants = ("c11", "c12", "c13", "c33", "c44") if parent.hexagonal else ("c11", "c12", "c44")
     faults = ("stacking_fault", "unstable_fault") if parent.prototype in ("fcc", "hcp") else ()
     return {

@@ -1,4 +1,4 @@
-"""What each measure is compared with: the shipped DFT values, and over them a user's own."""
+"""The reference of each measure: the user's own value, or else the shipped DFT value."""
 
 import csv
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from grainbench.core.paths import ROOT
 from grainbench.tracks.crystal.quantities import LATTICES
 
 References = Mapping[str, Mapping[str, float]]  # by a parent's item, and then by measure
-# The source has these well below hcp, the metals' true lattice, and would excuse a model that does too.
+# The source puts these well below hcp, the true ground state, which would excuse a model that does too.
 _MISPLACED = {("Mg", "fcc"), ("Cd", "fcc")}
 
 
@@ -33,7 +33,7 @@ def references_of(parent: Parent, own: References) -> dict[str, float]:
     return found | dict(own.get(parent.item, {}))
 
 
-def why_none(parent: Parent, measure: str) -> str:
+def why_no_reference(parent: Parent, measure: str) -> str:
     if measure == "bulk_modulus" and not parent.hexagonal and parent.element in MAGNETIC:
         return f"the shipped reference has no spins, and {parent.element} is magnetic"
     if (parent.element, measure.removeprefix("e_")) in _MISPLACED:

@@ -13,15 +13,15 @@ from grainbench.core.results import Excluded, Failure, Result
 from grainbench.core.track import Problem
 from grainbench.core.values import EXCLUDED, OUTLIER, PENDING, SCORED, UNSCORED
 from grainbench.tracks.crystal.quantities import measures_of, quantity_of
-from grainbench.tracks.crystal.references import why_none
+from grainbench.tracks.crystal.references import why_no_reference
 from grainbench.tracks.crystal.stage import CRYSTAL, Measured
 from grainbench.tracks.crystal.surfaces import face_energy
 
 _NOT_CLEAVED = "not_cleaved"
 
 
-class Line(NamedTuple):
-    """What every potential has a row for. A surface has the boundary that is cleaved for it, if any is."""
+class CrystalMeasure(NamedTuple):
+    """One measure of one crystal. A surface also names the boundary that is cleaved to make it, if any."""
 
     parent: Parent
     measure: str
@@ -40,30 +40,31 @@ class _Reading(NamedTuple):
     code: str = ""
 
 
-def crystal_rows(lines: Sequence[Line], results: PotentialResults) -> pd.DataFrame:
+def crystal_rows(measures: Sequence[CrystalMeasure], results: PotentialResults) -> pd.DataFrame:
     outcomes = {
         parent: {kind: results.outcome(task) for kind, task in CRYSTAL.tasks_of(parent).items()}
-        for parent in {line.parent for line in lines}
+        for parent in {entry.parent for entry in measures}
     }
     rows = []
-    for line in lines:
-        parent, (value, state, reason, code) = line.parent, _reading(line, outcomes[line.parent], results)
-        if state == SCORED and line.reference is None:
-            state, reason = UNSCORED, reason or why_none(parent, line.measure)
-        identity = (parent.element, parent.family, parent.prototype, line.measure)
-        rows.append(
-            (*identity, value, quantity_of(line.measure).unit, line.reference, state, reason, line.item, code)
-        )
+    for entry in measures:
+        parent, (value, state, reason, code) = entry.parent, _reading(entry, outcomes[entry.parent], results)
+        if state == SCORED and entry.reference is None:
+            state, reason = UNSCORED, reason or why_no_reference(parent, entry.measure)
+        identity = (parent.element, parent.family, parent.prototype, entry.measure)
+        unit = quantity_of(entry.measure).unit
+        rows.append((*identity, value, unit, entry.reference, state, reason, entry.item, code))
     columns = ["element", "family", "prototype", "quantity", "value", "unit", "reference", "state", "reason"]
     table = pd.DataFrame(rows, columns=[*columns, "_item", "_code"])
     return table.astype(dict.fromkeys(table, str) | {"value": float, "reference": float})
 
 
-def _reading(line: Line, outcomes: Mapping[str, Result | None], results: PotentialResults) -> _Reading:
-    kind = measures_of(line.parent).get(line.measure)
-    if not (kind or line.boundary):
+def _reading(
+    entry: CrystalMeasure, outcomes: Mapping[str, Result | None], results: PotentialResults
+) -> _Reading:
+    kind = measures_of(entry.parent).get(entry.measure)
+    if not (kind or entry.boundary):
         return _Reading(np.nan, EXCLUDED, "no boundary of this campaign is cleaved along it", _NOT_CLEAVED)
-    found = face_energy(line.boundary, "cleaved", results) if line.boundary else outcomes[str(kind)]
+    found = face_energy(entry.boundary, "cleaved", results) if entry.boundary else outcomes[str(kind)]
     if isinstance(found, float):
         return _Reading(found, SCORED)
     if isinstance(found, Failure):
@@ -75,19 +76,17 @@ def _reading(line: Line, outcomes: Mapping[str, Result | None], results: Potenti
     if found.lack:
         return _Reading(np.nan, OUTLIER, str(found.reason), found.lack)
     instability = found.instability if kind == "elastic" else None
-    return _Reading(found.values[line.measure], SCORED, f"unstable: {instability}" if instability else "")
+    return _Reading(found.values[entry.measure], SCORED, f"unstable: {instability}" if instability else "")
 
 
 def crystal_values(rows: pd.DataFrame) -> pd.DataFrame:
-    names = {"_item": "item", "family": "subset"} | {
-        name: name for name in ("element", "value", "reference", "state")
-    }
+    table = rows.rename(columns={"_item": "item", "family": "subset"})
     scored_as = [quantity_of(measure).key for measure in rows["quantity"]]
-    return rows[list(names)].rename(columns=names).assign(quantity=scored_as)
+    return table[["item", "subset", "element", "value", "reference", "state"]].assign(quantity=scored_as)
 
 
 def crystal_problems(rows: pd.DataFrame) -> Iterator[Problem]:
-    """A measure with no reference is left out: most have none, and `crystal.csv` says so."""
+    """Failed and excluded measures. Most lack a reference, so that is noted only in `crystal.csv`."""
     unsupported = set()
     for row in rows[~rows["state"].isin([SCORED, UNSCORED, PENDING])].to_dict("records"):
         if row["state"] != UNSUPPORTED_ELEMENT:

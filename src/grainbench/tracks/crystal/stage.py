@@ -1,4 +1,4 @@
-"""The one stage of the track, so that a model starts once for all its crystals."""
+"""The crystal track's stage. There is only one, so that a model starts once for all crystals."""
 
 from __future__ import annotations
 
@@ -12,15 +12,15 @@ from grainbench.core.results import Failed, Failure, Result
 from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
 from grainbench.geometry.crystals import Crystal
 from grainbench.stages.bulk import BULK, crystal_of, within_symmetry
+from grainbench.tracks.crystal.counting_engine import CountingEngine, NoValue
 from grainbench.tracks.crystal.defects import LAYERS, SLIPS, fault_energies, vacancy_energy, vacancy_repeats
 from grainbench.tracks.crystal.elastic import UNSTABLE, broken_criterion, elastic_constants, fitted_modulus
-from grainbench.tracks.crystal.probe import NoValue, Probe
 from grainbench.tracks.crystal.quantities import LATTICES, SCORED_AS, measures_of
 
 
 @dataclass(frozen=True)
 class SmallCrystal:
-    """A parent crystal. Its cells are small, so that all share one job."""
+    """A parent crystal as a task's subject. The cells are small, so all crystals share one job."""
 
     parent: Parent
     part = "all"
@@ -36,7 +36,7 @@ class SmallCrystal:
 
 @dataclass(frozen=True, kw_only=True)
 class Measured(Result):
-    """A task fills its own measures. One that cannot has a `lack`, which is a code, and a `reason`."""
+    """The measures of one task. If they have no value, `lack` holds a code and `reason` a sentence."""
 
     e_fcc: float | None = None
     e_bcc: float | None = None
@@ -59,7 +59,7 @@ class Measured(Result):
 
     @property
     def instability(self) -> str | None:
-        """Of an `elastic` task."""
+        """For an `elastic` task, why the crystal is unstable, if it is."""
         return self.reason or broken_criterion(self.values)
 
 
@@ -67,14 +67,14 @@ CrystalTask = Task[SmallCrystal, Measured]
 
 
 class CrystalStage(Stage[SmallCrystal, Measured]):
-    """Like the bulk, it has tolerances of its own, and no setting of `method` changes it."""
+    """Measures a crystal. Like the bulk stage it has its own tolerances, and ignores `method`."""
 
     name = "crystal"
     version = 1
     result = Measured
 
     def tasks_of(self, parent: Parent) -> dict[str, CrystalTask]:
-        """By kind."""
+        """The crystal's tasks, by kind."""
         return {kind: self.task(SmallCrystal(parent), kind) for kind in measures_of(parent).values()}
 
     def needs(self, task: CrystalTask) -> Sequence[AnyTask]:
@@ -94,32 +94,32 @@ class CrystalStage(Stage[SmallCrystal, Measured]):
 
     def compute(self, task: CrystalTask, runner: TaskRunner) -> Measured | Failure:
         def measure() -> Measured | Failure:
-            probe = Probe(runner.engine)
+            engine = CountingEngine(runner.engine)
             try:
-                return probe.with_cost(Measured(**self._values(task, runner, probe)))  # type: ignore[arg-type]
+                return engine.with_cost(Measured(**self._values(task, runner, engine)))  # type: ignore[arg-type]
             except NoValue as lack:
-                return probe.with_cost(Measured(lack=lack.code, reason=str(lack)))
+                return engine.with_cost(Measured(lack=lack.code, reason=str(lack)))
             except Failed as failed:
-                return probe.with_cost(failed.failure)
+                return engine.with_cost(failed.failure)
 
         return runner.once(task, measure)
 
-    def _values(self, task: CrystalTask, runner: TaskRunner, probe: Probe) -> dict[str, float]:
+    def _values(self, task: CrystalTask, runner: TaskRunner, engine: CountingEngine) -> dict[str, float]:
         parent = task.subject.parent
         crystal, e0 = crystal_of(parent, runner), runner.need(BULK.task(parent)).e0
         if task.kind in LATTICES:
             other = Crystal.at_volume(parent.element, task.kind, crystal.volume_per_atom)
-            relaxed = probe.relax(other.atoms(), within_symmetry(other))
+            relaxed = engine.relax(other.atoms(), within_symmetry(other))
             return {f"e_{task.kind}": relaxed.energy / relaxed.n_atoms - e0}
         if task.kind == "elastic":
-            return elastic_constants(crystal, probe)
+            return elastic_constants(crystal, engine)
         if task.kind == "eos":
-            return {"bulk_modulus": fitted_modulus(crystal, probe)}
+            return {"bulk_modulus": fitted_modulus(crystal, engine)}
         if task.kind == "faults":
-            return fault_energies(crystal, e0, probe)
+            return fault_energies(crystal, e0, engine)
         if instability := runner.need(self.task(task.subject, "elastic")).instability:
             raise NoValue(UNSTABLE, f"a vacancy has no energy in an unstable crystal: {instability}")
-        return {"vacancy": vacancy_energy(crystal, e0, probe)}
+        return {"vacancy": vacancy_energy(crystal, e0, engine)}
 
 
 CRYSTAL = CrystalStage()

@@ -1,4 +1,4 @@
-"""What the separation track's cells say of the free surface, at no further cost."""
+"""Surface energies from the separation track's cleaved cells, at no further cost."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from grainbench.stages.cleave import CLEAVAGE, is_outlier, outlier_message
 from grainbench.tracks.crystal.quantities import surface_measure
 from grainbench.tracks.crystal.stage import Measured
 
-_FACES = {"uncleaved": 1, "cleaved": 2}  # for each boundary
+_FACES = {"uncleaved": 1, "cleaved": 2}  # interfaces in the cell, per boundary
 
 
 class Parts(NamedTuple):
@@ -24,7 +24,7 @@ class Parts(NamedTuple):
 
 
 def surface_of(boundary: Boundary) -> str | None:
-    """None for an asymmetric boundary, which cleaves into two surfaces and gives only their mean."""
+    """The cleaved surface's name. None for an asymmetric boundary, which gives a mean of two surfaces."""
     first, second = (
         surface_measure(plane, boundary.elemental) for plane in (boundary.gb_plane, boundary.join_plane)
     )
@@ -32,7 +32,7 @@ def surface_of(boundary: Boundary) -> str | None:
 
 
 def surfaces_of(cleaved: Iterable[Boundary]) -> dict[tuple[Parent, str], Boundary]:
-    """The boundary that stands for each surface: of those with a reference, the thickest."""
+    """The boundary chosen for each surface: the thickest, preferring those with a DFT value."""
     ranked = sorted(cleaved, key=lambda b: (dft_surface(b) is None, -(b.dft_n_atoms or 0) / b.area, b.gb_id))
     chosen: dict[tuple[Parent, str], Boundary] = {}
     for boundary in ranked:
@@ -48,7 +48,7 @@ def dft_surface(boundary: Boundary) -> float | None:
 
 
 def face_energy(boundary: Boundary, side: str, results: PotentialResults) -> float | Result | None:
-    """In J/m², of each surface of the cleaved cell, or each boundary of the uncleaved one; or why not."""
+    """The cleaved cell's surface energy or the uncleaved cell's γ, in J/m², or why there is none."""
     cell, bulk = results.outcome(CLEAVAGE.task(boundary, side)), results.result(BULK.task(boundary.parent))
     if cell is None or isinstance(cell, Failure | Excluded):
         return cell

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from grainbench.core.grid import Values
-    from grainbench.tracks.crystal.rows import Line
+    from grainbench.tracks.crystal.rows import CrystalMeasure
 
 
 class Settings(Section):
@@ -40,7 +40,7 @@ class Settings(Section):
 class CrystalTrack(Track):
     own_references: dict[str, dict[str, float]] = field(default_factory=dict)
     cleaved: tuple[str, ...] = ()  # the boundaries that another track cleaves
-    protocol: str = ""  # that of γ's headline, if γ is computed
+    protocol: str = ""  # the headline protocol of γ, if γ is computed
 
     name = "crystal"
     quantities = QUANTITIES
@@ -94,7 +94,7 @@ class CrystalTrack(Track):
     def rows(self, results: PotentialResults) -> pd.DataFrame:
         from grainbench.tracks.crystal.rows import crystal_rows
 
-        return crystal_rows(self._lines, results)
+        return crystal_rows(self._measures, results)
 
     def problems(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[Problem]:
         from grainbench.tracks.crystal.rows import crystal_problems
@@ -131,11 +131,11 @@ class CrystalTrack(Track):
         import pandas as pd
 
         labels = {
-            line.item: {
-                "name": f"{line.parent.element} {line.parent.prototype} {line.measure}",
-                "measure": line.measure,
+            entry.item: {
+                "name": f"{entry.parent.element} {entry.parent.prototype} {entry.measure}",
+                "measure": entry.measure,
             }
-            for line in self._lines
+            for entry in self._measures
         }
         return pd.DataFrame.from_dict(labels, "index")
 
@@ -150,15 +150,15 @@ class CrystalTrack(Track):
         return surfaces_of(boundary for boundary in self.scope.boundaries if boundary.gb_id in cleaved)
 
     @cached_property
-    def _lines(self) -> list[Line]:
-        from grainbench.tracks.crystal.rows import Line
+    def _measures(self) -> list[CrystalMeasure]:
+        from grainbench.tracks.crystal.rows import CrystalMeasure
 
-        lines = []
+        measures = []
         for parent, known in self.references.items():
             surfaces = {measure for of, measure in self._surfaces if of == parent}
             surfaces |= {measure for measure in known if measure.startswith(SURFACE)}
-            lines += [
-                Line(parent, measure, known.get(measure), self._surfaces.get((parent, measure)))
+            measures += [
+                CrystalMeasure(parent, measure, known.get(measure), self._surfaces.get((parent, measure)))
                 for measure in (*measures_of(parent), *sorted(surfaces))
             ]
-        return lines
+        return measures

@@ -1,4 +1,4 @@
-"""The warnings that a potential's γ gives cause for."""
+"""Warnings about a potential's γ, and about the cell and compound of a user's boundary."""
 
 from __future__ import annotations
 
@@ -35,7 +35,8 @@ def negative_warnings(gammas: Iterable[tuple[Boundary, float]]) -> Iterator[Mode
         yield ModelWarning(element, "negative_boundary", message)
 
 
-def spelling_warnings(rows: pd.DataFrame) -> Iterator[ModelWarning]:
+def description_warnings(rows: pd.DataFrame) -> Iterator[ModelWarning]:
+    """Warn if a boundary is both a tilt and a twist, and the start that `hybrid` skips ends lower."""
     gaps = rows["g_hybrid"] - rows["g_lower"]
     for _, apart in gaps[gaps > _SAME_GAMMA].groupby(rows["element"]):
         row = rows.loc[apart.idxmax()]

@@ -15,7 +15,7 @@ from grainbench.tracks.energy.search.stage import Search
 
 # Each protocol, and the ending of its columns.
 SUFFIX = {"zero": "zero", "shifted": "shift", "hybrid": "hybrid", "dft_start": "dft_start", "best": "best"}
-PROTOCOLS = tuple(SUFFIX)  # those that only relax, and can be shipped
+PROTOCOLS = tuple(SUFFIX)  # the protocols that only relax, and whose results can be shipped
 SUFFIX[SEARCH] = SEARCH
 
 
@@ -30,7 +30,7 @@ def starts_for(boundary: Boundary, protocols: Collection[str]) -> list[str]:
 
 
 def planned_starts(boundary: Boundary, protocols: Collection[str]) -> list[str]:
-    """`hybrid` goes by the type, so a boundary that is both a tilt and a twist gets the start of each."""
+    """The starts to compute. `hybrid` goes by type, so a boundary that is tilt and twist gets both starts."""
     both = ["zero", "shifted"] if boundary.also_described_as and "hybrid" in protocols else []
     return starts_for(boundary, [*protocols, *both])
 
@@ -38,7 +38,7 @@ def planned_starts(boundary: Boundary, protocols: Collection[str]) -> list[str]:
 def planned_tasks(
     boundary: Boundary, protocols: Collection[str], search: Search | None
 ) -> list[tuple[str, AnyTask]]:
-    """Each with its start."""
+    """A boundary's relaxations and search, each with the name of its start."""
     tasks: list[AnyTask] = [RELAX.task(boundary, start) for start in planned_starts(boundary, protocols)]
     return [(task.kind, task) for task in tasks + ([search.task(boundary)] if search else [])]
 
@@ -46,18 +46,18 @@ def planned_tasks(
 def lower_of_both(
     boundary: Boundary, outcomes: Mapping[str, Result | None], build_variant: str | None, method: Method
 ) -> float | None:
-    """For such a boundary, the lower γ of its two starts, once both have finished."""
+    """For a boundary that is both a tilt and a twist, the lower γ of its two starts, once both finish."""
     both = {start: outcomes.get(start) for start in ("zero", "shifted")}
     known = boundary.also_described_as and all(both.values())
     lower = both.get(lowest_that_counts(both, build_variant, method) or "") if known else None
     return lower.gamma if isinstance(lower, RelaxedBoundary) else None
 
 
-def standing(start: str, error: object, gamma: float, build_variant: object, method: Method) -> str:
-    """A relaxation's state in the long table. `error` is its class, or no text while it is pending."""
+def relaxation_state(start: str, error: object, gamma: float, build_variant: object, method: Method) -> str:
+    """A relaxation's state in the long table. `error` is its error class, and no string while pending."""
     if error != NONE:
         return error if isinstance(error, str) else PENDING
-    if build_variant == UNDERCONVERGED and start != "dft_start":  # that one keeps DFT's thickness
+    if build_variant == UNDERCONVERGED and start != "dft_start":  # dft_start keeps DFT's thickness
         return EXCLUDED
     low, high = method.gamma_window
     return SCORED if low <= gamma <= high else OUTLIER
@@ -70,7 +70,7 @@ def lowest_that_counts(
         start: outcome.gamma
         for start, outcome in outcomes.items()
         if isinstance(outcome, RelaxedBoundary)
-        and standing(start, NONE, outcome.gamma, build_variant, method) == SCORED
+        and relaxation_state(start, NONE, outcome.gamma, build_variant, method) == SCORED
     }
     return min(gammas, key=gammas.__getitem__, default=None)
 
@@ -82,7 +82,7 @@ def picked_start(
     build_variant: str | None,
     method: Method,
 ) -> str | None:
-    """The relaxation that a protocol reports: None until that is known, and `zero` if none is `best`."""
+    """The start that a protocol reports, or None until that is known. `best` falls back on `zero`."""
     if protocol == SEARCH:
         return _search_or_best(boundary, outcomes, build_variant, method)
     own = {start: outcomes.get(start) for start in starts_for(boundary, [protocol])}
@@ -94,7 +94,7 @@ def picked_start(
 def _search_or_best(
     boundary: Boundary, outcomes: Mapping[str, Result | None], build_variant: str | None, method: Method
 ) -> str | None:
-    """A search that failed, or was excluded, is not hidden behind `best`."""
+    """The lower of the search and `best`. A failed or excluded search is reported as such."""
     starts = {start: outcomes.get(start) for start in starts_for(boundary, ["best"])}
     found, best = outcomes.get(SEARCH), lowest_that_counts(starts, build_variant, method)
     if not (found and all(starts.values())):

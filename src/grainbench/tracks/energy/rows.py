@@ -26,9 +26,9 @@ from grainbench.tracks.energy.protocols import (
     lowest_that_counts,
     picked_start,
     planned_tasks,
-    standing,
+    relaxation_state,
 )
-from grainbench.tracks.energy.search.findings import SEARCH_COLUMNS, search_cells
+from grainbench.tracks.energy.search.findings import SEARCH_COLUMNS, search_columns
 from grainbench.tracks.energy.search.stage import EXCLUSIONS, Search
 
 MAX_EXCESS_VOLUME = 5.0  # Å
@@ -54,7 +54,7 @@ def boundary_rows(
     types |= {"also_described_as": str, "g_lower": float, "note": str, "source": str, "strain": float}
     types |= {"rich": str, "rich_low": str, "g_low": float, "rich_high": str, "g_high": float}
     types |= {"_subset": str, "_lacks_an_end": bool}
-    # Results shipped without `best` would have one on just the few boundaries that have no DFT start.
+    # Results shipped without `best` would otherwise show it for just the boundaries with no DFT start.
     if results.shipped and not has_best(results.shipped["protocols"]):
         picks = ["hybrid"]
     sources = source_keys(scope.boundaries)
@@ -100,15 +100,15 @@ def _row(
     if picked.get("best"):
         row["best_start"] = best
     if start := picked.get(SEARCH):
-        row |= search_cells(outcomes[SEARCH], start, outcomes.get(best or ""))
+        row |= search_columns(outcomes[SEARCH], start, outcomes.get(best or ""))
     for protocol, start in (dict(zip(starts, starts, strict=True)) | picked).items():
-        row |= _cells(SUFFIX[protocol], outcomes[start] if start else None)
-        row |= _range(boundary, outcomes[start]) if start and protocol == headline else {}
+        row |= _protocol_columns(SUFFIX[protocol], outcomes[start] if start else None)
+        row |= _range_columns(boundary, outcomes[start]) if start and protocol == headline else {}
     return row
 
 
-def _range(boundary: Boundary, outcome: Result | None) -> dict[str, object]:
-    """Off the crystal's composition, the ends at which γ is lowest and highest."""
+def _range_columns(boundary: Boundary, outcome: Result | None) -> dict[str, object]:
+    """For a non-stoichiometric cell, the lowest and highest γ over the range of chemical potentials."""
     if not (boundary.user_cell and isinstance(outcome, RelaxedBoundary) and outcome.gamma_ends):
         return {}
     names, end = boundary.user_cell.end_names, boundary.user_cell.end
@@ -117,7 +117,7 @@ def _range(boundary: Boundary, outcome: Result | None) -> dict[str, object]:
     return dict(columns) | {"rich": "middle" if end is None else names[end]}
 
 
-def _cells(suffix: str, outcome: Result | None) -> dict[str, object]:
+def _protocol_columns(suffix: str, outcome: Result | None) -> dict[str, object]:
     cells: dict[str, object] = {"error": outcome.error} if isinstance(outcome, Failure) else {}
     if isinstance(outcome, RelaxedBoundary):
         cells = {"g": outcome.gamma, "ev": outcome.excess_volume, "error": NONE, "algo": outcome.algo}
@@ -125,7 +125,7 @@ def _cells(suffix: str, outcome: Result | None) -> dict[str, object]:
 
 
 def boundary_values(rows: pd.DataFrame, protocols: Sequence[str], method: Method) -> pd.DataFrame:
-    """The `common` basis has no rows of its own: it is `paired`, narrowed by the other potentials'."""
+    """The long table's rows. The `common` basis has none: it is `paired`, narrowed across potentials."""
     own = {protocol: _states(rows, protocol, method) for protocol in ("zero", "shifted", *protocols)}
     labels = {"item": "gb_id", "element": "element", "subset": "_subset"}
     parts = []
@@ -161,14 +161,16 @@ def _states(rows: pd.DataFrame, protocol: str, method: Method) -> np.ndarray:
     errors, gammas, variants = (
         rows[name].tolist() for name in (f"error_{suffix}", f"g_{suffix}", "build_variant")
     )
-    states = np.array(list(map(partial(standing, method=method), starts, errors, gammas, variants)), np.str_)
+    states = np.array(
+        list(map(partial(relaxation_state, method=method), starts, errors, gammas, variants)), np.str_
+    )
     if protocol == "dft_start":
         return np.where((states == PENDING) & ~rows["has_dft_start"], EXCLUDED, states)
     return np.where(rows["search_exclusion"].notna(), EXCLUDED, states) if protocol == SEARCH else states
 
 
 def _paired(states: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """A result that counts is dropped with a start that does not, and takes its failure, or waits with it."""
+    """A result stays scored only if `other` is. Else it fails or waits as `other` does, or is excluded."""
     dropped = np.where(np.isin(other, [*FAILED, PENDING]), other, EXCLUDED)
     return np.where((states == SCORED) & (other != SCORED), dropped, states)
 
@@ -192,7 +194,7 @@ def boundary_problems(
                 yield Problem(item, protocol=start, error_class=found.error, message=found.message)
             elif (
                 isinstance(found, RelaxedBoundary)
-                and standing(start, NONE, found.gamma, None, scope.method) == OUTLIER
+                and relaxation_state(start, NONE, found.gamma, None, scope.method) == OUTLIER
             ):
                 message = f"γ = {found.gamma:.4g} J/m² is outside gamma_window, {low:g} to {high:g}"
                 yield Problem(item, protocol=start, exclusion="outside_window", message=message)

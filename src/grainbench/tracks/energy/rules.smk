@@ -1,4 +1,4 @@
-# Only a user's slab has any.
+# Only a user's slab has surfaces to relax.
 use rule relax_bulk as relax_surfaces with:
     input:
         lattices=files.needed("bulk"),

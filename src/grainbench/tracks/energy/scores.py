@@ -32,7 +32,7 @@ def score_boundaries(
     values: Values, boundaries: Sequence[Boundary], protocols: Sequence[str]
 ) -> pd.DataFrame:
     table = _by_potential(values, boundaries, protocols, range(len(values.potentials)))
-    return _typed(pd.DataFrame(table.to_dict("records") + _fleet(table), columns=COLUMNS))
+    return _typed(pd.DataFrame(table.to_dict("records") + _over_all_potentials(table), columns=COLUMNS))
 
 
 def score_shipped(
@@ -56,19 +56,19 @@ def score_shipped(
 
 
 def _by_potential(
-    values: Values, boundaries: Sequence[Boundary], protocols: Sequence[str], all_results: Sequence[int]
+    values: Values, boundaries: Sequence[Boundary], protocols: Sequence[str], numbers: Sequence[int]
 ) -> pd.DataFrame:
-    """Indexed by the results's number."""
+    """The scores of the potentials at these indices in `values`, which also index the table."""
     tables, sources = [], source_keys(boundaries)
     views = itertools.product(sources, protocols, families_of(boundaries), bases_for(protocols))
-    for source, protocol, family, basis in views if all_results else ():
+    for source, protocol, family, basis in views if numbers else ():
         keys = protocol, family, basis
         gamma, volume = (
-            score(values.grid(view_of(quantity, *keys, sources[source])).of_potentials(all_results), quantity)
+            score(values.grid(view_of(quantity, *keys, sources[source])).of_potentials(numbers), quantity)
             for quantity in (GAMMA, EXCESS_VOLUME)
         )
         table = gamma.rename(columns=_OF_GAMMA).join(volume[list(_OF_VOLUME)].rename(columns=_OF_VOLUME))
-        tables.append(table.set_axis(all_results).assign(**dict(zip(KEYS[1:], (*keys, source), strict=True))))
+        tables.append(table.set_axis(numbers).assign(**dict(zip(KEYS[1:], (*keys, source), strict=True))))
     table = (
         (pd.concat(tables) if tables else pd.DataFrame()).reindex(columns=COLUMNS).sort_index(kind="stable")
     )
@@ -82,8 +82,8 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype(dict.fromkeys([*COUNTS, "n_potentials", "n_wins"], "Int64"))
 
 
-def _fleet(scores: pd.DataFrame) -> list[dict[str, object]]:
-    """Protocols that tie for a potential's lowest MAE each get the win."""
+def _over_all_potentials(scores: pd.DataFrame) -> list[dict[str, object]]:
+    """A summary row per view. Protocols that tie for a potential's lowest MAE each get the win."""
     lowest = scores.groupby(["potential", "family", "basis", "source"])["mae_jm2"].transform("min")
     return [
         dict(zip(KEYS, (ALL, *keys), strict=True))

@@ -30,7 +30,11 @@ from grainbench.quantities.gamma import (
     view_of,
 )
 from grainbench.stages.build import BUILD
-from grainbench.tracks.energy.model_warnings import negative_warnings, spelling_warnings, user_cell_warnings
+from grainbench.tracks.energy.model_warnings import (
+    description_warnings,
+    negative_warnings,
+    user_cell_warnings,
+)
 from grainbench.tracks.energy.protocols import (
     PROTOCOLS,
     SUFFIX,
@@ -40,7 +44,7 @@ from grainbench.tracks.energy.protocols import (
 )
 from grainbench.tracks.energy.search.findings import search_warnings, searches_in, searches_in_words
 from grainbench.tracks.energy.search.settings import SearchSettings
-from grainbench.tracks.energy.search.stage import PLACES, Search, search_stage
+from grainbench.tracks.energy.search.stage import RANKS, Search, search_stage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,12 +101,12 @@ class EnergyTrack(Track):
     def warnings(self, results: PotentialResults, rows: pd.DataFrame) -> Iterator[ModelWarning]:
         gammas = rows.get(f"g_{SUFFIX[headline_protocol(self.protocols)]}", ()) if self.protocols else ()
         yield from negative_warnings(zip(self.scope.boundaries, gammas, strict=False))
-        yield from spelling_warnings(rows) if "hybrid" in self.protocols else ()
+        yield from description_warnings(rows) if "hybrid" in self.protocols else ()
         if search := self._search:
             for boundary, best in zip(self.scope.boundaries, rows["g_best"], strict=True):
                 yield from search_warnings(boundary, results.outcome(search.task(boundary)), best)
         yield from dict.fromkeys(
-            d for b in self.scope.boundaries for d in user_cell_warnings(b, results.outcome)
+            warning for b in self.scope.boundaries for warning in user_cell_warnings(b, results.outcome)
         )
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -170,7 +174,7 @@ class EnergyTrack(Track):
         diagnosis = diagnose_potentials(self.scope.boundaries, self.protocols, all_results, values)
         own = diagnosis["potential"].isin([results.label for results in all_results if not results.shipped])
         numbers = diagnosis["potential"].map({results.label: at for at, results in enumerate(all_results)})
-        searches = [self._searches(results) for results in all_results]
+        searches = [searches_in(self.rows(results)) if self.search else [] for results in all_results]
         return Findings(
             {
                 "baselines.csv": score_shipped(values, self.scope.boundaries, self.protocols, all_results),
@@ -203,12 +207,9 @@ class EnergyTrack(Track):
         picked = picked_start(export_item.boundary, protocol, outcomes, variant, self.scope.method)
         tasks = [(start, task) for start, task in export_item.tasks if start == picked]
         if self._search and picked and protocol == SEARCH:
-            places = PLACES[1:] if picked == SEARCH else PLACES
-            tasks += [(kind, self._search.task(export_item.boundary, kind)) for kind in places]
+            ranks = RANKS[1:] if picked == SEARCH else RANKS
+            tasks += [(kind, self._search.task(export_item.boundary, kind)) for kind in ranks]
         return tasks
-
-    def _searches(self, results: PotentialResults) -> list[Json]:
-        return searches_in(self.rows(results)) if self.search else []
 
     @property
     def _search(self) -> Search | None:

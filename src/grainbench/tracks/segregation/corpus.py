@@ -120,7 +120,7 @@ def _reference(numbers: pd.Series, of_frames: np.ndarray) -> float:
 
 
 class _Frames:
-    """A corpus's file. Frames that are one structure, at one host lattice, become one `HostFrame`."""
+    """A corpus's structure file. Frames with the same structure and host lattice share one `HostFrame`."""
 
     def __init__(self, path: Path, known: Sequence[Parent], max_atoms: int) -> None:
         frames = read_frames(path, max_atoms)

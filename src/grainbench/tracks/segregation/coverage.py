@@ -9,7 +9,7 @@ from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.tracks.segregation.sites import Host, Sites
 from grainbench.tracks.segregation.spectrum import Spectrum
 
-DILUTE = 0.1  # of a site; above this, solutes are often neighbours
+DILUTE = 0.1  # occupancy of a site; above this, solutes are often neighbours
 _A2_PER_NM2 = 100
 
 
@@ -23,15 +23,15 @@ class Coverage(NamedTuple):
     dilute: bool
 
 
-def lacks_coverage(host: Host, spectrum: Spectrum) -> str:
-    """The reason, or nothing."""
+def why_no_coverage(host: Host, spectrum: Spectrum) -> str:
+    """Why coverage cannot be computed, or an empty string if it can."""
     if len(host.boundary.parent.elements) > 1:
         return "in a compound, one concentration does not say how much solute is on each sublattice"
     return "every site collapses" if spectrum.strongest is None else ""
 
 
 def coverage(sites: Sites, spectrum: Spectrum, temperature: float, concentration: float) -> Coverage:
-    """After White and Coghlan, Metall. Trans. A 8 (1977) 1403. A site that collapses holds nothing."""
+    """Coverage after White and Coghlan, Metall. Trans. A 8 (1977) 1403. Collapsed sites stay empty."""
     from scipy.special import expit, logit
 
     density = np.where(spectrum.collapsed, 0, sites.multiplicities) / sites.area

@@ -10,7 +10,7 @@ Energy = TypeVar("Energy", float, np.ndarray)
 
 
 def segregation_energy(defect: Energy, pure: Energy, bulk_defect: Energy, bulk: Energy) -> Energy:
-    """Negative where the solute prefers the boundary."""
+    """The segregation energy, which is negative where the solute prefers the boundary."""
     return (defect - pure) - (bulk_defect - bulk)
 
 

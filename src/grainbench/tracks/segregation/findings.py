@@ -1,4 +1,4 @@
-"""What the predictions come to: `coverage.csv`, a sentence for each, and the report's charts."""
+"""The predictions as `coverage.csv`, as sentences, and as the report's charts."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Json
 from grainbench.core.tables import as_columns
 from grainbench.core.track import Findings
-from grainbench.tracks.segregation.coverage import Coverage, coverage, lacks_coverage
+from grainbench.tracks.segregation.coverage import Coverage, coverage, why_no_coverage
 from grainbench.tracks.segregation.placements import Placement
 from grainbench.tracks.segregation.rows import site_rows
 from grainbench.tracks.segregation.settings import SiteSettings
@@ -19,7 +19,7 @@ from grainbench.tracks.segregation.spectrum import SPECTRUM, Spectrum
 
 _TEMPERATURES = range(200, 1501, 100)  # K
 _MAX_DRAWN = 1000  # spectra in the page
-_SAID = 10  # in the terminal
+_MAX_PRINTED = 10  # sentences in the terminal
 _SEGREGATES = 2  # the least Boltzmann factor of the strongest site
 _NOTICEABLE = 0.001  # J/m²
 
@@ -38,7 +38,7 @@ def findings_of(
             sites, spectrum = results.result(SITES.task(solute.host)), results.result(SPECTRUM.task(solute))
             if not (sites and spectrum and spectrum.e_seg):
                 continue
-            has_coverage = not lacks_coverage(solute.host, spectrum)
+            has_coverage = not why_no_coverage(solute.host, spectrum)
             curve = [
                 coverage(sites, spectrum, t, settings.concentration) for t in temperatures if has_coverage
             ]
@@ -50,7 +50,8 @@ def findings_of(
     return Findings(
         {"coverage.csv": pd.DataFrame(rows, columns=["potential", "gb_id", "solute", *Coverage._fields])},
         {"spectra": drawn, "total": len(lines)},
-        lines[:_SAID] + [f"segregation.csv has {len(lines) - _SAID:,} more."] * (len(lines) > _SAID),
+        lines[:_MAX_PRINTED]
+        + [f"segregation.csv has {len(lines) - _MAX_PRINTED:,} more."] * (len(lines) > _MAX_PRINTED),
     )
 
 

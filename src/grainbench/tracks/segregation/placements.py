@@ -23,7 +23,7 @@ _MOVED, _LOCAL = 0.2, 2.0  # Å; and bonds from the solute, within which atoms m
 
 @dataclass(frozen=True)
 class Placement:
-    """With no atom, it stands for the host alone."""
+    """A solute on one atom's site of a host. With no atom, the host alone."""
 
     host: Host
     solute: str = ""
@@ -46,14 +46,14 @@ class Placement:
 
 @dataclass(frozen=True, kw_only=True)
 class Placed(Relaxed):
-    collapsed: bool  # into another structure
+    collapsed: bool  # the boundary changed into another structure
 
 
 PlacementTask = Task[Placement, Placed]
 
 
-class Place(Relaxing[Placement, Placed]):
-    """Its tasks are not planned, since a potential's sites are known only once its boundary has relaxed."""
+class PlacementStage(Relaxing[Placement, Placed]):
+    """Relaxes one placement. Its tasks are not planned: the sites depend on the relaxed boundary."""
 
     name = "placement"
     version = 1
@@ -64,7 +64,7 @@ class Place(Relaxing[Placement, Placed]):
         return [SITES.task(host), *[self.task(Placement(host), CLEAVED)] * is_on_surface]
 
     def identity(self, task: PlacementTask, method: Method) -> tuple[object, ...]:
-        # Without the settings that only choose among the atoms, so that a longer reach adds to a shorter.
+        # The settings that only choose sites are left out, so that a longer reach reuses a shorter one's.
         placement, host = task.subject, task.subject.host
         return self.name, task.kind, host.relaxed.key(method), host.spacing, placement.solute, placement.atom
 
@@ -96,11 +96,11 @@ class Place(Relaxing[Placement, Placed]):
         return cleaved(atoms) if task.subject.atom is None else atoms
 
 
-PLACE = Place()
+PLACE = PlacementStage()
 
 
 def _has_collapsed(before: Atoms, after: Atoms, atom: int, is_joined: bool) -> bool:
-    """A boundary that slides off a saddle, or migrates to the solute, does so over its whole area."""
+    """Whether the whole boundary changed, by sliding off a saddle or migrating to the solute."""
     from grainbench.geometry.periodic import PeriodicAtoms  # loads SciPy
 
     own = np.arange(len(before))

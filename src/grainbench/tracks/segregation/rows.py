@@ -54,7 +54,7 @@ def _of_corpus(entry: Entry, frames: Mapping[str, HostFrame], results: Potential
         "host": frames[entry.frames[0]].host.element,
         "_item": entry.item,
         "_subset": entry.subset,
-        **_standing(outcomes[0] if is_done else failure),
+        **_state_columns(outcomes[0] if is_done else failure),
     }
 
 
@@ -82,25 +82,23 @@ def _predicted(solute: Placement, results: PotentialResults) -> list[dict[str, o
         "host": boundary.element,
         "interface": "boundary",
     }
-    labels = shared | {"_item": solute.item, "_subset": PREDICTED} | _standing(outcome)
+    labels = shared | {"_item": solute.item, "_subset": PREDICTED} | _state_columns(outcome)
     sites = results.result(SITES.task(solute.host))
     found = site_rows(sites, outcome) if sites and isinstance(outcome, Spectrum) else []
     return [labels | row | {"site": str(row["site"])} for row in found] or [labels]
 
 
-def _standing(outcome: Result | None) -> dict[str, object]:
-    why = (
-        outcome.message
-        if isinstance(outcome, Failure)
-        else outcome.exclusion
-        if isinstance(outcome, Excluded)
-        else ""
-    )
-    return {"state": "done" if state_of(outcome) == SCORED else state_of(outcome), "_message": why}
+def _state_columns(outcome: Result | None) -> dict[str, object]:
+    state, why = state_of(outcome), ""
+    if isinstance(outcome, Failure):
+        why = outcome.message
+    elif isinstance(outcome, Excluded):
+        why = outcome.exclusion
+    return {"state": "done" if state == SCORED else state, "_message": why}
 
 
 def segregation_values(rows: pd.DataFrame) -> pd.DataFrame:
-    """A prediction is one item, its strongest site, since each potential has sites of its own."""
+    """The long table's rows. A prediction gives only its strongest site, as sites differ by potential."""
     items = rows.sort_values(["collapsed", "e_seg_ev"], kind="stable").drop_duplicates("_item").sort_index()
     names = {
         "_item": "item",
@@ -109,7 +107,7 @@ def segregation_values(rows: pd.DataFrame) -> pd.DataFrame:
         "e_seg_ev": "value",
         "dft_e_seg_ev": "reference",
     }
-    # One solute's sites at one interface err together.
+    # The errors of one solute's sites at one interface are correlated, so they form one sample.
     sample = items["_subset"] + " " + items["gb_id"] + " " + items["solute"]
     state = np.where(items["state"] == "done", SCORED, items["state"])
     return items[list(names)].rename(columns=names).assign(quantity=E_SEG.key, sample=sample, state=state)

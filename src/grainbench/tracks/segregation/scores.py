@@ -47,14 +47,14 @@ def _scores(potential: str, rows: pd.DataFrame, values: Values) -> Iterator[dict
 
 
 def _over_solutes(sites: pd.DataFrame) -> dict[str, float]:
-    """Each solute by its strongest site, which need not be the same site for the potential as for DFT."""
+    """Rank and sign agreement over solutes, each at its strongest site, which may differ from DFT's."""
     strongest = sites.groupby(["gb_id", "solute"], as_index=False)[_PAIR].min()
     right = (strongest["e_seg_ev"] < 0) == (strongest["dft_e_seg_ev"] < 0)
     return {"solute_spearman": _mean_spearman(strongest, ["gb_id"]), "sign_share": right.mean()}
 
 
 def _mean_spearman(rows: pd.DataFrame, within: list[str]) -> float:
-    """Weighted by rows. A group with nothing to rank is left out."""
+    """Spearman's ρ, averaged over groups by their rows. A group with nothing to rank is left out."""
     groups = [group[_PAIR] for _, group in rows.groupby(within) if group[_PAIR].nunique().min() > 1]
     rhos = [group.corr("spearman").iloc[0, 1] for group in groups]
     return float(np.average(rhos, weights=[*map(len, groups)])) if groups else np.nan

@@ -53,12 +53,12 @@ class Host:
         return RELAX.task(self.boundary, hybrid_start(self.boundary))
 
     def approximate_atoms(self, method: Method) -> int:
-        """Of the repeated cell, as if the smallest were square."""
+        """The number of atoms in the repeated cell, as if the smallest cell were square."""
         copies = ceil(self.spacing / sqrt(self.boundary.area)) ** 2
         return copies * approximate_atoms(self.boundary, method.grain_thickness)
 
     def approximate_sites(self) -> float:
-        """Before symmetry."""
+        """The number of sites within reach, before symmetry reduces it."""
         crystal = starting_cell(self.boundary.parent)
         return 2 * self.reach * self.boundary.area * len(crystal) / crystal.get_volume()
 
@@ -75,19 +75,20 @@ def host_of(boundary: Boundary, settings: SiteSettings, method: Method) -> Host:
 
 @dataclass(frozen=True, kw_only=True)
 class Sites(Static):
-    """Its structure is the repeated cell, with the array `grain`. The first lists have an entry per site."""
+    """A boundary's sites. `structure` is the repeated cell, with the array `grain`."""
 
+    # These lists have an entry per site.
     atoms: list[int]
-    # Like atoms differ once the cell is cleaved. For each of the site's, the one that then stands for it.
+    # Cleaving makes equivalent atoms differ. For each atom of the site, its representative after that.
     cleaved_atoms: list[list[int]]
-    crystal_atoms: list[int]  # of the same element, as far as can be from any boundary or surface
+    crystal_atoms: list[int]  # an atom of the same element, farthest from any boundary or surface
     replaced: list[str]
     multiplicities: list[int]  # in the smallest cell
     distances: list[float]
     area: float  # of the smallest cell
     crystal_distance: float
     has_whole_layers: bool
-    # The smallest cell's atoms near the boundary, for drawing: where, and at which site, or -1.
+    # For drawing, the smallest cell's atoms near the boundary: their coordinates, and their site or -1.
     normal: list[float]
     across: list[float]
     site_of: list[int]
@@ -123,7 +124,7 @@ class FindSites(Stage[Host, Sites]):
             return sites_of(asked, decode(relaxed.structure), relaxed.energy, started_at)
 
         def is_of_that_cell(sites: Sites) -> bool:
-            """The optimiser is in no key, and another may have ended elsewhere."""
+            """Whether stored sites match this relaxation. The optimiser is in no key, so may differ."""
             return isclose(sites.energy / len(decode(sites.structure)), relaxed.energy / relaxed.n_atoms)
 
         try:
@@ -135,7 +136,7 @@ class FindSites(Stage[Host, Sites]):
 SITES = FindSites()
 
 
-def shallow_warnings(host: Host, sites: Sites | None) -> Iterator[ModelWarning]:
+def thin_grain_warnings(host: Host, sites: Sites | None) -> Iterator[ModelWarning]:
     if sites and sites.crystal_distance < _DEEP_ENOUGH:
         yield ModelWarning(
             host.boundary.element,
@@ -146,7 +147,7 @@ def shallow_warnings(host: Host, sites: Sites | None) -> Iterator[ModelWarning]:
 
 
 def sites_of(host: Host, relaxed: Atoms, energy: float, started_at: float) -> Sites:
-    """Those of the boundary that is nearest to the fractional height `started_at`."""
+    """The sites of the boundary that is nearest to the fractional height `started_at`."""
     # These load SciPy.
     from grainbench.geometry.grains import find_grains
     from grainbench.geometry.regions import Survey
@@ -168,7 +169,8 @@ def sites_of(host: Host, relaxed: Atoms, energy: float, started_at: float) -> Si
 
     near = of_crystal & (np.abs(above) <= np.minimum(host.reach, to_others) + _SAME_SITE)
     members = [np.flatnonzero(near & (classes == one)) for one in np.unique(classes[near])]
-    chosen = sorted(((int(own[0]), own) for own in members), key=lambda site: _order(above, site[0]))
+    chosen = [(int(own[0]), own) for own in members]
+    chosen.sort(key=lambda site: (round(abs(above[site[0]]), 2), site[0]))
     depth = np.minimum(np.abs(above), to_others).round(2)
     deepest = [int((depth * (smallest.numbers == smallest.numbers[atom])).argmax()) for atom, _ in chosen]
     site_of = np.full(len(smallest), -1)
@@ -197,10 +199,6 @@ def sites_of(host: Host, relaxed: Atoms, energy: float, started_at: float) -> Si
     )
 
 
-def _order(above: np.ndarray, atom: int) -> tuple[float, int]:
-    return round(abs(above[atom]), 2), atom
-
-
 def cleaved(atoms: Atoms) -> Atoms:
     return opened(atoms, Bicrystal(atoms, 0).planes)
 
@@ -215,7 +213,7 @@ def repeats_for(atoms: Atoms, spacing: float) -> tuple[int, int, int]:
 
 
 def _classes(cell: Atoms, count: int) -> np.ndarray:
-    """For each of the first atoms, a label that those share which the repeated cell's symmetry exchanges."""
+    """For each of the first `count` atoms, a label that symmetry-equivalent atoms share."""
     import spglib
 
     described = (cell.cell.array.tolist(), cell.get_scaled_positions().tolist(), cell.numbers.tolist())

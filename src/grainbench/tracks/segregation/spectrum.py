@@ -20,7 +20,7 @@ _SHARE_DISTINCT = 0.4
 
 @dataclass(frozen=True, kw_only=True)
 class Spectrum(Result):
-    """An entry per site. There are no potencies where the boundary does not cleave into whole layers."""
+    """A solute's energies, one per site. Potencies need a boundary that cleaves into whole layers."""
 
     e_seg: list[float]
     collapsed: list[bool]
@@ -29,7 +29,7 @@ class Spectrum(Result):
 
     @property
     def strongest(self) -> int | None:
-        """Of the sites that do not collapse."""
+        """The site that binds the solute most strongly, among those that do not collapse."""
         sound = (site for site, collapsed in enumerate(self.collapsed) if not collapsed)
         return min(sound, key=self.e_seg.__getitem__, default=None)
 
@@ -37,7 +37,7 @@ class Spectrum(Result):
 SpectrumTask = Task[Placement, Spectrum]
 
 
-class Gather(Stage[Placement, Spectrum]):
+class SpectrumStage(Stage[Placement, Spectrum]):
     name = "spectrum"
     version = 1
     result = Spectrum
@@ -55,7 +55,7 @@ class Gather(Stage[Placement, Spectrum]):
     def cost(self, task: SpectrumTask, method: Method) -> Cost:
         host, one = task.subject.host, PLACE.cost(PLACE.task(task.subject, WHOLE), method)
         sites = host.approximate_sites() * (_SHARE_DISTINCT if host.symmetry else 1)
-        # Cleaving parts most sites in two.
+        # Cleaving splits most sites into two.
         return Cost(one.atoms, (3 * sites + 2) * one.steps)
 
     def exact_cost(self, task: SpectrumTask, method: Method) -> Cost:
@@ -78,7 +78,7 @@ class Gather(Stage[Placement, Spectrum]):
                 if isinstance(outcome, Failure):
                     return Failure(error=outcome.error, message=f"{side}, {one.item}: {outcome.message}")
                 placed[one.subject.atom] = runner.need(one)
-            # The crystal's term is from the same cell, so the two energies without a solute are one.
+            # The crystal's term comes from the same cell, so the two energies without a solute cancel.
             own = list(zip(_atoms_by_site(sites, side), sites.crystal_atoms, strict=True))
             energies[side] = [
                 fmean(segregation_energy(placed[at].energy, 0, placed[deep].energy, 0) for at in atoms)
@@ -94,7 +94,7 @@ class Gather(Stage[Placement, Spectrum]):
         return replace(spectrum, potency=potency, collapsed_on_surface=collapsed[CLEAVED])
 
 
-SPECTRUM = Gather()
+SPECTRUM = SpectrumStage()
 
 
 def sides_of(sites: Sites) -> tuple[str, ...]:
@@ -106,6 +106,6 @@ def _atoms_by_site(sites: Sites, side: str) -> list[list[int]]:
 
 
 def placements(solute: Placement, sites: Sites, side: str) -> Iterator[PlacementTask]:
-    """In the crystal, and then at each site."""
+    """The tasks that put the solute in the crystal, and then at each site."""
     for atom in dict.fromkeys(chain(sites.crystal_atoms, *_atoms_by_site(sites, side))):
         yield PLACE.task(replace(solute, atom=atom), side)

@@ -21,7 +21,7 @@ from grainbench.stages.frames import FRAME, HostFrame
 from grainbench.tracks.segregation.entries import ROLES, Entry
 from grainbench.tracks.segregation.placements import CLEAVED, PLACE, Placement
 from grainbench.tracks.segregation.settings import Settings, SiteSettings
-from grainbench.tracks.segregation.sites import SITES, Host, host_of, shallow_warnings
+from grainbench.tracks.segregation.sites import SITES, Host, host_of, thin_grain_warnings
 from grainbench.tracks.segregation.spectrum import SPECTRUM, placements, sides_of
 from grainbench.tracks.segregation.views import E_SEG, PREDICTED, view_of
 
@@ -69,13 +69,9 @@ class SegregationTrack(Track):
 
             if (name := corpus.name or corpus.table.stem) in {entry.corpus for entry in entries}:
                 raise InputError(f"segregation_corpora: two are called {name}; give one a `name`")
-            files = (
-                existing_file(directory, path, "segregation_corpora")
-                for path in (corpus.table, corpus.structures)
-            )
-            own, used = read_corpus(
-                name, next(files), next(files), parents_of(reference), scope.method.max_atoms
-            )
+            table = existing_file(directory, corpus.table, "segregation_corpora")
+            structures = existing_file(directory, corpus.structures, "segregation_corpora")
+            own, used = read_corpus(name, table, structures, parents_of(reference), scope.method.max_atoms)
             entries, frames = entries + own, frames | used
         return cls(scope, tuple(dict.fromkeys(config.solutes)), config.segregation, tuple(entries), frames)
 
@@ -95,7 +91,7 @@ class SegregationTrack(Track):
 
     def warnings(self, results: PotentialResults, rows: pd.DataFrame) -> Iterator[ModelWarning]:
         for host in self._hosts:
-            yield from shallow_warnings(host, results.result(SITES.task(host)))
+            yield from thin_grain_warnings(host, results.result(SITES.task(host)))
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         from grainbench.tracks.segregation.rows import segregation_values
@@ -111,18 +107,13 @@ class SegregationTrack(Track):
         return [*map(view_of, [*self._subsets, *[PREDICTED] * bool(self._solutes)])]
 
     def headlines(self) -> Sequence[View]:
-        """A surface's errors are several times a boundary's, and would drown them."""
+        """The boundaries' views. A surface's errors are several times larger, and would dominate."""
         of_boundaries = dict.fromkeys(entry.subset for entry in self.entries if entry.interface == "boundary")
         return [*map(view_of, of_boundaries)] or self.views()[:1]
 
     def boards(self) -> Sequence[Board]:
-        return [
-            Board(
-                "Segregation energy (eV) against DFT",
-                {name: view_of(name) for name in self._subsets},
-                "source",
-            )
-        ]
+        views = {name: view_of(name) for name in self._subsets}
+        return [Board("Segregation energy (eV) against DFT", views, "source")]
 
     def shown_settings(self) -> Json:
         corpora = list(dict.fromkeys(entry.corpus for entry in self.entries))
@@ -137,14 +128,8 @@ class SegregationTrack(Track):
             for e in self.entries
         }
         for one in self._solutes:
-            gb_id = one.host.item
-            labels[one.item] = (
-                f"{one.solute} at {one.host.boundary.name}",
-                "strongest site",
-                gb_id,
-                one.solute,
-                gb_id,
-            )
+            gb_id, name = one.host.item, f"{one.solute} at {one.host.boundary.name}"
+            labels[one.item] = (name, "strongest site", gb_id, one.solute, gb_id)
         return pd.DataFrame.from_dict(
             labels, "index", columns=["name", "detail", "gb_id", "solute", "interface"]
         )

@@ -4,7 +4,7 @@ import { BAND, INK, SIDES, canvas, data, directionOfView, drawnFigure, grouped, 
   plain, plottedFigure, pointsOf, proseColumn, reaching, records, sideBySide, signed, smallest, svg, table, textColumn, textLines, viewOf }
   from "grainbench";
 
-// Apart in lightness and in shape, so that they need no colour vision.
+// The series differ in lightness and in shape, so that they can be told apart without colour vision.
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#1b2430", "#e69f00"];
 const SHAPES = ["circle", "diamond", "square", "triangle-up", "cross", "star"];
 const PREDICTION = "These are the potential's own predictions: no DFT value stands behind them.";
@@ -70,14 +70,14 @@ export function why() {
   ];
 }
 
-/** Blue binds, red repels, and white is the crystal's. */
+/** A site's colour: blue binds, red repels, and white is the same as the crystal. */
 function colourOf(energy, limit) {
   const share = Math.abs(energy) / limit, full = energy < 0 ? [8, 81, 156] : [179, 48, 0];
   return `rgb(${full.map((part) => Math.round(255 + (part - 255) * share))})`;
 }
 
 function sitesFigure(id, /** @type {Spectrum} */ { gb_id, solute, sites, cell }) {
-  // A's and B's stand side by side, so they have one colour scale.
+  // The figures of potentials A and B stand side by side, so they share one colour scale.
   const alike = inFocus().flatMap(spectraOf).filter((other) => other.gb_id === gb_id && other.solute === solute);
   const limit = largest(alike.flatMap((other) => other.sites.e_seg_ev.map(Math.abs)).concat(LEAST_RANGE)), scale = 22, left = smallest(cell.normal);
   const repeats = Math.ceil(9 / cell.period), height = repeats * cell.period * scale + 24;

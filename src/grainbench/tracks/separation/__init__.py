@@ -1,1 +1,1 @@
-"""Work of separation."""
+"""The separation track: the work to cleave a boundary into two surfaces."""

@@ -23,7 +23,7 @@ _SPLITS = (60, 10_000)
 
 
 class CorpusEntry(Section):
-    """The built-in corpus has neither file."""
+    """One entry of the config's `corpora`. The built-in corpus has neither file."""
 
     table: HomePath | None
     structures: HomePath | None
@@ -57,7 +57,7 @@ def open_corpus(entry: CorpusEntry, directory: Path, max_atoms: int) -> Corpus:
 
 
 def corpus_bundles(corpora: Sequence[Corpus], method: Method) -> Iterator[Bundle]:
-    """Groups follow the structures' hashes, so a corpus that grows keeps its other shards."""
+    """The corpora's tasks, grouped by structure hash so that a growing corpus keeps its other shards."""
     size = sum(sum(part.tasks.values()) for corpus in corpora for part in corpus.parts.values())
     digits = sum(size > split for split in _SPLITS)
     for corpus in corpora:

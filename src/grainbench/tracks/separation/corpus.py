@@ -23,12 +23,12 @@ PAIR_TYPES: dict[str, type] = {
     **dict.fromkeys(("n_planes", "dft_wsep_jm2", "dft_wsep_rigid_jm2"), float),
     "n_atoms": int,
 }
-_NO_ATOMS = Atoms()  # while a corpus is paired, its structures are only named
+_NO_ATOMS = Atoms()  # pairing needs only the structures' names
 
 
 @dataclass(frozen=True)
 class Structure:
-    """A cell from a corpus. With `planes`, it stands for the rigid cleave of its relaxed form."""
+    """A cell from a corpus. With `planes`, the relaxed cell cleaved rigidly at those planes."""
 
     atoms_hash: str
     relax_normal: bool
@@ -54,7 +54,7 @@ class Part:
     """The structures whose hash starts with the same two digits."""
 
     digest: str
-    # "Zr I" -> how many tasks have just those elements, and their atoms in all
+    # By elements, such as "Zr I": the number of tasks, and their total number of atoms.
     tasks: dict[str, int]
     atoms: dict[str, int]
     largest: int

@@ -13,7 +13,7 @@ from grainbench.tracks.separation.corpus import PAIR_TYPES, Corpus
 
 
 def listed_pairs(boundaries: Sequence[Boundary], corpora: Sequence[Corpus], method: Method) -> pd.DataFrame:
-    """With each pair's `item` in the long table, and its `gb_id` unless it is a corpus's."""
+    """A row per pair, with its `item` in the long table, and its `gb_id` unless it is from a corpus."""
     is_alone = len({boundary.source for boundary in boundaries}) == 1
     tables = [pd.DataFrame([_pair(b, is_alone, method) for b in boundaries], columns=[*PAIR_TYPES, "gb_id"])]
     tables += [corpus.pairs() for corpus in corpora]

@@ -11,21 +11,13 @@ from grainbench.core.values import ALL, View
 from grainbench.stats.scores import score
 from grainbench.tracks.separation.corpus import BUCKET
 
-COUNTS = [
-    "n_pairs",
-    "n_attempted",
-    "n_unsupported",
-    "n_pending",
-    "n_best_from_bfgs",
-    "n_best_from_fire",
-    "n_rigid",
-]
 ROLLUP_COLUMNS = [
     *("potential", *BUCKET, "n_pairs", "n_attempted", "n_unsupported", "n_pending"),
     *("wsep_rmse_jm2", "wsep_mae_jm2", "wsep_spearman", "n_best_from_bfgs", "n_best_from_fire"),
     *("wsep_rmse_pooled_jm2", "wsep_spearman_pooled", "n_rigid", "wsep_rigid_rmse_jm2", "wsep_rigid_mae_jm2"),
     *("wsep_rmse_low_jm2", "wsep_rmse_high_jm2"),
 ]
+COUNTS = [column for column in ROLLUP_COLUMNS if column.startswith("n_")]
 _FROM_LONG_TABLE = {
     "error": "wsep_rmse_jm2",
     "error_low": "wsep_rmse_low_jm2",
@@ -37,7 +29,7 @@ _FROM_LONG_TABLE |= {"rmse": "wsep_rmse_pooled_jm2", "spearman": "wsep_spearman_
 def score_pairs(
     rows: Iterable[tuple[str, pd.DataFrame]], values: Values, views: Sequence[View]
 ) -> pd.DataFrame:
-    """`views` are one per partition, and one of them all."""
+    """The table's rows for every potential. `views` has one view per partition, and one over them all."""
     scores = {view.keys["partition"]: score(values.grid(view), view.quantity) for view in views}
     tables = []
     for potential, joined in rows:
@@ -51,22 +43,17 @@ def score_pairs(
 def _roll_up(joined: pd.DataFrame, headlines: pd.DataFrame) -> pd.DataFrame:
     error = joined["wsep_jm2"] - joined["dft_wsep_jm2"]
     rigid_error = joined["wsep_rigid_jm2"] - joined["dft_wsep_rigid_jm2"]
-    scored, unsupported, pending = (
-        error.notna(),
-        joined["error"] == UNSUPPORTED_ELEMENT,
-        joined["error"].isna(),
-    )
+    scored, pending = error.notna(), joined["error"].isna()
+    unsupported = joined["error"] == UNSUPPORTED_ELEMENT
     fire = (joined["algo_used_cleaved"] == "fire") | (joined["algo_used_uncleaved"] == "fire")
-    counts = [
-        scored,
-        ~unsupported & ~pending,
-        unsupported,
-        pending,
-        scored & ~fire,
-        scored & fire,
-        rigid_error.notna(),
-    ]
-    pairs = pd.DataFrame(dict(zip(COUNTS, counts, strict=True))).assign(
+    pairs = pd.DataFrame().assign(
+        n_pairs=scored,
+        n_attempted=~unsupported & ~pending,
+        n_unsupported=unsupported,
+        n_pending=pending,
+        n_best_from_bfgs=scored & ~fire,
+        n_best_from_fire=scored & fire,
+        n_rigid=rigid_error.notna(),
         absolute=error.abs(),
         squared=error**2,
         rigid_absolute=rigid_error.abs(),

@@ -31,7 +31,7 @@ def pair_rows(pairs: pd.DataFrame, results: PotentialResults) -> pd.DataFrame:
 
 
 def join_pairs(pairs: pd.DataFrame, results: pd.DataFrame, potential: Potential) -> pd.DataFrame:
-    """`results` has a row per finished `item`.
+    """Join each pair to the results of its cells. `results` has a row per finished `item`.
 
     A pair that gives no W_sep has an `error` class or an `exclusion`, and a `_message`. One that is
     not finished has neither. `_rigid_problem` says why a pair with a W_sep has no rigid one.
@@ -157,7 +157,7 @@ def pair_problems(rows: pd.DataFrame, unpaired: pd.DataFrame, potential: Potenti
 def energy_limit_warnings(
     pairs: pd.DataFrame, parents: Iterable[AnyCrystal], results: PotentialResults
 ) -> Iterator[ModelWarning]:
-    """An energy zero far from nought makes honest energies look like outliers."""
+    """Warn if the potential's energy zero is so large that valid energies would count as outliers."""
     largest, limit = pairs.groupby("main_element")["n_atoms"].max(), results.potential.energy_limit_ev
     sizes = {
         parent.element: abs(bulk.e0) * largest.get(parent.element, 0)

@@ -1,4 +1,4 @@
-"""ΔW_sep: what a solute does to a pair. Absolute W_sep hides it under the host's own error."""
+"""ΔW_sep, the change that a solute makes. In W_sep itself, the host's own error hides that change."""
 
 import pandas as pd
 
@@ -9,7 +9,7 @@ _PLANE = ["host", "gb", "cleave_idx", "n_planes"]
 def pure_partners(pairs: pd.DataFrame) -> pd.Series:
     """For each pair with a solute, the item of the one pure pair of its boundary and plane; else empty.
 
-    That of its own partition comes first. A corpus that leaves several to choose from gives none.
+    A pure pair of the same partition is preferred. If several remain to choose from, none is taken.
     """
     corpus = pairs[pairs["gb_id"].isna()]
     is_pure = corpus["solute"].str.lower().isin(_NO_SOLUTE) | (corpus["solute"] == corpus["host"])

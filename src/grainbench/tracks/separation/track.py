@@ -74,7 +74,7 @@ class SeparationTrack(Track):
 
     @cached_property
     def listed(self) -> pd.DataFrame:
-        """A row per cleaved cell, those with an `exclusion` too."""
+        """A row per cleaved cell, including those with an `exclusion`."""
         from grainbench.tracks.separation.pairs import listed_pairs
 
         return listed_pairs(self._boundaries, self.corpora, self.scope.method)
@@ -159,6 +159,6 @@ class SeparationTrack(Track):
 
     @cached_property
     def _partitions(self) -> dict[Quantity, list[str]]:
-        """Of each quantity that any pair has."""
+        """The partitions of each quantity that at least one pair has."""
         having = {WSEP: self.pairs, DELTA_WSEP: self.pairs[self.pairs["pure"] != ""]}
         return {quantity: sorted(own["partition"].unique()) for quantity, own in having.items() if len(own)}

@@ -1,4 +1,4 @@
-"""What is said of a finished search: its columns, its warnings, and its rows in the report."""
+"""A finished search's columns, warnings and rows in the report."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ SEARCH_COLUMNS: dict[str, object] = {
     "search_check_dft": "boolean",
     "search_exclusion": str,
 }
-_FAR_BELOW = 0.05  # of `best`; the gap must also pass what DFT can resolve
+_FAR_BELOW = 0.05  # as a fraction of `best`; the gap must also exceed DFT's uncertainty
 _LEVEL = 0.005  # J/m²
 _LEAST_TRIALS = 200  # with fewer, a flat curve shows nothing
 
@@ -38,14 +38,14 @@ def is_far_below(gamma: float, best: float) -> bool:
 
 
 def has_levelled(found: Searched) -> bool:
-    """Whether the second half of its calls gained next to nothing."""
+    """Whether the second half of the search's calls barely lowered γ."""
     records = zip(found.record_calls, found.record_gammas, strict=True)
     halfway = min((gamma for calls, gamma in records if calls <= found.calls / 2), default=float("inf"))
     return found.trials >= _LEAST_TRIALS and halfway - found.gamma < _LEVEL
 
 
-def search_cells(found: Result | None, start: str, best: Result | None) -> dict[str, object]:
-    """`start` is what `g_search` is taken from."""
+def search_columns(found: Result | None, start: str, best: Result | None) -> dict[str, object]:
+    """The search's columns of `boundaries.csv`. `start` names the result that `g_search` reports."""
     if not isinstance(found, Searched):
         return {"search_exclusion": found.exclusion} if isinstance(found, Excluded) else {}
     rival = best.gamma if isinstance(best, RelaxedBoundary) else float("nan")
@@ -84,7 +84,7 @@ def search_warnings(boundary: Boundary, found: Result | None, best: float) -> It
 
 
 def searches_in(rows: pd.DataFrame) -> list[Json]:
-    """For the report, each boundary that has a result."""
+    """The report's row for each boundary whose search has a result."""
     rows = rows[rows["g_search_own"].notna()]
     # A start that lies under `best` is one that does not count.
     shifts = rows[["g_zero", "g_shift"]].where(lambda both: both.ge(rows["g_best"], axis=0)).min(axis=1)
@@ -96,7 +96,7 @@ def searches_in(rows: pd.DataFrame) -> list[Json]:
 
 
 def searches_in_words(label: str, searches: Sequence[Json]) -> Iterator[str]:
-    """For the terminal."""
+    """The terminal's sentence on how often the search beat the rigid shifts."""
     if compared := [row for row in searches if row["gain"] is not None]:
         gains = [row["gain"] for row in compared if row["beat_shifts"]]
         size = f", by up to {max(gains):.3f} J/m²" if gains else ""

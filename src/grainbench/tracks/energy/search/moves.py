@@ -1,4 +1,4 @@
-"""The ways in which the search makes a trial: afresh, as GRIP does, or by varying a low structure."""
+"""The moves that make the search's trials: a fresh start, as in GRIP, or a change to a low structure."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from grainbench.geometry.periodic import PeriodicAtoms
 _CORE = 1.3  # on each side of the boundary
 _CLOSEST = 0.72  # no start has a closer pair, so a collapse is the model's own
 _OVERLAP = 0.45
-_SHAKES = (0.05, 0.25)
-_SPOT = (1.0, 2.0)
+_SHAKES = (0.05, 0.25)  # range of the random displacements' standard deviation
+_STIR_RADII = (1.0, 2.0)
 
 _PROBES_PER_ATOM = 25
-_PARTINGS = 30
-_SPREAD_OF_SIZES = 0.6  # in their logarithm
+_MAX_PUSHES = 30
+_SPREAD_OF_SIZES = 0.6  # in the logarithm of a cell's size
 _ANNEAL_STEPS = (100, 300)
-_WARMTH = (0.85, 1.4)
+_TEMPERATURES = (0.85, 1.4)
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Start:
     half: Half
     move: str
     anneal_steps: int = 0
-    warmth: float = 0.0  # 1 is about where a crystal melts
+    temperature: float = 0.0  # in units of the melting temperature, roughly
 
 
 class Mover:
@@ -39,7 +39,7 @@ class Mover:
         self._copies = np.array([m * n for m, _, n in cells])
 
     def fresh(self, typical_copies: float | None) -> Start | None:
-        """Repeat, shift, remove part of a plane, and shake. With no typical size, all are as likely."""
+        """Repeat, shift, remove part of a plane, and shake. With no typical size, all sizes are as likely."""
         joint, random = self.joint, self.random
         apart = np.log(self._copies / (typical_copies or self._copies)) / _SPREAD_OF_SIZES
         cell = self._any_cell(np.exp(-(apart**2) / 2) / (self._copies if typical_copies else 1))
@@ -52,21 +52,22 @@ class Mover:
         return self._start(half, "fresh")
 
     def annealed(self, half: Half) -> Start | None:
-        """Small cells are preferred, since only they come to order in so short a time."""
+        """A start that anneals this structure. Small cells are preferred: only they order in time."""
         retile = self.random.random() < 0.7 + 0.3 * (half.copies == 1)
         half = self._retiled(half, preference=2) if retile else half
         return self.heated(self._start(half, "retile " * retile + "anneal"))
 
     def heated(self, start: Start | None) -> Start | None:
         steps = int(np.exp(self.random.uniform(*np.log(_ANNEAL_STEPS))))
-        return start and replace(start, anneal_steps=steps, warmth=self.random.uniform(*_WARMTH))
+        return start and replace(start, anneal_steps=steps, temperature=self.random.uniform(*_TEMPERATURES))
 
     def varied(self, half: Half) -> Start | None:
         random, middle = self.random, half.top[2] / 2
         retile = random.random() < (0.9 if half.copies == 1 else 0.6)
         half = self._retiled(half, preference=0.5) if retile else half
         moves = {"remove": 2, "insert": 2, "hop": 2, "shake": 1, "stir": 1, "slide": 0.5}
-        move = self._any_of(moves | {"keep": 3 * retile})
+        weights = moves | {"keep": 3 * retile}
+        move = list(weights)[self._pick(np.array(list(weights.values())))]
         if move in ("remove", "hop"):
             half = self._without_atom(half, middle)
         if move in ("insert", "hop"):
@@ -78,22 +79,19 @@ class Mover:
         return self._start(half, "retile " * retile + move)
 
     def _start(self, half: Half, move: str) -> Start | None:
-        if (parted := self._parted(half)) is None or not self.joint.keeps_grains(parted):
+        if (parted := self._pushed_apart(half)) is None or not self.joint.keeps_grains(parted):
             return None
         return Start(parted, move)
-
-    def _any_of(self, weights: dict[str, float]) -> str:
-        return list(weights)[self._pick(np.array(list(weights.values())))]
 
     def _pick(self, weights: np.ndarray) -> int:
         return int(self.random.choice(len(weights), p=weights / weights.sum()))
 
     def _any_cell(self, weights: np.ndarray) -> Supercell:
-        """The cells of one size share its weight."""
+        """Draw a supercell. The cells of one size share that size's weight."""
         return self.cells[self._pick(weights / np.bincount(self._copies)[self._copies])]
 
     def _retiled(self, half: Half, preference: float) -> Half:
-        """Into a cell that shares a short vector with its own, so that at most one seam is cut.
+        """Tile the structure into a cell that shares a short vector with its own, to cut at most one seam.
 
         The chance of a size falls as that size to the power `preference`.
         """
@@ -116,7 +114,7 @@ class Mover:
         return np.asarray(np.abs(half.positions[:, 2] - middle) < _CORE * self.joint.bond)
 
     def _without_atom(self, half: Half, middle: float) -> Half:
-        """A crowded one, most likely."""
+        """Remove an atom from the boundary, most likely a crowded one."""
         distances = self.joint.neighbour_distances(half) / self.joint.bond
         crowding = (distances[:, :6] ** -8).sum(axis=1)
         weights = (self.joint.disorder(distances * self.joint.bond) + 1e-9) * crowding**2
@@ -124,7 +122,7 @@ class Mover:
         return replace(half, positions=np.delete(half.positions, gone, axis=0))
 
     def _with_atom(self, half: Half, middle: float) -> Half:
-        """In a wide gap, most likely."""
+        """Insert an atom into the boundary, most likely in a wide gap."""
         joint, count = self.joint, _PROBES_PER_ATOM * max(int(self._in_core(half, middle).sum()), 1)
         probes = self.random.random((count, 2)) @ joint.vectors(half.supercell)
         probes[:, 2] = middle + _CORE * joint.bond * self.random.uniform(-1, 1, count)
@@ -145,17 +143,17 @@ class Mover:
             odd = self._pick((joint.disorder(joint.neighbour_distances(half)) + 1e-9) * (moved + 1e-9))
             apart = half.positions - half.positions[odd]
             apart -= np.rint(in_plane(apart, vectors)) @ vectors
-            moved &= np.linalg.norm(apart, axis=1) < random.uniform(*_SPOT) * joint.bond
+            moved &= np.linalg.norm(apart, axis=1) < random.uniform(*_STIR_RADII) * joint.bond
             size = 1.5 * _SHAKES[1] * joint.bond
         kicks = size * random.normal(size=half.positions.shape)
         return replace(half, positions=half.positions + kicks * moved[:, None])
 
-    def _parted(self, half: Half) -> Half | None:
-        """With its close pairs pushed apart, which costs no model call. None if they will not part."""
+    def _pushed_apart(self, half: Half) -> Half | None:
+        """Push close pairs of atoms apart, with no model call. None if some stay too close."""
         from matscipy.neighbours import neighbour_list
 
         closest = _CLOSEST * self.joint.bond
-        for _ in range(_PARTINGS):
+        for _ in range(_MAX_PUSHES):
             first, lengths, vectors = neighbour_list("idD", self.joint.paired(half), 1.15 * closest)
             if lengths.min(initial=closest) >= closest:
                 return half

@@ -1,4 +1,4 @@
-"""One boundary's search, a batch at a time. All that it knows comes from the batches that it has taken in."""
+"""One boundary's search, a batch at a time. Its whole state comes from the batches passed to `take_in`."""
 
 from __future__ import annotations
 
@@ -33,24 +33,24 @@ from grainbench.geometry.halves import Half, Joint, NoHalvesError, Supercell
 from grainbench.stages.excess import Excess
 from grainbench.stages.relaxation import as_configured, attempt
 from grainbench.tracks.energy.search.moves import Mover, Start
-from grainbench.tracks.energy.search.pool import Found, Niche, Pool
+from grainbench.tracks.energy.search.pool import Candidate, Niche, Pool
 from grainbench.tracks.energy.search.results import Batch, Confirmed
 
 TRIALS_PER_BATCH = 8
 _DRAWS_PER_BATCH, _DRAWS_PER_ANNEAL = 10 * TRIALS_PER_BATCH, 10
 _FRESH_AT_FIRST, _FRESH_AT_LAST, _FRESH_FADES_OVER = 0.8, 0.2, 25  # shares of the trials; batches
 _SIZES_GROW_OVER = 5  # batches; small cells are cheap, and soon exhausted
-ANNEALED = 0.12  # of the other trials, which is about half of all calls
+ANNEALED = 0.12  # the share of non-fresh trials that anneal; these take about half of all calls
 _LOOSER = 3  # a trial's fmax, over the method's
 _TRIAL_STEPS = 120
-_CHECKED_PLACES = 3  # the pool's lowest
+_CHECKED_RANKS = 3  # how many of the pool's lowest are confirmed between thicker grains
 _MELTING_VIBRATION = 0.045  # bonds, along one axis: about Lindemann's
 _PROBE, _PROBE_CELL = 0.05, 3  # bonds
 _OFF_CENTRE, _UNLIKE = 0.4, 0.02  # bonds
 
 
 @dataclass
-class _Bill:
+class _BatchCost:
     """The engine, and what one batch has cost so far."""
 
     engine: Engine
@@ -64,15 +64,15 @@ class _Bill:
         self.atom_calls += outcome.atom_calls
         self.model_seconds += outcome.model_seconds
 
-    def relaxed(self, atoms: Atoms, how: Relaxation) -> Relaxed | None:
-        return self.paid(attempt(self.engine, atoms, how), how)
+    def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed | None:
+        return self.counted(attempt(self.engine, atoms, how), how)
 
-    def paid(self, outcome: Relaxed | Failure, how: Relaxation) -> Relaxed | None:
+    def counted(self, outcome: Relaxed | Failure, how: Relaxation) -> Relaxed | None:
         if isinstance(outcome, Failure) and outcome.error == ENV_FLAKE:
             raise Failed(outcome)
         if isinstance(outcome, Failure) and outcome.error == DIVERGED:
             self.collapses.append(outcome.message)
-        # A crash loses its count of steps, and must not be free.
+        # A crash loses its count of steps, so it is charged the most that it could have taken.
         self.charge(outcome.steps + 1 if outcome.atom_calls else how.max_steps, outcome)
         return None if isinstance(outcome, Failure) else outcome
 
@@ -81,7 +81,7 @@ class Searcher:
     def __init__(
         self, joint: Joint, excess: Excess, cells: list[Supercell], depth: float, method: Method, seed: int
     ) -> None:
-        """`depth` is a trial's half grain, in Å."""
+        """`depth` is half the thickness of a trial's grain, in Å."""
         self.joint, self.excess, self.cells, self.depth = joint, excess, cells, depth
         self.method, self.seed = method, seed
         self.pool = Pool()
@@ -100,7 +100,7 @@ class Searcher:
         self.pool.tries.update(batch.parents)
         self.pool.anneals.update(((m, k, n), removed) for m, k, n, removed in batch.annealed)
         for entry in batch.kept:
-            self.pool.add(self._found(entry))
+            self.pool.add(self._candidate(entry))
         self._checked.update(batch.checked)
         self.collapses += batch.collapses
         for entry in batch.confirmed:
@@ -111,25 +111,25 @@ class Searcher:
             self.confirmed = sorted([*self.confirmed, new], key=lambda one: one.gamma)
 
     def next_batch(self, engine: Engine, known: Sequence[Half] = ()) -> Batch:
-        """It relaxes the `known` structures, or else new trials. Nothing changes until `take_in`."""
-        bill, random = _Bill(engine), np.random.default_rng([self.seed, self.batches])
-        stiffness = self._stiffness or self._measured_stiffness(bill)
+        """Relax the `known` structures, or else new trials. The state changes only in `take_in`."""
+        cost, random = _BatchCost(engine), np.random.default_rng([self.seed, self.batches])
+        stiffness = self._stiffness or self._measured_stiffness(cost)
         starts, parents = self._unseen(random, known)
         trials = [(self.joint.paired(one.half), self._how(one, stiffness, random)) for one in starts.values()]
         outcomes = engine.side_by_side([partial(attempt, engine, *trial) for trial in trials])
         pool, kept = copy(self.pool), []
         for place, start in enumerate(starts.values()):
-            number, relaxed = self.trials + place, bill.paid(outcomes[place], trials[place][1])
+            number, relaxed = self.trials + place, cost.counted(outcomes[place], trials[place][1])
             entry = relaxed and self._entry(number, start, relaxed, pool)
-            if entry and pool.add(self._found(entry)):
+            if entry and pool.add(self._candidate(entry)):
                 kept.append(entry)
-        due = [one for one in pool.members[:_CHECKED_PLACES] if one.number not in self._checked][:1]
-        confirmed = [to_json(result) for one in due if (result := self._confirmed(one, bill))]
+        due = [one for one in pool.members[:_CHECKED_RANKS] if one.number not in self._checked][:1]
+        confirmed = [to_json(result) for one in due if (result := self._confirmed(one, cost))]
         annealed = (self._niche(start.half) for start in starts.values() if start.anneal_steps)
         return Batch(
-            calls=bill.calls,
-            atom_calls=bill.atom_calls,
-            model_seconds=bill.model_seconds,
+            calls=cost.calls,
+            atom_calls=cost.atom_calls,
+            model_seconds=cost.model_seconds,
             stiffness=stiffness,
             starts=list(starts),
             parents=parents,
@@ -137,11 +137,11 @@ class Searcher:
             kept=kept,
             checked=[one.number for one in due],
             confirmed=confirmed,
-            collapses=bill.collapses,
+            collapses=cost.collapses,
         )
 
-    def proposals(self, mover: Mover) -> Iterator[tuple[Start | None, Found | None]]:
-        """Without end, each with the structure that it varies."""
+    def proposals(self, mover: Mover) -> Iterator[tuple[Start | None, Candidate | None]]:
+        """An endless stream of starts, each with the structure that it varies, if any."""
         members, random = self.pool.members, mover.random
         fading = np.exp(-self.batches / _FRESH_FADES_OVER)
         fresh = _FRESH_AT_LAST + (_FRESH_AT_FIRST - _FRESH_AT_LAST) * fading if members else 1
@@ -156,7 +156,7 @@ class Searcher:
 
     def hopeless_above(self, half: Half) -> float | None:
         """The γ above which a trial from this start is of no use."""
-        return self.pool.bar(self._niche(half))
+        return self.pool.threshold(self._niche(half))
 
     def _niche(self, half: Half) -> Niche:
         return half.supercell, self.joint.removed(half)
@@ -178,22 +178,22 @@ class Searcher:
         starts, parents = {}, []
         for _, (start, parent) in zip(range(_DRAWS_PER_BATCH), proposals, strict=False):
             parents += [parent.number] if parent else []
-            if start and (name := self._name(start)) not in self.pool.seen:
+            if start and (name := self._digest(start)) not in self.pool.seen:
                 starts[name] = start
             if len(starts) == TRIALS_PER_BATCH:
                 break
         return starts, parents
 
-    def _name(self, start: Start) -> str:
-        """The same for starts that differ only by symmetry, or by the order of their atoms."""
+    def _digest(self, start: Start) -> str:
+        """A digest shared by starts that differ only by symmetry, or by the order of their atoms."""
         spacings = np.sort(self.joint.neighbour_distances(start.half).sum(axis=1))
         moments = [
             round(float((spacings * np.linspace(0, 1, len(spacings)) ** n).sum()), 2) for n in (0, 1, 8)
         ]
-        return digest(start.half.supercell, len(spacings), moments, start.warmth)
+        return digest(start.half.supercell, len(spacings), moments, start.temperature)
 
     def _how(self, start: Start, stiffness: float, random: np.random.Generator) -> Relaxation:
-        atoms, bar = self.joint.paired(start.half), self.hopeless_above(start.half)
+        atoms, limit = self.joint.paired(start.half), self.hopeless_above(start.half)
         per_gamma = self.excess.per_cell * plane_area(atoms) / JM2_PER_EV_A2
         return Relaxation(
             "bfgs",
@@ -201,19 +201,19 @@ class Searcher:
             _LOOSER * self.method.fmax,
             start.anneal_steps + min(_TRIAL_STEPS, self.method.max_steps),
             PRECONDITIONED,
-            hopeless_above=None if bar is None else (bar - self.excess.gamma(0, atoms)) * per_gamma,
+            hopeless_above=None if limit is None else (limit - self.excess.gamma(0, atoms)) * per_gamma,
             anneal_steps=start.anneal_steps,
-            thermal_energy=start.warmth * stiffness * (_MELTING_VIBRATION * self.joint.bond) ** 2,
+            thermal_energy=start.temperature * stiffness * (_MELTING_VIBRATION * self.joint.bond) ** 2,
             stiffness=stiffness,
             seed=int(random.integers(2**31)),
         )
 
     def _entry(self, number: int, start: Start, relaxed: Relaxed, pool: Pool) -> Json | None:
-        """None for a trial that is too high, or that is no longer this boundary."""
+        """A trial as a batch stores it. None if its γ is too high, or it is no longer this boundary."""
         joint, atoms = self.joint, decode(relaxed.structure)
         half, gamma = joint.unpaired(atoms, start.half), self.excess.gamma(relaxed.energy, atoms)
-        bar = pool.bar(self._niche(half))
-        if (bar is not None and gamma >= bar) or not joint.keeps_grains(half):
+        threshold = pool.threshold(self._niche(half))
+        if (threshold is not None and gamma >= threshold) or not joint.keeps_grains(half):
             return None
         if abs(joint.height_of_boundary(half) - half.top[2] / 2) > _OFF_CENTRE * joint.bond:
             try:
@@ -229,21 +229,22 @@ class Searcher:
             "top": half.top.tolist(),
         }
 
-    def _found(self, entry: Json) -> Found:
+    def _candidate(self, entry: Json) -> Candidate:
         half = Half(tuple(entry["supercell"]), np.array(entry["positions"]), np.array(entry["top"]))
         removed = self.joint.removed(half)
         fraction = removed / self.joint.per_plane(half.supercell)
-        return Found(entry["number"], half, removed, fraction, entry["gamma"])
+        return Candidate(entry["number"], half, removed, fraction, entry["gamma"])
 
-    def _confirmed(self, found: Found, bill: _Bill) -> Confirmed | None:
-        """Between grains twice as thick, since a search would also exploit the two boundaries' attraction.
+    def _confirmed(self, found: Candidate, cost: _BatchCost) -> Confirmed | None:
+        """Relax a candidate between grains twice as thick, and check that it keeps its structure.
 
-        The last relaxation is the usual one, which holds no atom to another.
+        Between thin grains, a search would also exploit the two boundaries' attraction.
+        The last relaxation is the usual one, without the constraint that pairs the atoms.
         """
         joint, supercell, usual = self.joint, found.half.supercell, as_configured("normal", self.method)
         thick = joint.thickened(found.half, self.depth)
-        paired = bill.relaxed(joint.paired(thick), replace(usual, cell="paired", optimiser=PRECONDITIONED))
-        if not (relaxed := paired and bill.relaxed(decode(paired.structure), usual)):
+        paired = cost.relax(joint.paired(thick), replace(usual, cell="paired", optimiser=PRECONDITIONED))
+        if not (relaxed := paired and cost.relax(decode(paired.structure), usual)):
             return None
         atoms = decode(relaxed.structure)
         half, doubled_centres = joint.unpaired(atoms, thick), np.add(*np.split(atoms.positions, 2))
@@ -258,16 +259,16 @@ class Searcher:
             removed=found.fraction,
         )
 
-    def _measured_stiffness(self, bill: _Bill) -> float:
-        """It sets the anneal's temperature and time step, for any element and model."""
+    def _measured_stiffness(self, cost: _BatchCost) -> float:
+        """An atom's spring constant in the crystal, which sets the anneal's temperature and time step."""
         from ase.geometry import minkowski_reduce
 
         crystal, probe = self.joint.lower.layer.copy(), _PROBE * self.joint.bond
         crystal.cell = minkowski_reduce(crystal.cell)[0]
         crystal *= np.ceil(_PROBE_CELL * self.joint.bond / crystal.cell.lengths()).astype(int)
         crystal.positions[0, 2] += probe
-        answer = sound(bill.engine.derivatives(crystal))
-        bill.charge(1, answer)
+        answer = sound(cost.engine.derivatives(crystal))
+        cost.charge(1, answer)
         if answer.forces[0][2] >= 0:
             raise Failed(Failure(error=DIVERGED, message="an atom of the perfect crystal leaves its site"))
         return -answer.forces[0][2] / probe

@@ -1,4 +1,4 @@
-"""The stage that searches one boundary, and the one under which its batches are stored."""
+"""The stage that searches one boundary, and the stage that stores the search's batches."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from grainbench.geometry.halves import Half
     from grainbench.tracks.energy.search.searcher import Searcher
 
-PLACES = tuple(f"{SEARCH}-{place}" for place in range(1, 6))  # the kinds under which `export` asks
+RANKS = tuple(f"{SEARCH}-{rank}" for rank in range(1, 6))  # the task kinds of the five lowest, for `export`
 EXCLUSIONS = {
     "search_compound": "taking atoms out of a cell of several elements would change its composition",
     "search_strained": "its grains are strained to share one plane, so γ would depend on their thickness",
@@ -43,7 +43,7 @@ EXCLUSIONS = {
 }
 _KNOWN_STARTS = ("zero", "shifted")  # DFT's own cell has its grains in another frame
 _MOST_STRAIN = 1e-3
-_MOST_COLLAPSES = 50  # a model that crashes is loaded again for each
+_MOST_COLLAPSES = 50  # a model that crashes is loaded again each time
 _MOST_IDLE_BATCHES = 20
 _PLOTTED = 300
 
@@ -52,7 +52,7 @@ SearchTask = Task[Boundary, Searched]
 
 @dataclass(frozen=True)
 class Trials(Chain[Boundary, Batch]):
-    """Each step is a batch of trials."""
+    """The search's stored steps, each a batch of trials."""
 
     seed: int
     max_repeat: int
@@ -83,7 +83,7 @@ class Trials(Chain[Boundary, Batch]):
 
 @dataclass(frozen=True)
 class Search(Stage[Boundary, Searched]):
-    """Its result is the lowest structure that it found, which `best` may still undercut."""
+    """Finds a boundary's lowest structure. The result of `best` may still be lower."""
 
     settings: SearchSettings
 
@@ -96,7 +96,7 @@ class Search(Stage[Boundary, Searched]):
         return self._chain.needs(self._trials(task))
 
     def reuses(self, task: SearchTask) -> Sequence[AnyTask]:
-        """It goes on without a start that fails."""
+        """The known starts. They are not `needs`, so the search goes on if one fails to converge."""
         return self._chain.reuses(self._trials(task))
 
     def identity(self, task: SearchTask, method: Method) -> tuple[object, ...]:
@@ -107,8 +107,8 @@ class Search(Stage[Boundary, Searched]):
         return Cost(min(atoms, method.max_atoms), self.settings.calls * (len(task.subject.elements) == 1))
 
     def compute(self, task: SearchTask, runner: TaskRunner) -> Searched | Failure | Excluded:
-        if task.kind in PLACES:
-            return self._placed(task, runner)
+        if task.kind in RANKS:
+            return self._ranked(task, runner)
         return runner.once(task, partial(self._searched, task, runner))  # type: ignore[arg-type]
 
     def picture(self, outcome: Searched | Failure) -> Json | None:
@@ -128,13 +128,14 @@ class Search(Stage[Boundary, Searched]):
     def _trials(self, task: SearchTask) -> Task[Boundary, Batch]:
         return self._chain.task(task.subject)
 
-    def _placed(self, task: SearchTask, runner: TaskRunner) -> Searched | Failure | Excluded:
-        searched, place = runner.result(self.task(task.subject)), PLACES.index(task.kind)
-        if not (isinstance(searched, Searched) and place):
+    def _ranked(self, task: SearchTask, runner: TaskRunner) -> Searched | Failure | Excluded:
+        searched, rank = runner.result(self.task(task.subject)), RANKS.index(task.kind)
+        if not (isinstance(searched, Searched) and rank):
             return searched
-        for entry in (searched.runners_up or [])[place - 1 : place]:
-            return replace(searched, **vars(from_json(Confirmed, entry)))
-        return Excluded(exclusion="no_such_structure")
+        runners_up = searched.runners_up or []
+        if rank > len(runners_up):
+            return Excluded(exclusion="no_such_structure")
+        return replace(searched, **vars(from_json(Confirmed, runners_up[rank - 1])))
 
     def _searched(self, task: SearchTask, runner: TaskRunner) -> Searched | Failure | Excluded:
         if isinstance(searcher := searcher_for(task.subject, runner, self.settings), Excluded):
@@ -160,7 +161,7 @@ class Search(Stage[Boundary, Searched]):
 
 @cache
 def search_stage(settings: SearchSettings) -> Search:
-    """One for each setting, since jobs know their stage by identity."""
+    """The one stage object for these settings, since jobs compare stages with `is`."""
     return Search(settings)
 
 
@@ -187,7 +188,7 @@ def searcher_for(boundary: Boundary, runner: TaskRunner, settings: SearchSetting
 
 
 def known_halves(boundary: Boundary, runner: TaskRunner, searcher: Searcher) -> list[Half]:
-    """Each boundary of the cells that `zero` and `shifted` relaxed, on its own."""
+    """Each boundary of the cells that `zero` and `shifted` relaxed, cut out as a start for the search."""
     from grainbench.geometry.halves import NoHalvesError
 
     halves, joint = [], searcher.joint
@@ -239,5 +240,5 @@ def _outcome(searcher: Searcher) -> Searched | Failure | Excluded:
         pool_removed=[one.fraction for one in members],
         pool_gammas=[one.gamma for one in members],
         pool_copies=[one.half.copies for one in members],
-        runners_up=list(map(to_json, distinct[1 : len(PLACES)])),
+        runners_up=list(map(to_json, distinct[1 : len(RANKS)])),
     )

@@ -1,4 +1,4 @@
-"""Many small questions to a model that make one stored result."""
+"""Count the cost of the many small model calls behind one stored result."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,25 +18,25 @@ class NoValue(Exception):
         self.code = code
 
 
-class Probe:
-    """Raises `Failed` with any failure, and sums what the answers cost."""
+class CountingEngine:
+    """An engine that sums the cost of its calls, and raises `Failed` if one fails."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._atom_calls, self._seconds = engine, 0, 0.0
 
     def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed:
-        return sound(best_available(how, lambda how: self._paid(attempt(self._engine, atoms, how))))
+        return sound(best_available(how, lambda how: self._counted(attempt(self._engine, atoms, how))))
 
     def energies(self, structures: Sequence[Atoms]) -> list[float]:
-        return sound(self._paid(self._engine.energies(structures))).energies
+        return sound(self._counted(self._engine.energies(structures))).energies
 
     def derivatives(self, atoms: Atoms) -> Derivatives:
-        return sound(self._paid(self._engine.derivatives(atoms)))
+        return sound(self._counted(self._engine.derivatives(atoms)))
 
     def with_cost(self, outcome: R) -> R:
         return replace(outcome, atom_calls=self._atom_calls, model_seconds=self._seconds)
 
-    def _paid(self, outcome: R | Failure) -> R | Failure:
+    def _counted(self, outcome: R | Failure) -> R | Failure:
         self._atom_calls += outcome.atom_calls
         self._seconds += outcome.model_seconds
         return outcome
