@@ -13,10 +13,7 @@ from grainbench.geometry.cells import supercells
 
 INEXACT, WRONG = 0.03, 0.5  # a derivative's error, relative to the largest finite difference
 _SAME_FORCE = 1e-3  # eV/Å
-_SIGNIFICANT_ENERGY, _SIGNIFICANT_FORCE = (
-    2e-4,
-    0.01,
-)  # eV per atom, about 0.005 J/m² in γ; eV/Å, the usual fmax
+_NOTABLE_ENERGY, _NOTABLE_FORCE = 2e-4, 0.01  # eV per atom, about 0.005 J/m² in γ; eV/Å, the usual fmax
 _ATOMS = 8
 _STEP = 0.01  # Å: large enough for float32 energies, small enough for third derivatives
 _STRAIN = 0.002
@@ -46,9 +43,7 @@ class Properties(Result):
     @property
     def orientation_matters(self) -> bool:
         """Whether orientation can move a score. A smaller effect only rules out shortcuts from symmetry."""
-        return (
-            self.energy_by_orientation > _SIGNIFICANT_ENERGY or self.force_by_orientation > _SIGNIFICANT_FORCE
-        )
+        return self.energy_by_orientation > _NOTABLE_ENERGY or self.force_by_orientation > _NOTABLE_FORCE
 
     @property
     def derivative_errors(self) -> dict[str, float]:

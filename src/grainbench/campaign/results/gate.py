@@ -53,12 +53,12 @@ def run_gate(
     """
     ranges = [_range(results, given) for given in within]
     limits = _limits(results, maxima)
-    comparisons = _comparisons(results, rivals, limits)
-    if not (limits or comparisons or ranges):
+    duels = _duels(results, rivals, limits)
+    if not (limits or duels or ranges):
         raise InputError("give a limit to hold to, such as --max gamma=0.1 or --no-worse-than gamma=NAME")
     for allowance in set(allowances).difference(ALLOWANCES):
         raise InputError(f"--allow: {unknown('allowance', allowance, ALLOWANCES)}")
-    rival_names = {rival for _, rival in comparisons}
+    rival_names = {rival for _, rival in duels}
     chosen = results.chosen_potentials(names)
     judged = [name for name in chosen if name not in rival_names]
     if not judged or (names and judged != chosen):
@@ -67,21 +67,13 @@ def run_gate(
         )
     checks = [*_folder_checks(results)]
     for name in judged:
-        judged_on = {key: _judged_views(results, name, key) for key in (*limits, *dict(comparisons))}
+        judged_on = {key: _judged_views(results, name, key) for key in (*limits, *dict(duels))}
         checks += [
             _within_limit(results, name, view, limits[key]) for key in limits for view in judged_on[key]
         ]
+        checks += [_no_worse(results, name, view, rival) for key, rival in duels for view in judged_on[key]]
         checks += [
-            _no_worse(results, name, view, rival) for key, rival in comparisons for view in judged_on[key]
-        ]
-        checks += [
-            Check(
-                "unscored_source",
-                name,
-                True,
-                f"{key} has nothing to score{view.on_source}",
-                _view_fields(view),
-            )
+            Check("unscored_source", name, True, f"{key} has nothing to score{view.on_source}", _about(view))
             for key, views in judged_on.items()
             for view in results.views(key)
             if view not in views
@@ -127,20 +119,16 @@ def _range(results: Published, given: str) -> tuple[str, float, float]:
     return results.chosen_quantities([key.strip()], ())[0], low, high
 
 
-def _comparisons(
-    results: Published, rivals: Sequence[str], limits: Mapping[str, float]
-) -> list[tuple[str, str]]:
+def _duels(results: Published, rivals: Sequence[str], limits: Mapping[str, float]) -> list[tuple[str, str]]:
     """The comparisons that were asked for, each as a quantity and a rival."""
-    comparisons = []
+    duels = []
     for given in rivals:
         key, _, name = given.rpartition("=")
         (rival,) = results.chosen_potentials([name.strip()])
         if not key and not limits:
             raise InputError(f"say in which quantity, such as --no-worse-than gamma={rival}")
-        comparisons += [
-            (one, rival) for one in (results.chosen_quantities([key.strip()], ()) if key else limits)
-        ]
-    return list(dict.fromkeys(comparisons))
+        duels += [(one, rival) for one in (results.chosen_quantities([key.strip()], ()) if key else limits)]
+    return list(dict.fromkeys(duels))
 
 
 def _folder_checks(results: Published) -> Iterator[Check]:
@@ -159,14 +147,14 @@ def _judged_views(results: Published, name: str, key: str) -> list[View]:
     return [view for view in views if results.scores(view, [name])[counts].any(axis=None)] or views
 
 
-def _view_fields(view: View) -> Json:
+def _about(view: View) -> Json:
     return {"quantity": view.quantity.key, "source": view.source or None}
 
 
 def _within_limit(results: Published, name: str, view: View, limit: float) -> Check:
     quantity, (row,) = view.quantity, results.scores(view, [name]).to_dict("records")
     key, error, n, unit = quantity.key + view.on_source, row["error"], row["n"], quantity.unit
-    figures = _view_fields(view) | {"limit": limit, "excess": error - limit}
+    figures = _about(view) | {"limit": limit, "excess": error - limit}
     figures |= {column: row[column] for column in ("error", "error_low", "error_high", "unit", "n")}
     if not n or not isfinite(error):
         hint = "; --within takes values that have no reference" * quantity.shows_values
@@ -205,7 +193,7 @@ def _no_worse(results: Published, name: str, view: View, rival: str) -> Check:
         "worse": f"is worse than {rival}'s, beyond noise",
         "too_few": f"cannot be compared with {rival}'s",
     }[found.verdict]
-    figures = _view_fields(view) | {"rival": rival, "unit": quantity.unit} | found._asdict()
+    figures = _about(view) | {"rival": rival, "unit": quantity.unit} | found._asdict()
     message = f"{key} {relation}: {found.in_words(quantity)}"
     return Check("no_worse_than", name, found.verdict in ("better", "tied"), message, figures)
 

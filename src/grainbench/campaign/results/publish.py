@@ -97,23 +97,19 @@ def _write_shared_tables(plan: Plan, drafts: list[Drafts], folder: Path, progres
                 for part in parts:
                     append(next(read_by_potential(part, [name]))[1])
     by_track = [json.loads(own.warnings.read_text()) for own in drafts]
-    parents, lattices, score_warnings = plan.parents, [], {}
+    parents, lattices, of_scores = plan.parents, [], {}
     for results in computed_results(plan):
         lattices.append(bulk_rows(results, parents))
         of_tracks = [ModelWarning(*warning) for found in by_track for warning in found[results.label]]
-        score_warnings[results.label] = [
-            *results.check_warnings(),
-            *bulk_warnings(results, parents),
-            *of_tracks,
-        ]
+        of_scores[results.label] = [*results.check_warnings(), *bulk_warnings(results, parents), *of_tracks]
         if why := results.potential.unreadable:
-            score_warnings[results.label] = [ModelWarning("", "unreadable", f"it is not scored, since {why}")]
+            of_scores[results.label] = [ModelWarning("", "unreadable", f"it is not scored, since {why}")]
     write_table(pd.concat(lattices), folder / BULK_TABLE.name)
-    rows = [(name, *warning) for name, found in score_warnings.items() for warning in found]
+    rows = [(name, *warning) for name, found in of_scores.items() for warning in found]
     write_table(
         pd.DataFrame(rows, columns=["potential", *ModelWarning._fields], dtype=str), folder / WARNINGS.name
     )
-    briefs = {name: in_brief(name, found) for name, found in score_warnings.items()}
+    briefs = {name: in_brief(name, found) for name, found in of_scores.items()}
 
     scores = pd.concat(read_table(own.headlines) for own in drafts).drop(columns="format_version")
     scores = scores.sort_values("potential", key=lambda column: column.map(names.index), kind="stable")
@@ -139,16 +135,12 @@ def version_facts(versions: dict[str, int]) -> Json:
     }
 
 
-def _summary(plan: Plan, progress: Progress, score_warnings: dict[str, list[str]]) -> Json:
-    """The contents of `campaign.json`. `score_warnings` are the warnings about each potential's numbers."""
+def _summary(plan: Plan, progress: Progress, of_scores: dict[str, list[str]]) -> Json:
+    """The contents of `campaign.json`. `of_scores` are the warnings about each potential's numbers."""
     warnings = (
         warning
         for potential in plan.potentials
-        for warning in (
-            *score_warnings[potential.name],
-            potential.theory_warning,
-            ModelNotes(potential).warning,
-        )
+        for warning in (*of_scores[potential.name], potential.theory_warning, ModelNotes(potential).warning)
     )
     return method_facts(plan) | {
         "plan": plan.digest,
@@ -158,7 +150,7 @@ def _summary(plan: Plan, progress: Progress, score_warnings: dict[str, list[str]
         "headlines": [asdict(view) for track in plan.tracks for view in track.headlines()],
         "potentials": [asdict(potential) for potential in plan.potentials],
         "warnings": list(filter(None, warnings)),
-        "score_warnings": score_warnings,
+        "score_warnings": of_scores,
         "files": [
             path.name for path in (*published_files(plan), *report_files(plan)) if path.parent == RESULTS
         ],
