@@ -76,12 +76,12 @@ class Evaluation:
             raise InputError(f"{boundary.gb_id} cannot be searched: {EXCLUSIONS[searched.exclusion]}")
         variant = built.build_variant if isinstance(built, Built) else None
         self.start: str = str(picked_start(boundary, protocol, outcomes, variant, study.method))
-        relaxed = self._sound(tasks[self.start])
+        relaxed = self._result(tasks[self.start])
         self.gamma: float = relaxed.gamma  # J/m²
         self.excess_volume: float = relaxed.excess_volume  # Å
         names = boundary.user_cell.end_names if boundary.user_cell else []
         self.gamma_ends: dict[str, float] = dict(zip(names, relaxed.gamma_ends or (), strict=True))
-        self.build_variant: str = self._sound(BUILD.task(boundary)).build_variant
+        self.build_variant: str = self._result(BUILD.task(boundary)).build_variant
         self.atoms: Atoms = decode(relaxed.structure)
         self.atoms.calc = SinglePointCalculator(self.atoms, energy=relaxed.energy)
 
@@ -94,11 +94,11 @@ class Evaluation:
 
     @property
     def wsep(self) -> float | None:
-        """In J/m². None for a boundary that the separation track excludes."""
+        """The work of separation in J/m². None for a boundary that the separation track excludes."""
         sides = [CLEAVAGE.task(self.boundary, side) for side in SIDES]
         if stored_cell_is_unusable(self.boundary) or isinstance(self._study.result(sides[0]), Excluded):
             return None
-        uncleaved, cleaved = map(self._sound, sides)
+        uncleaved, cleaved = map(self._result, sides)
         return float(
             work_of_separation(uncleaved.energy, cleaved.energy, self.boundary.per_cell, uncleaved.area)
         )
@@ -106,39 +106,31 @@ class Evaluation:
     @property
     def gamma_surface(self) -> np.ndarray:
         """Static γ in J/m²: [i, j] is the shift (i·A + j·B) / grid, and NaN one that the scan skips."""
-        surface = self._sound(SCAN.task(self.boundary)).surface
+        surface = self._result(SCAN.task(self.boundary)).surface
         return np.array(surface, dtype=float).reshape(self._study.method.grid, -1)
 
     @property
     def warnings(self) -> list[ModelWarning]:
-        """About this γ and its crystal. Each has `element`, `kind` and `message`."""
+        """Warnings about this γ and its crystal. Each has `element`, `kind` and `message`."""
         parent, result = self.boundary.parent, self._study.result
-        return [
+        found = [
             *check_warnings(parent, result(CHECKS.of(parent))),
             *lattice_warnings(parent, result(BULK.task(parent))),
             *negative_warnings([(self.boundary, self.gamma)]),
             *user_cell_warnings(self.boundary, result),
-            *self._search_warnings(),
-            *(
-                crystal_warnings(parent, references_of(parent, {}), result)
-                if isinstance(parent, Parent)
-                else ()
-            ),
         ]
+        if self._search:
+            try:
+                best = Evaluation(self.boundary, self._study, "best").gamma
+            except CalculationError:
+                best = np.nan
+            found += search_warnings(self.boundary, result(self._search.task(self.boundary)), best)
+        if isinstance(parent, Parent):
+            found += crystal_warnings(parent, references_of(parent, {}), result)
+        return found
 
-    def _search_warnings(self) -> list[ModelWarning]:
-        if not self._search:
-            return []
-        try:
-            best = Evaluation(self.boundary, self._study, "best").gamma
-        except CalculationError:
-            best = np.nan
-        return list(
-            search_warnings(self.boundary, self._study.result(self._search.task(self.boundary)), best)
-        )
-
-    def _sound(self, task: Task[Boundary, R]) -> R:
-        return sound_result(self._study, task)
+    def _result(self, task: Task[Boundary, R]) -> R:
+        return result_or_raise(self._study, task)
 
     def __repr__(self) -> str:
         also = self.boundary.also_described_as
@@ -169,7 +161,7 @@ def evaluate(
         raise InputError('`search` has no effect without protocol="search"')
     stage = search_stage(_checked(SearchSettings, "search", search)) if protocol == SEARCH else None
     study = study_of(calculator, method)
-    boundary = resolved(boundary, study.method, reference)
+    boundary = resolve_boundary(boundary, study.method, reference)
     if protocol == "dft_start" and not boundary.has_relaxed_cell:
         raise InputError(f"{boundary.gb_id} has no relaxed DFT cell for dft_start to start from")
     return Evaluation(boundary, study, protocol, stage)
@@ -183,7 +175,7 @@ def study_of(calculator: BaseCalculator, method: Mapping[str, Any] | None) -> St
     )
 
 
-def resolved(given: object, method: Method, reference: str | PathLike[str] | None = None) -> Boundary:
+def resolve_boundary(given: object, method: Method, reference: str | PathLike[str] | None = None) -> Boundary:
     if isinstance(given, str):
         by_id = {b.gb_id: b for b in open_reference(None if reference is None else Path(reference))}
         if given not in by_id:
@@ -194,7 +186,7 @@ def resolved(given: object, method: Method, reference: str | PathLike[str] | Non
     return boundary
 
 
-def sound_result(study: Study, task: Task[Any, R]) -> R:
+def result_or_raise(study: Study, task: Task[Any, R]) -> R:
     if isinstance(outcome := study.result(task), Failure):
         raise CalculationError(
             f"{task.item}, {task.kind}: {outcome.error}: {outcome.message}",

@@ -8,13 +8,13 @@ from ase import Atoms
 from ase.calculators.calculator import BaseCalculator
 from pydantic import ValidationError
 
-from grainbench.api.evaluation import resolved, sound_result, study_of
+from grainbench.api.evaluation import resolve_boundary, result_or_raise, study_of
 from grainbench.core.boundary import Boundary
 from grainbench.core.config import explain
 from grainbench.core.errors import InputError
 from grainbench.core.results import Excluded, decode
 from grainbench.core.study import Study
-from grainbench.tracks.segregation.coverage import Coverage, coverage, lacks_coverage
+from grainbench.tracks.segregation.coverage import Coverage, coverage, why_no_coverage
 from grainbench.tracks.segregation.placements import CLEAVED, PLACE, WHOLE, Placement
 from grainbench.tracks.segregation.rows import site_rows
 from grainbench.tracks.segregation.settings import Settings
@@ -34,15 +34,15 @@ class Segregation:
         self.solute: str = placement.solute
         if isinstance(study.result(SITES.task(placement.host)), Excluded):
             raise InputError(f"{self.boundary.gb_id}: {NO_CRYSTAL}")
-        self._sites = sound_result(study, SITES.task(placement.host))
-        self._spectrum = sound_result(study, SPECTRUM.task(placement))
+        self._sites = result_or_raise(study, SITES.task(placement.host))
+        self._spectrum = result_or_raise(study, SPECTRUM.task(placement))
         self.host: Atoms = decode(self._sites.structure)
         self.sites: pd.DataFrame = pd.DataFrame(site_rows(self._sites, self._spectrum)).set_index("site")
 
     def coverage(self, temperature: float, concentration: float) -> Coverage:
-        """In K, and as a fraction of the crystal's sites."""
+        """Equilibrium coverage at a temperature in K, and a concentration as a fraction of the sites."""
         _settings(self.solute, {"temperature": temperature, "concentration": concentration})
-        if reason := lacks_coverage(self._placement.host, self._spectrum):
+        if reason := why_no_coverage(self._placement.host, self._spectrum):
             raise InputError(f"there is no coverage: {reason}")
         return coverage(self._sites, self._spectrum, temperature, concentration)
 
@@ -53,7 +53,7 @@ class Segregation:
         atom = self._sites.cleaved_atoms[site - 1][0] if cleaved else self._sites.atoms[site - 1]
         placement = Placement(self._placement.host, self.solute, atom)
         return decode(
-            sound_result(self._study, PLACE.task(placement, CLEAVED if cleaved else WHOLE)).structure
+            result_or_raise(self._study, PLACE.task(placement, CLEAVED if cleaved else WHOLE)).structure
         )
 
     def __repr__(self) -> str:
@@ -70,10 +70,10 @@ def segregation(
     symmetry: bool = True,
     method: Mapping[str, Any] | None = None,
 ) -> Segregation:
-    """An element or a `vacancy` at each distinct site of a boundary, which is given as to `evaluate`."""
+    """Put an element or a `vacancy` at each distinct site of a boundary, given as for `evaluate`."""
     settings = _settings(solute, {"spacing": spacing, "reach": reach, "symmetry": symmetry})
     study = study_of(calculator, method)
-    host = host_of(resolved(boundary, study.method), settings.segregation, study.method)
+    host = host_of(resolve_boundary(boundary, study.method), settings.segregation, study.method)
     return Segregation(Placement(host, settings.solutes[0]), study)
 
 

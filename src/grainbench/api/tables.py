@@ -1,6 +1,6 @@
 """The reference set and a folder of results, as data frames."""
 
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields
 from os import PathLike
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from grainbench.core.errors import InputError
 from grainbench.core.files import read_stamped
 from grainbench.core.tables import read_table
 from grainbench.reference.datasets.gbdb import open_reference
+
+_PARQUET = ("boundaries", "wsep_pairs", "errors", "values")  # the other tables are read from CSV
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,40 +52,13 @@ def load_reference(folder: str | PathLike[str] | None = None) -> pd.DataFrame:
 def load_results(folder: str | PathLike[str] = "results") -> Results:
     """The tables that a campaign wrote."""
     summary = read_stamped(_existing(Path(folder) / "campaign.json"))
-    return Results(
-        **{
-            name: read_table(_existing(Path(folder) / f"{name}.parquet"))
-            for name in ("boundaries", "wsep_pairs", "errors")
-        },
-        **{
-            name: read_table(_existing(Path(folder) / f"{name}.csv"))
-            for name in (
-                "per_potential_gb",
-                "per_potential_wsep",
-                "bulk",
-                "baselines",
-                "comparisons",
-                "diagnosis",
-            )
-        },
-        **{
-            Path(name).stem: read_table(_existing(Path(folder) / name))
-            for name in (
-                "scores.csv",
-                "values.parquet",
-                "warnings.csv",
-                "crystal.csv",
-                "why.csv",
-                "wsep_parts.csv",
-                "series.csv",
-                "segregation.csv",
-                "per_potential_segregation.csv",
-                "coverage.csv",
-            )
-            if name in summary.get("files", ())
-        },
-        partial=summary["partial"],
-    )
+    tables = {}
+    for table in fields(Results):
+        name = f"{table.name}.{'parquet' if table.name in _PARQUET else 'csv'}"
+        is_required = table.default_factory is MISSING
+        if table.name != "partial" and (is_required or name in summary.get("files", ())):
+            tables[table.name] = read_table(_existing(Path(folder) / name))
+    return Results(**tables, partial=summary["partial"])
 
 
 def _existing(path: Path) -> Path:

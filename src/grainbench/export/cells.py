@@ -12,9 +12,9 @@ from grainbench.core.errors import InputError
 from grainbench.core.results import Excluded, Failed, Failure, Result, Static, decode
 from grainbench.core.stage import AnyTask
 from grainbench.core.track import ExportItem, Track
-from grainbench.export.figures import Figures
 from grainbench.export.lattice import Lattices
 from grainbench.export.subjects import Subject
+from grainbench.export.values import CellValues
 from grainbench.geometry.merge import NoMergeError
 from grainbench.reference.datasets.dft_cells import with_grains
 from grainbench.stages.bulk import BULK, Lattice
@@ -29,15 +29,15 @@ class Cell:
     kind: str  # as its track names it, or `dft`
     state: str  # `initial`, `relaxed`, `failed-bfgs` or `failed-fire`
     atoms: Atoms
-    figures: Mapping[str, object]
+    values: Mapping[str, object]
     outcome: Result | None = None
 
 
 class StoredCells:
     """One potential's cells. A cell that is not finished, or that cannot be built, is left out."""
 
-    def __init__(self, results: Computed, figures: Figures, lattices: Lattices | None = None) -> None:
-        self.results, self.figures, self.lattices = results, figures, lattices
+    def __init__(self, results: Computed, values: CellValues, lattices: Lattices | None = None) -> None:
+        self.results, self.values, self.lattices = results, values, lattices
         self.study = stored_study(results.plan, results.potential)
         self.study.ledger = self._watched = WatchedLedger(self.study.ledger)
 
@@ -58,11 +58,11 @@ class StoredCells:
             atoms = self.lattices.of(parent).atoms() if self.lattices else decode(outcome.structure)
             subject, own = Subject(parent.item, None), None if self.lattices else outcome
             yield Cell(
-                subject, self.results.label, "bulk", "relaxed", atoms, self.figures.columns(subject), own
+                subject, self.results.label, "bulk", "relaxed", atoms, self.values.columns(subject), own
             )
 
     def _picked(self, track: Track, export_item: ExportItem) -> Iterator[tuple[str, AnyTask, Result | None]]:
-        protocol = self.figures.views[track.quantities[0].key].protocol
+        protocol = self.values.views[track.quantities[0].key].protocol
         for kind, task in track.picked(export_item, self.results, protocol):
             yield kind, task, stored_outcome(self.study, task)
 
@@ -109,12 +109,12 @@ class StoredCells:
             # The potential's energy was that of the cell before it was scaled.
             atoms = self.lattices.scaled(atoms, subject.boundary, own)
             outcome = outcome if isinstance(outcome, Failure) else None
-        figures = self.figures.columns(subject, measured_by)
-        return Cell(subject, self.results.label, kind, state, atoms, figures, outcome)
+        values = self.values.columns(subject, measured_by)
+        return Cell(subject, self.results.label, kind, state, atoms, values, outcome)
 
 
-def dft_cells(subject: Subject, figures: Figures) -> Iterator[Cell]:
+def dft_cells(subject: Subject, values: CellValues) -> Iterator[Cell]:
     boundary = subject.boundary
     if boundary and boundary.cells_file:
         for state in ("initial", "relaxed")[: 1 + boundary.has_relaxed_cell]:
-            yield Cell(subject, None, "dft", state, with_grains(boundary, state), figures.columns(subject))
+            yield Cell(subject, None, "dft", state, with_grains(boundary, state), values.columns(subject))

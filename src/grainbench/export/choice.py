@@ -7,9 +7,9 @@ from grainbench.campaign.computed import computed_results
 from grainbench.campaign.plan import Plan
 from grainbench.core.errors import InputError, unknown
 from grainbench.export.cells import Cell, StoredCells, dft_cells
-from grainbench.export.figures import Figures, views_under
 from grainbench.export.lattice import Lattices
 from grainbench.export.subjects import Subject, subjects_of
+from grainbench.export.values import CellValues, views_under
 
 
 def chosen_cells(
@@ -42,13 +42,13 @@ def chosen_cells(
     for results in computed_results(plan):
         if potentials and results.label not in potentials:
             continue
-        figures = Figures(plan, results, views)
+        values = CellValues(plan, results, views)
         own = [subject for subject in subjects if not results.potential.lacks(subject.elements)]
         if worst:
-            sizes = {subject: abs(figures.error(subject, by or next(iter(views), ""))) for subject in own}
+            sizes = {subject: abs(values.error(subject, by or next(iter(views), ""))) for subject in own}
             scored = (subject for subject in own if not isnan(sizes[subject]))
             own = sorted(scored, key=sizes.__getitem__, reverse=True)[:worst]
-        stored = StoredCells(results, figures, wanted)
+        stored = StoredCells(results, values, wanted)
         for subject in own:
             exported[subject] = None
             yield from stored.cells(subject, states)
@@ -56,7 +56,7 @@ def chosen_cells(
         for parent in parents if "bulk" in states else ():
             yield from stored.bulk(parent)
     for subject in exported if "dft" in states else ():
-        yield from dft_cells(subject, figures)
+        yield from dft_cells(subject, values)
 
 
 def _check(kind: str, given: Sequence[str], known: Collection[str]) -> None:

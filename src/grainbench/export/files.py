@@ -75,7 +75,7 @@ def _row(cell: Cell, name: Path) -> dict[str, object]:
         "state": cell.state,
         "n_atoms": len(cell.atoms),
         "energy_ev": outcome.get("energy"),
-        **cell.figures,
+        **cell.values,
         "error_class": outcome.get("error"),
         "message": outcome.get("message"),
     }

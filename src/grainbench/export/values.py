@@ -27,7 +27,7 @@ def views_under(plan: Plan, protocol: str | None) -> dict[str, View]:
     return views
 
 
-class Figures:
+class CellValues:
     """One potential's values. They come from the store, so they are current even if the tables are not."""
 
     def __init__(self, plan: Plan, results: PotentialResults, views: Mapping[str, View]) -> None:
