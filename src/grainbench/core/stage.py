@@ -124,8 +124,8 @@ class Stage(ABC, Generic[S, R]):
         """
         earlier = [other.key(method) for other in (*self.needs(task), *self.reuses(task))]
         settings = {name: getattr(method, name) for name in self.method_settings}
-        own_fields = fields(self) if is_dataclass(self) else ()
-        own = {field.name: contents(getattr(self, field.name)) for field in own_fields}
+        names: list[str] = [field.name for field in fields(self)] if is_dataclass(self) else []
+        own = {name: contents(getattr(self, name)) for name in names}
         subject = contents(task.subject) if is_dataclass(task.subject) else task.item
         return self.name, own, task.kind, subject, settings, earlier
 
