@@ -1,7 +1,5 @@
 """Typed results, and the flat JSON in which they are stored."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields

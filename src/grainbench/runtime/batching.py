@@ -1,7 +1,5 @@
 """Evaluate many small cells together, since one alone leaves a GPU idle."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar

@@ -1,7 +1,5 @@
 """What every engine shares, and the engine whose model is in the same process."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast

@@ -1,7 +1,5 @@
 """Confirm a `diverged` failure, since it blames the model and is stored for good."""
 
-from __future__ import annotations
-
 from ase import Atoms
 from ase.data import covalent_radii
 

@@ -1,7 +1,5 @@
 """Assign an error class to a model's exception or non-finite answer."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The one interface to every model."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Collection, Sequence

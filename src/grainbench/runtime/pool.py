@@ -1,7 +1,5 @@
 """Advance requests of any kind on one model, with as many in each call as its batch holds."""
 
-from __future__ import annotations
-
 import time
 import traceback
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """CHGNet."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any

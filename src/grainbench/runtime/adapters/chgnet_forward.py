@@ -5,8 +5,6 @@ linear layer to the result. Applying that layer's blocks first, once per atom an
 sum. The last update of the angles is left out, since nothing reads it.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

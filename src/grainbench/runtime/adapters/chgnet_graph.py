@@ -1,7 +1,5 @@
 """The bonds and angles that CHGNet sums over, and their reduction to one of each equivalent set."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -3,8 +3,6 @@
 Each pair is taken once, and a scan computes no force.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Read setfl (eam/alloy, eam/fs) and funcfl files exactly as LAMMPS does."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from dataclasses import dataclass, replace

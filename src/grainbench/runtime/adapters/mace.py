@@ -1,7 +1,5 @@
 """MACE, from a file or a foundation model's name."""
 
-from __future__ import annotations
-
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path

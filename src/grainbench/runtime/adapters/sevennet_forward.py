@@ -5,8 +5,6 @@ over the edges. The coupling is the same for all channels, so coupling and sum a
 product for each atom. For that, each atom's edges fill one row of a table.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

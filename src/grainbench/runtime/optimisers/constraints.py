@@ -1,7 +1,5 @@
 """ASE's constraints, as the preconditioned optimiser needs them."""
 
-from __future__ import annotations
-
 import numpy as np
 from ase import Atoms
 from ase.calculators.singlepoint import SinglePointCalculator

@@ -1,7 +1,5 @@
 """The tests for a relaxation that has diverged, or has reached its step cap."""
 
-from __future__ import annotations
-
 import numpy as np
 from ase import Atoms
 from scipy.spatial import KDTree

@@ -4,8 +4,6 @@ Only the first half is moved. The two inversion centres follow the atoms beside 
 and separate freely, and the cell's two boundaries keep the same structure.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from ase import Atoms
 

@@ -1,7 +1,5 @@
 """ASE's BFGS or FIRE, with the same `tell` interface as the preconditioned optimiser."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """L-BFGS preconditioned by a spring model of the cell. The caller evaluates each step, and can batch."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

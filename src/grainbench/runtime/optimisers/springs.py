@@ -5,8 +5,6 @@ ASE's `Exp` preconditioner is the same idea (Packwood et al., J. Chem. Phys. 144
 springs have no direction, do not feel the cell, and cost a model call to scale.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from ase import Atoms
 

@@ -1,7 +1,5 @@
 """Solve for the displacements of atoms joined by springs, at a cost about linear in the atoms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """ASE's BFGS and its cell filter, taking the same steps at a cost that is linear in the atoms."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Find the code that a model really runs, including what planning could not see in its source."""
 
-from __future__ import annotations
-
 import sys
 import sysconfig
 import time

@@ -4,8 +4,6 @@ A file is an output if its key says so, or if the model has been seen to write t
 its earlier content. This is noted in the user's cache, for `check`, `run` and the Python interface alike.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -3,8 +3,6 @@
 Whatever the model does here, even a segfault, the job survives to record the failure.
 """
 
-from __future__ import annotations
-
 import faulthandler
 import os
 import signal

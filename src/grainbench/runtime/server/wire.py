@@ -4,8 +4,6 @@ Both ends run the same grainbench, so its classes are pickled. Their NumPy and A
 cells travel as plain values.
 """
 
-from __future__ import annotations
-
 import io
 import pickle
 from collections.abc import Mapping
