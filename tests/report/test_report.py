@@ -255,7 +255,7 @@ def test_failing_on_hard_cells_flatters_nowhere(campaign, open_report):
 
 
 def test_a_sampled_corpus_keeps_its_scores_and_its_bars(campaign, open_report, monkeypatch):
-    monkeypatch.setattr("grainbench.report.series.MAX_ITEMS", 1)
+    monkeypatch.setattr("grainbench.report.items.MAX_ITEMS", 1)
     table = pd.read_csv(ROOT / "examples/corpus/table.csv").drop(columns="dft_energy_eV")
     table.assign(dft_wsep_jm2=table["dft_wsep_jm2"] + [0, 0.1, 0, 0.2, 0, 0.3]).to_csv(
         "table.csv", index=False

@@ -1,4 +1,4 @@
-"""BibTeX for the DFT data and the models behind some scores."""
+"""BibTeX for the DFT data and the models behind the chosen scores."""
 
 import re
 from collections import defaultdict
@@ -46,7 +46,7 @@ def bibliography(choice: Choice) -> str:
 
 def _entry(key: str, work: Json) -> str:
     fields = {name: text for name, text in work.items() if name not in ("quantities", "cited_as")}
-    if "title" in fields:  # a style must not change the case of CHGNet
+    if "title" in fields:  # braces stop a style from changing the case of a name such as CHGNet
         fields["title"] = f"{{{fields['title']}}}"
     if "eprint" in fields:
         fields |= {"archivePrefix": "arXiv", "howpublished": f"arXiv:{fields['eprint']}"}

@@ -1,4 +1,4 @@
-"""What goes into a table or a plot, and what each potential is called there."""
+"""The potentials, quantities and labels chosen for a table or a plot, and how numbers are written there."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ from grainbench.core.errors import InputError
 from grainbench.core.files import replacing
 from grainbench.core.values import View
 from grainbench.stats.predictions import is_prediction
-from grainbench.stats.series import off_the_common_items
+from grainbench.stats.series import differs_in_coverage
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Choice:
     quantities: list[str]
     labels: dict[str, str]  # by name, for every potential
     quantities_were_named: bool
-    items: tuple[str, ...] = ()  # for a plot of curves or values; none stands for all
+    items: tuple[str, ...] = ()  # for a plot of curves or values; empty means all
 
     @property
     def partial_note(self) -> str:
@@ -31,7 +31,7 @@ class Choice:
         return f"Partial results: {remaining:,} task{'s' * (remaining != 1)} to go." if remaining else ""
 
     def views(self, quantity: str) -> list[View]:
-        """A quantity's view for each source on which there is anything to show."""
+        """A quantity's view for each source that has a result to show, or all its views if none has."""
         views = self.results.views(quantity)
         return [view for view in views if self.results.tried(view, self.names)] or views
 
@@ -42,7 +42,7 @@ class Choice:
 
     def scores(self, view: View, names: Sequence[str] = ()) -> pd.DataFrame:
         scores = self.results.scores(view, names or self.names)
-        return scores.assign(differs=off_the_common_items(scores))
+        return scores.assign(differs=differs_in_coverage(scores))
 
 
 def choose(
@@ -59,7 +59,7 @@ def choose(
 
 
 def decimals_for(errors: pd.Series) -> int:
-    """One number of places for a whole column: two figures of its smallest error."""
+    """The decimals for a whole column: enough for two figures of the column's smallest error."""
     positive = errors[errors > 0]
     return min(max(1 - floor(log10(positive.min())), 0), 5) if len(positive) else 3
 

@@ -1,4 +1,4 @@
-"""Typeset a table in LaTeX or Markdown. Whatever a user wrote stays text."""
+"""Typeset a table in LaTeX or Markdown. Users' text is escaped, so it is never read as markup."""
 
 import re
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, Unic
 
 from grainbench.paper.table import Block, Row, Table
 
-_LINES_PER_PAGE = 32  # a float cannot break
-# These need no package, and no font that a plain document lacks. A row's leading [ or * would belong to the
-# line break before it.
+_LINES_PER_PAGE = 32  # a LaTeX float cannot break across pages
+# These spellings need no extra package or font. [ and * are braced because, at the start of a row, LaTeX
+# would read them as part of the preceding line break.
 _SPELLINGS = {
     **{"²": r"\textsuperscript{2}", "³": r"\textsuperscript{3}", "−": r"\ensuremath{-}", "–": "--"},
     **{"†": r"\ensuremath{\dagger}", "‡": r"\ensuremath{\ddagger}", "§": r"\ensuremath{\mathsection}"},
@@ -65,7 +65,7 @@ def _latex_row(row: Row) -> str:
 
 
 def _pages(blocks: list[Block]) -> Iterator[list[Block]]:
-    """A block is split only if it is longer than a page."""
+    """Group the blocks into pages. A block is split only if it is longer than a page."""
     page: list[Block] = []
     for block in blocks:
         for start in range(0, len(block.rows), _LINES_PER_PAGE):

@@ -1,4 +1,4 @@
-"""Figures for a paper, sized for its page: parity with DFT, errors, curves and predicted values."""
+"""Figures for a paper, sized for a column or a page: parity with DFT, errors, curves and predicted values."""
 
 import textwrap
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ from grainbench.core.values import COMPUTED, FAILED, SCORED, Quantity, View
 from grainbench.paper.choice import Choice, capitalised, decimals_for, interval, number, writing
 from grainbench.stats.scores import score
 
-# Without a date, the same results give the same file.
+# The date is left out, so that the same results give the same file.
 _METADATA: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 _STYLE = {
     **{"text.parse_math": False, "font.size": 8, "axes.titlesize": 8, "figure.labelsize": 8},
@@ -29,9 +29,9 @@ _STYLE = {
 }
 _COLUMN, _PAGE = 3.4, 7.0  # inches
 _MAX_PANELS, _MAX_ITEMS = 12, 60
-# Told apart in any colour vision, and by shape in grey.
+# The colours suit colour-blind readers, and the shapes still differ in greyscale.
 _MARKS = (("#0072b2", "o"), ("#d55e00", "s"), ("#009e73", "^"), ("#cc79a7", "D"), ("#e69f00", "v"))
-_DASHES = (("-", "full"), (":", "none"), ("-.", "left"))  # for each round of the marks
+_DASHES = (("-", "full"), (":", "none"), ("-.", "left"))  # line style and fill, for each pass through _MARKS
 _BLUE, _BAND = _MARKS[0][0], "#e1e5ea"
 _MAX_VECTOR_POINTS = 5000
 
@@ -228,7 +228,7 @@ def _check_one_quantity(choice: Choice) -> None:
 
 
 def _points(choice: Choice, of_curves: bool) -> tuple[Quantity, pd.DataFrame]:
-    """The first quantity of that kind, a prediction if there is one, and the rows of its chosen items."""
+    """The quantity to plot, and the rows of its chosen items. A `predicted` quantity is preferred."""
     _check_one_quantity(choice)
     fitting = [
         views for views in map(choice.views, choice.quantities) if bool(views[0].quantity.x) == of_curves
@@ -255,7 +255,7 @@ def _points(choice: Choice, of_curves: bool) -> tuple[Quantity, pd.DataFrame]:
 
 
 def _draw_points(axes: Axes, choice: Choice, points: pd.DataFrame, along: str, joined: bool) -> None:
-    """Each potential's values and the reference, against the column `along`."""
+    """Plot each potential's values and the reference against the column `along`."""
     for place, (name, own) in enumerate(points.groupby("potential", sort=False)):
         (colour, marker), turn = _MARKS[place % len(_MARKS)], place // len(_MARKS)
         dashes, fill = _DASHES[turn]
@@ -294,10 +294,10 @@ def _draw_errors(
     all_scores: pd.DataFrame,
     joined: bool,
 ) -> None:
-    """Each error with its interval, and its n along the top."""
+    """Plot each error with its interval, and its number of items along the top."""
     error, low, high = (scores[column].to_numpy(float) for column in ("error", "error_low", "error_high"))
     places = np.arange(len(scores))
-    # The interval of two elements is so wide that it would flatten the rest, so it may run off the axis.
+    # An interval from two elements is wide enough to flatten the rest, so it may run off the axis.
     reach = all_scores["error_high"].fillna(all_scores["error"]).clip(upper=3 * all_scores["error"].max())
     top = 1.08 * max(reach.max(), quantity.floor) or 1.0
     if quantity.floor:

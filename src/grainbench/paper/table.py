@@ -87,7 +87,7 @@ def _value_tables(choice: Choice, view: View) -> Iterator[Table]:
 
 
 def _score_table(choice: Choice, views: Sequence[View]) -> Table:
-    """Potentials keep their order, and no row is bold: the lowest error may be within noise of the next."""
+    """The table of errors. Rows are not ranked or bold: the lowest error may be within noise of the next."""
     warned = choice.results.warnings.query("potential in @choice.names")
     kinds = ", ".join(warned["kind"].unique()).replace("_", " ")
     notes = _MARKS | {"§": f"Has a warning ({kinds})."}

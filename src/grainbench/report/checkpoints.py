@@ -1,4 +1,4 @@
-"""Each series of checkpoints, as the page, the terminal and `series.csv` give it."""
+"""Scores along each series of checkpoints, for the page, the terminal and `series.csv`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,12 +13,12 @@ from grainbench.core.values import View
 from grainbench.report.evidence import Evidence
 from grainbench.report.terminal import Line
 from grainbench.stats.scores import score
-from grainbench.stats.series import Duel, last_against_best, off_the_common_items, series_verdict
+from grainbench.stats.series import Comparison, differs_in_coverage, last_against_best, series_verdict
 
 
 @dataclass(frozen=True)
 class Trend:
-    """One headline along one series."""
+    """One headline score along one series of checkpoints."""
 
     series: str
     names: list[str]
@@ -49,12 +49,12 @@ def trends_table(trends: Sequence[Trend]) -> pd.DataFrame:
         best, found = last_against_best(trend.grid, quantity)
         rival = trend.names[best] if found.n else None
         rows.append((trend.series, quantity.key, trend.names[-1], rival, *found, quantity.unit, description))
-    columns = ["series", "quantity", "last", "best_before", *Duel._fields, "unit", "view"]
+    columns = ["series", "quantity", "last", "best_before", *Comparison._fields, "unit", "view"]
     return pd.DataFrame(rows, columns=columns)
 
 
 def trends_lines(trends: Sequence[Trend]) -> Iterator[Line]:
-    """Each series' first score, and those others that have a verdict."""
+    """A line for each series' first score, and for each other score that has enough items for a verdict."""
     seen = set()
     for trend in (trend for trend in trends if len(trend.names) > 1):
         quantity = trend.view.quantity
@@ -71,6 +71,6 @@ def trend_payload(trend: Trend) -> Json:
         "quantity": trend.view.quantity.key,
         "score": trend.view.quantity.score,
         "description": trend.view.description,
-        "scores": as_columns(shown.assign(name=trend.names, differs=off_the_common_items(scores)), 6),
+        "scores": as_columns(shown.assign(name=trend.names, differs=differs_in_coverage(scores)), 6),
         "verdict": trend.verdict,
     }

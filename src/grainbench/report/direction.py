@@ -30,8 +30,11 @@ def direction_of_view(boundary: Boundary) -> Json | None:
 def _shortest(
     prototype: str, axis: Indices, angle: float, plane: Indices, sense: int
 ) -> tuple[list[str], float, float] | None:
-    """Of the vectors in the plane that both grains share: the shortest one's families and length, and their
-    cell's area. There are no families if unlike vectors tie for the shortest."""
+    """Find the shortest lattice vector in the boundary plane that both grains share.
+
+    Returns its families, its length and the area of the shared cell, in units of the lattice constant.
+    The list of families is empty if inequivalent vectors tie for the shortest.
+    """
     steps = np.arange(-2 * _REACH, 2 * _REACH + 1) / 2
     vectors = np.stack(np.meshgrid(steps, steps, steps), axis=-1).reshape(-1, 3)
     vectors = vectors[(vectors @ plane == 0) & vectors.any(axis=1)]

@@ -1,4 +1,4 @@
-"""All that the report draws on: the campaign's long table, and the shipped results that match it."""
+"""The report's inputs: the campaign's long table, and the shipped results that match it."""
 
 import itertools
 from dataclasses import dataclass
@@ -21,16 +21,16 @@ from grainbench.stages.checks import check_warnings
 class Evidence:
     plan: Plan
     summary: Json
-    all_results: list[PotentialResults]  # the campaign's own come first
+    all_results: list[PotentialResults]  # the campaign's own potentials first, then the shipped ones
     values: Values
     withheld: list[str]  # the settings in which this campaign differs from shipped results
-    warnings: dict[str, list[str]]  # about each results's numbers, by its label
+    warnings: dict[str, list[str]]  # about each potential's numbers, by its label
 
 
 def gather(plan: Plan) -> Evidence:
     baselines = {baseline: baseline.differing_settings(plan.method) for baseline in all_baselines()}
-    alike = (Shipped(baseline, plan) for baseline, differing in baselines.items() if not differing)
-    rivals = [results for results in alike if results.is_a_rival]
+    comparable = (Shipped(baseline, plan) for baseline, differing in baselines.items() if not differing)
+    rivals = [results for results in comparable if results.is_a_rival]
     all_results = [*computed_results(plan), *rivals]
     summary, parents = read_stamped(SUMMARY), plan.parents
     shipped_rows, warnings = [], dict(summary["score_warnings"])

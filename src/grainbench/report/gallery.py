@@ -1,4 +1,4 @@
-"""The pictures that the report carries: of all boundaries if they fit, and else of each potential's worst."""
+"""The report's pictures: of all boundaries if they fit, and otherwise of each potential's worst."""
 
 import json
 from collections import defaultdict
@@ -13,13 +13,13 @@ from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask
 from grainbench.report.evidence import Evidence
-from grainbench.report.series import Items
+from grainbench.report.items import Items
 
 MAX_BYTES = 8_000_000  # before compression, which leaves about a quarter
 
 
 def gallery_of(evidence: Evidence, quantities: Iterable[Items]) -> list[dict[int, Json]]:
-    """For each results: by a boundary's number, its pictures by the kind of task."""
+    """Each potential's pictures, by the boundary's number and then by the kind of task."""
     boundaries = evidence.plan.boundaries
     tasks: defaultdict[Boundary, list[AnyTask]] = defaultdict(list)
     for task in evidence.plan.tasks:
@@ -27,7 +27,7 @@ def gallery_of(evidence: Evidence, quantities: Iterable[Items]) -> list[dict[int
             tasks[task.subject].append(task)
     gallery: list[dict[int, Json]] = [{} for _ in evidence.all_results]
     ranks, left = _ranks(evidence, quantities), MAX_BYTES
-    # Those with few elements go first, and leave the share that they do not need to the rest.
+    # Potentials with few elements go first, so that their unused share passes to the rest.
     order = sorted(enumerate(evidence.all_results), key=lambda pair: len(pair[1].potential.elements))
     for done, (index, results) in enumerate(order):
         worst_first = {
@@ -35,12 +35,13 @@ def gallery_of(evidence: Evidence, quantities: Iterable[Items]) -> list[dict[int
             for number in np.argsort(ranks[index], kind="stable").tolist()
             if not results.potential.lacks(boundaries[number].elements)
         }
-        gallery[index] = _within(results, worst_first, left // (len(order) - done))
+        gallery[index] = _pictures(results, worst_first, left // (len(order) - done))
         left -= len(json.dumps(gallery[index]))
     return gallery
 
 
-def _within(results: PotentialResults, tasks: dict[int, list[AnyTask]], size: int) -> dict[int, Json]:
+def _pictures(results: PotentialResults, tasks: dict[int, list[AnyTask]], size: int) -> dict[int, Json]:
+    """Take the boundaries' pictures in order, until they exceed `size` bytes."""
     picture_of, chosen = results.pictures(), {}
     for boundary, its_tasks in tasks.items():
         if pictures := {task.kind: picture for task in its_tasks if (picture := picture_of(task))}:
@@ -51,7 +52,7 @@ def _within(results: PotentialResults, tasks: dict[int, list[AnyTask]], size: in
 
 
 def _ranks(evidence: Evidence, quantities: Iterable[Items]) -> np.ndarray:
-    """Entrants × boundaries: the best place that each takes in any list of the worst, or of the failed."""
+    """Potentials × boundaries: each boundary's earliest place in any list of worst errors or of failures."""
     ranks = np.full((len(evidence.all_results), len(evidence.plan.boundaries)), np.inf)
     for items in quantities:
         pictured = np.flatnonzero(pd.notna(items.labels["boundary"]))

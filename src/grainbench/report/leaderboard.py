@@ -77,7 +77,7 @@ def _trained_lines(evidence: Evidence) -> Iterator[str]:
 
 
 def _failure_lines(failures: Sequence[Json]) -> Iterator[str]:
-    """One line for all the potentials and tracks that would say the same."""
+    """A line per kind of failure. Potentials and tracks with the same count and message share a line."""
     tracks: dict[tuple[str, str], list[str]] = {}
     for found in (found for found in failures if found["cause"] != TRAINED_ON):
         example = f": {found['examples'][0][2]}" if found["cause"] in (DIVERGED, STEP_CAP, ENV_FLAKE) else ""
@@ -100,6 +100,7 @@ def _own(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _shipped_alike(scores: pd.DataFrame) -> pd.DataFrame:
+    """The shipped rows that rank, or that are scored on the same items as one of the campaign's own."""
     alike = ~scores["differs"] | scores["coverage_id"].isin(_own(scores)["coverage_id"])
     return scores[scores["shipped"] & (scores["n"] > 0) & alike].sort_values("place")
 

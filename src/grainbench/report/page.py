@@ -49,5 +49,5 @@ def _data_url(name: str, path: Path) -> str:
 
 
 def _packed(text: str) -> str:
-    """In base 64, no label of the user's can be read as markup."""
+    """Compress the text and encode it in base 64, so that no user's label can be read as markup."""
     return b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()

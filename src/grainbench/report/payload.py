@@ -18,9 +18,9 @@ from grainbench.report.direction import direction_of_view
 from grainbench.report.evidence import Evidence
 from grainbench.report.failures import with_places
 from grainbench.report.gallery import gallery_of
-from grainbench.report.identity import identities
+from grainbench.report.items import Items, breakdowns, items_of, items_payload, series_key
 from grainbench.report.leaderboard import StandingsOf
-from grainbench.report.series import Items, breakdowns, items_of, items_payload, series_key
+from grainbench.report.provenance import provenance_of
 from grainbench.report.standings import Standings
 from grainbench.stats.precision import rounded_comparisons, with_digits
 from grainbench.stats.predictions import is_prediction
@@ -48,8 +48,8 @@ def payload_of(
         "failedStates": FAILED,
         "withheld": evidence.withheld,
         "potentials": [
-            identity | {"warnings": evidence.warnings[identity["label"]]}
-            for identity in identities(evidence.all_results, plan.method.optimiser)
+            provenance | {"warnings": evidence.warnings[provenance["label"]]}
+            for provenance in provenance_of(evidence.all_results, plan.method.optimiser)
         ],
         "boundaries": [
             b.row() | {"name": b.name, "origin": b.origin, "remarks": b.remarks, "seen": direction_of_view(b)}
@@ -78,7 +78,7 @@ def as_json(data: Json) -> str:
 
 
 def _settings(plan: Plan) -> Json:
-    """A key within another is named with a dot, as `search.calls`."""
+    """The method's and the tracks' settings. A nested key is named with a dot, as in `search.calls`."""
     given = plan.method.model_dump() | {
         k: v for track in plan.tracks for k, v in track.shown_settings().items()
     }
@@ -106,7 +106,7 @@ def _opening(track: Track, standings: StandingsOf) -> Json:
 def _view(evidence: Evidence, standings: Standings, items: Items) -> Json:
     view, scores = standings.view, standings.scores
     grid = evidence.values.grid(view)
-    # Rows of like coverage share a number, which is the best place among them.
+    # Rows that are scored on the same items share a tier: the best place among them.
     tier = scores.groupby("coverage_id")["place"].transform("min")
     return {
         "quantity": view.quantity.key,
@@ -118,7 +118,7 @@ def _view(evidence: Evidence, standings: Standings, items: Items) -> Json:
         "subsets": view.subsets,
         "is_prediction": is_prediction(grid, view.quantity),
         "scores": as_columns(with_digits(scores).drop(columns="coverage_id").assign(tier=tier)),
-        # As text, which the page reads when the view is chosen: these are half of a fleet's data.
+        # Text that is parsed only when the view is chosen: with many potentials, this is half the data.
         "comparisons": as_json(as_columns(rounded_comparisons(standings.comparisons), 2 * PAGE_DECIMALS)),
         "breakdowns": breakdowns(items, view, grid),
     }

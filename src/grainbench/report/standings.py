@@ -1,4 +1,4 @@
-"""One view's ranking: the scores in their order, and every two potentials compared."""
+"""One view's ranking: the scores in their order, and each pair of potentials compared."""
 
 from dataclasses import dataclass
 
@@ -10,13 +10,13 @@ from grainbench.core.grid import Grid
 from grainbench.core.values import SCORED, View
 from grainbench.report.evidence import Evidence
 from grainbench.stats.scores import compare, score
-from grainbench.stats.series import off_the_common_items
+from grainbench.stats.series import differs_in_coverage
 
 
 @dataclass(frozen=True)
 class Standings:
     view: View
-    # A row per results, by its number. One that `differs` is scored on other items than those that rank.
+    # A row per potential, by its number. `differs` marks a row that is scored on fewer or other items.
     scores: pd.DataFrame
     comparisons: pd.DataFrame
 
@@ -25,8 +25,8 @@ def standings_of(evidence: Evidence, view: View) -> Standings:
     view, grid = evidence.values.named(view), evidence.values.grid(view)
     shipped = np.array([bool(results.shipped) for results in evidence.all_results])
     scores = score(grid, view.quantity).assign(shipped=shipped)
-    differs = off_the_common_items(scores, _within_reach(grid, scores))
-    # The marked rows come in runs of like coverage, the campaign's own first.
+    differs = differs_in_coverage(scores, _within_reach(grid, scores))
+    # The marked rows are grouped by the items that they cover, with the campaign's own first.
     keys = [
         scores["n"] == 0,
         differs,
@@ -44,8 +44,9 @@ def standings_of(evidence: Evidence, view: View) -> Standings:
 def _within_reach(grid: Grid, scores: pd.DataFrame) -> pd.DataFrame:
     """The rows that are scored only on items which the campaign's widest potential can attempt.
 
-    A potential that fails on hard items is thus marked, even when its only rivals are shipped. An item
-    on which no potential has a score, such as one with no DFT value, does not count as coverage.
+    The widest potential is the one that supports the most items. A potential that fails on hard items is
+    thus marked, even when it is compared only with shipped results. An item on which no potential has a
+    score, such as one with no DFT value, does not count as coverage.
     """
     scored = grid.has_state(SCORED)
     supported = ~grid.has_state(UNSUPPORTED_ELEMENT) & scored.any(axis=0)

@@ -25,7 +25,7 @@ class Line:
 class TextTable:
     title: str
     labels: list[str]  # the headings of the columns of text
-    figures: list[str]  # and of numbers
+    figures: list[str]  # the headings of the columns of numbers
     sections: list[list[list[str]]]
     caption: str = ""
 
@@ -39,7 +39,10 @@ def write_leaderboard(blocks: Iterable[Block]) -> None:
 
 
 def print_leaderboard(folder: Path = Path(), failures: Iterable[str] = (), shown_as: Path = RESULTS) -> None:
-    """`folder` holds `results/`, which the user knows as `shown_as`. `failures` are those of whole jobs."""
+    """Print the stored leaderboard, then `failures`, the messages of jobs that failed as a whole.
+
+    `folder` holds `results/`, which the user knows as `shown_as`.
+    """
     stored = read_stamped(folder / LEADERBOARD)
     console = Console(highlight=False, markup=False, emoji=False)
     if not console.is_terminal:

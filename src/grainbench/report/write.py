@@ -1,4 +1,4 @@
-"""Write the report, and the tables of figures that only it needs."""
+"""Write the page, the leaderboard, and the tables of comparisons and findings."""
 
 from functools import cache, partial
 
@@ -21,7 +21,7 @@ from grainbench.stats.uncertainty import COMPARISON_COLUMNS
 
 
 def write_report(plan: Plan) -> None:
-    """From the tables in `results/`, which must be this plan's."""
+    """Write the report from the tables in `results/`, which must be this plan's."""
     evidence = gather(plan)
     standings, failures = cache(partial(standings_of, evidence)), read_failures()
     findings = {t.name: t.findings(evidence.all_results, evidence.values) for t in plan.tracks_with_files}
@@ -30,8 +30,8 @@ def write_report(plan: Plan) -> None:
     tables |= {COMPARISONS: _comparisons(plan, standings), SERIES: trends_table(trends)}
     for path, table in tables.items():
         write_table(table if "partial" in table else table.assign(partial=evidence.summary["partial"]), path)
-    said = (Line(text) for found in findings.values() for text in found.lines)
-    write_leaderboard([*leaderboard_of(evidence, standings, failures), *trends_lines(trends), *said])
+    finding_lines = (Line(text) for found in findings.values() for text in found.lines)
+    write_leaderboard([*leaderboard_of(evidence, standings, failures), *trends_lines(trends), *finding_lines])
     write_page(plan, payload_of(evidence, standings, findings, failures, trends))
 
 

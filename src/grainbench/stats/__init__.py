@@ -1,1 +1,1 @@
-"""Tables in, tables out: scores, intervals and comparisons, for every track alike."""
+"""Scores, intervals and comparisons, computed from tables in the same way for every track."""

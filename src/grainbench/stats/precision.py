@@ -1,21 +1,21 @@
-"""How many decimals to show of a figure: as many as its interval supports."""
+"""Round each score to as many decimals as its 95 % interval supports."""
 
 import numpy as np
 import pandas as pd
 
-_WITHOUT_INTERVAL = 3
-_MOST = 6
+_DECIMALS_WITHOUT_INTERVAL = 3
+_MAX_DECIMALS = 6
 
 
 def with_digits(scores: pd.DataFrame) -> pd.DataFrame:
-    """`digits` are the decimals that give two figures of the way to the interval's nearer end."""
+    """Add `digits`: the decimals that give two figures of the distance to the interval's nearer end."""
     return scores.assign(digits=_digits(scores["error"] - scores["error_low"]))
 
 
 def rounded_comparisons(comparisons: pd.DataFrame) -> pd.DataFrame:
-    """Comparisons rounded as the page shows them, since more digits would make the page too large."""
+    """Round comparisons as the page shows them, since more digits would make the page too large."""
     margin = comparisons["difference_high"] - comparisons["difference"]
-    # The interval of two elements can be so wide that it would leave nothing of the errors.
+    # With two elements the margin can exceed the errors, which would then round to zero.
     digits = _digits(np.minimum(margin, np.maximum(comparisons["error_a"], comparisons["error_b"])))
     errors = {name: _rounded(comparisons[name], digits) for name in ("error_a", "error_b")}
     return comparisons.assign(**errors, **_rounded_gaps(comparisons, digits), digits=digits)
@@ -34,18 +34,19 @@ def gap_as_text(difference: float, low: float, high: float) -> list[str]:
 def _rounded_gaps(comparisons: pd.DataFrame, digits: pd.Series) -> dict[str, pd.Series]:
     rounded = {"difference": _rounded(comparisons["difference"], digits)}
     for name in ("difference_low", "difference_high"):
-        # The side of zero on which an end lies is the verdict.
+        # An end's sign decides the verdict, so an end must not round to zero.
         end, near = comparisons[name], _rounded(comparisons[name], digits)
         rounded[name] = near.where(near != 0, _rounded(end, _two_figures(end.abs())))
     return rounded
 
 
 def _digits(margin: pd.Series) -> pd.Series:
-    return _two_figures(margin).clip(0, _MOST)
+    return _two_figures(margin).clip(0, _MAX_DECIMALS)
 
 
 def _two_figures(size: pd.Series) -> pd.Series:
-    return (1 - np.floor(np.log10(size.where(size > 0)))).fillna(_WITHOUT_INTERVAL).astype(int)
+    """The decimals that show each size to two significant figures."""
+    return (1 - np.floor(np.log10(size.where(size > 0)))).fillna(_DECIMALS_WITHOUT_INTERVAL).astype(int)
 
 
 def _rounded(values: pd.Series, digits: pd.Series) -> pd.Series:

@@ -10,18 +10,18 @@ from grainbench.core.grid import Grid
 from grainbench.core.values import COMPUTED, Quantity
 
 _POTENTIALS_PER_TABLE = 5
-_FIGURES = 4  # of the largest value; the others get as many decimals
+_FIGURES = 4  # significant figures of the largest value; the others get the same decimals
 
 
 def is_prediction(grid: Grid, quantity: Quantity) -> bool:
-    """Whether there is nothing to score, so that the values take the place of the scores."""
+    """Whether no item has a reference, so that values are shown in place of scores."""
     return quantity.shows_values and not grid.has_reference.any()
 
 
 def prediction_tables(grid: Grid, quantity: Quantity, names: Sequence[str]) -> Iterator[list[list[str]]]:
-    """Each table is its headings, then a row per item or point of a curve. Each potential has a column.
+    """Tables with a row of headings, a row per item or point of a curve, and a column per potential.
 
-    `names` are those of the grid's first potentials. A cell with no value gives the state, such as `diverged`.
+    `names` belong to the grid's first potentials. A cell with no value gives its state, such as `diverged`.
     """
     if not quantity.shows_values:
         return

@@ -1,4 +1,4 @@
-"""Each potential's score on a view of the long table, and every two of them compared."""
+"""Score each potential on a view of the long table, and compare each pair of potentials."""
 
 from functools import cache
 
@@ -15,7 +15,7 @@ _FIGURES = ("error", "error_low", "error_high", "bias", "rmse", "pearson", "spea
 
 
 def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
-    """A row per potential. `error` is the quantity's own score; `rmse` is pooled over all items."""
+    """Score each potential, a row each. `error` is the quantity's own score; `rmse` pools all items."""
     scored = grid.has_state(SCORED)
     unsupported, pending = (grid.has_state(state).sum(axis=1) for state in (UNSUPPORTED_ELEMENT, PENDING))
     attempted = ~grid.has_state(UNSUPPORTED_ELEMENT, PENDING)
@@ -54,35 +54,38 @@ def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
 
 
 def compare(grid: Grid, quantity: Quantity) -> pd.DataFrame:
-    """A gap that the computation cannot resolve is a tie, however steady from item to item."""
+    """Compare each pair of potentials. A gap below the quantity's resolution is a tie, however consistent."""
     table = compare_buckets(grid.errors, *_nesting(grid, quantity))
     unresolved = (table["difference"].abs() < quantity.resolution) & (table["verdict"] != "too_few")
     return table.assign(verdict=table["verdict"].mask(unresolved, "tied"))
 
 
 def _nesting(grid: Grid, quantity: Quantity) -> np.ndarray:
-    """Each item's bucket, sample and element, by number."""
+    """Number each item's bucket (the items that share one RMSE), sample and element."""
     elements = pd.factorize(grid.items["element"])[0]
-    samples = _within(elements, grid.items["sample"])
-    buckets = np.arange(len(samples)) if quantity.score == "MAE" else _within(samples, grid.items["subset"])
+    samples = _subgroups(elements, grid.items["sample"])
+    buckets = (
+        np.arange(len(samples)) if quantity.score == "MAE" else _subgroups(samples, grid.items["subset"])
+    )
     return np.array([buckets, samples, elements], dtype=int)
 
 
-def _within(outer: np.ndarray, labels: pd.Series) -> np.ndarray:
+def _subgroups(outer: np.ndarray, labels: pd.Series) -> np.ndarray:
+    """Number the groups that result from splitting each `outer` group by `labels`."""
     return np.asarray(pd.factorize(outer * len(labels) + pd.factorize(labels)[0])[0])
 
 
 def _error(errors: np.ndarray, nesting: np.ndarray) -> tuple[float, ...]:
     """The score, and the ends of its interval."""
     buckets, samples, elements = nesting
-    # Each item stands for its bucket's RMSE.
+    # Each item takes its bucket's RMSE, so that buckets are weighted by their size.
     sizes = np.sqrt(np.bincount(buckets, errors**2)[buckets] / np.bincount(buckets)[buckets])
     _, first, sample, counts = np.unique(samples, return_index=True, return_inverse=True, return_counts=True)
     return sizes.mean(), *error_interval(np.bincount(sample, sizes) / counts, elements[first], counts)
 
 
 def _pairs(grid: Grid, potential: int, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An potential's scored values and their references. Those of curves are their points'."""
+    """A potential's scored values and their references. A curve gives a pair for each scored point."""
     if not grid.curves:
         return grid.values[potential, scored], grid.items["reference"].to_numpy(float)[scored]
     points = grid.points(potential).loc[lambda rows: rows["state"] == SCORED]
@@ -90,6 +93,7 @@ def _pairs(grid: Grid, potential: int, scored: np.ndarray) -> tuple[np.ndarray, 
 
 
 def _agreement(values: np.ndarray, reference: np.ndarray) -> tuple[float, ...]:
+    """The bias, the RMSE, and Pearson's and Spearman's correlations."""
     errors = values - reference
     return (
         errors.mean(),

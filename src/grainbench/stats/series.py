@@ -1,4 +1,4 @@
-"""Along a series of checkpoints: is the last really better than the best before it?"""
+"""Compare two potentials, or the last checkpoint of a series with the best earlier one."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,8 +13,8 @@ from grainbench.stats.scores import compare
 from grainbench.stats.uncertainty import MIN_BOUNDARIES
 
 
-class Duel(NamedTuple):
-    """One potential against a rival, on the items that both have. A negative `difference` favours the first."""
+class Comparison(NamedTuple):
+    """Two potentials compared on the items that both have. A negative `difference` favours the first."""
 
     n: int = 0
     difference: float = np.nan
@@ -32,21 +32,22 @@ class Duel(NamedTuple):
         return words + ", which is less than a relaxation resolves" * is_unresolved
 
 
-def duel(grid: Grid, quantity: Quantity, potential: int, rival: int) -> Duel:
+def duel(grid: Grid, quantity: Quantity, potential: int, rival: int) -> Comparison:
     pair = grid.of_potentials([potential, rival])
-    found = compare(pair, quantity)[list(Duel._fields)].to_dict("records") if len(pair.items) else []
-    return Duel(**found[0]) if found else Duel()
+    found = compare(pair, quantity)[list(Comparison._fields)].to_dict("records") if len(pair.items) else []
+    return Comparison(**found[0]) if found else Comparison()
 
 
-def last_against_best(grid: Grid, quantity: Quantity) -> tuple[int, Duel]:
+def last_against_best(grid: Grid, quantity: Quantity) -> tuple[int, Comparison]:
     """Compare the last checkpoint with each earlier one, and return the least favourable result.
 
-    If all are scored on the same items, that rival has the lowest error. None gains by failing on hard items.
+    If all are scored on the same items, that is the earlier checkpoint with the lowest error. Each pair is
+    compared on its shared items, so no checkpoint gains by failing on hard ones.
     """
     last = len(grid.values) - 1
-    duels = {earlier: duel(grid, quantity, last, earlier) for earlier in reversed(range(last))}
+    comparisons = {earlier: duel(grid, quantity, last, earlier) for earlier in reversed(range(last))}
     return max(
-        duels.items(),
+        comparisons.items(),
         key=lambda pair: (pair[1].verdict != "too_few", np.nan_to_num(pair[1].difference, nan=-np.inf)),
     )
 
@@ -69,6 +70,7 @@ def series_verdict(grid: Grid, quantity: Quantity, names: Sequence[str]) -> str:
 
 
 def _shortfalls(grid: Grid, names: Sequence[str], places: Sequence[int], ending: str) -> str:
+    """Sentences that count these checkpoints' failed and unfinished items."""
     return "".join(
         f" {names[place]} {verb} {count}{ending}."
         for place in places
@@ -77,10 +79,10 @@ def _shortfalls(grid: Grid, names: Sequence[str], places: Sequence[int], ending:
     )
 
 
-def off_the_common_items(scores: pd.DataFrame, among: pd.DataFrame | None = None) -> pd.Series:
-    """The rows that are scored on fewer or other items than the widest, so that their errors do not rank.
+def differs_in_coverage(scores: pd.DataFrame, among: pd.DataFrame | None = None) -> pd.Series:
+    """Mark the rows that are scored on fewer or other items than the fullest row: their errors do not rank.
 
-    The widest is sought in the rows `among`, if any of them has a score.
+    The fullest row is taken from `among`, if any row there has a score.
     """
     rows = among if among is not None and among["n"].any() else scores
     widest = rows.loc[rows["n"] == rows["n"].max(), "coverage_id"]

@@ -1,7 +1,8 @@
 """95 % intervals on a mean error, and on the difference between two potentials' errors.
 
-One element's boundaries err together, so the elements are the sample: each is left out in turn,
-and the jackknife's standard error is scaled by Student's t. With one element, the boundaries are.
+The errors of one element's boundaries are correlated, so the elements are the sample: each is left out in
+turn, and the jackknife's standard error is scaled by Student's t. With one element, its boundaries are the
+sample.
 """
 
 import numpy as np
@@ -18,7 +19,7 @@ COMPARISON_COLUMNS = [
 def error_interval(
     errors: np.ndarray, elements: np.ndarray, weights: np.ndarray | None = None
 ) -> tuple[float, float]:
-    """The interval of the mean of `errors`. It is taken on the logarithm, since such a mean is skewed."""
+    """The interval of the mean of `errors`, taken on a log scale because such a mean is skewed."""
     if len(errors) < MIN_BOUNDARIES:
         return np.nan, np.nan
     weights = np.ones(len(errors)) if weights is None else weights
@@ -35,9 +36,10 @@ def error_interval(
 def compare_buckets(
     errors: np.ndarray, buckets: np.ndarray, boundaries: np.ndarray, elements: np.ndarray
 ) -> pd.DataFrame:
-    """Every two rows of `errors`, potentials × items with NaN for no result, on the items that both have.
+    """Compare each pair of potentials on the items that both have.
 
-    The error is the buckets' RMSEs weighted by items: the MAE, where each item is a bucket.
+    `errors` is potentials × items, with NaN for no result. A potential's error is the mean of its buckets'
+    RMSEs, weighted by their items. That is the MAE if each item is its own bucket.
     `a` and `b` are row numbers. A negative `difference` means that `a` is nearer to DFT.
     """
     codes = np.array([pd.factorize(labels)[0] for labels in (buckets, boundaries, elements)])
@@ -75,7 +77,7 @@ def _starts(codes: np.ndarray) -> np.ndarray:
 
 
 def _mean_and_margin(sums: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, from its clusters' sums and counts. A cluster with no count is not in the sample."""
+    """Each row's mean and 95 % margin, from its clusters' sums and counts. Empty clusters are left out."""
     total, n = sums.sum(axis=1, keepdims=True), counts.sum(axis=1, keepdims=True)
     present = counts > 0
     size = present.sum(axis=1)

@@ -1,5 +1,5 @@
-// The state in the address, so that a view can be reloaded, sent on, and left with Back.
-// It names potentials and boundaries, since their numbers change when the campaign does.
+// Keeps the page's state in its address, so that a view can be reloaded, shared, and left with Back.
+// The address uses the names of potentials and boundaries, since their numbers change with the campaign.
 
 import { byId, html } from "grainbench/common";
 import { choicesFor, data, quantitiesOf, state, studiedElements } from "grainbench/selection";
@@ -64,8 +64,8 @@ export function stateOf(address) {
   return read;
 }
 
-/** Every choice of the reader's comes through here. The page redraws on `statechange`. */
-export function go(/** @type {Partial<State>} */ changes) {
+/** Applies a choice of the reader's, and records it in the history. The page redraws on `statechange`. */
+export function navigate(/** @type {Partial<State>} */ changes) {
   const before = addressOf(state);
   Object.assign(state, { at: null, unknown: [] }, changes);
   if (addressOf(state) !== before) history.pushState({ visited: true }, "", addressOf(state));
@@ -76,7 +76,7 @@ export function go(/** @type {Partial<State>} */ changes) {
 export function followAddress() {
   Object.assign(state, stateOf(location.hash));
   dispatchEvent(new Event("statechange"));
-  // The browser takes Back to where the reader was.
+  // On Back, the browser restores the scroll position itself.
   if (!history.state?.visited) scrollToSection();
   history.replaceState({ visited: true }, "");
 }
@@ -90,10 +90,10 @@ export function scrollToSection() {
 export function sectionLink(at, text) {
   function click(event) {
     event.preventDefault();
-    go({ at, element: null, boundary: null, failure: null });
+    navigate({ at, element: null, boundary: null, failure: null });
   }
   return html("a", { href: addressOf({ ...state, at }), "data-at": at, click }, text);
 }
 
-export const openElement = (element) => go({ element, failure: null });
-export const openBoundary = (boundary) => go({ boundary });
+export const openElement = (element) => navigate({ element, failure: null });
+export const openBoundary = (boundary) => navigate({ boundary });

@@ -1,4 +1,4 @@
-// Where the potentials in focus err.
+// The section "Where does it fail?": the errors of A and B by item, element and group.
 
 import { openElement } from "grainbench/address";
 import { drawnFigure, groupFigures, parityFigure, shortened } from "grainbench/charts";
@@ -42,14 +42,14 @@ export function showWhere(/** @type {View} */ view) {
 
 const failureLink = (/** @type {Label} */ row) => (row.boundary == null ? link(itemLink(row), () => openElement(row.element)) : itemLink(row));
 
-/** A's worst, and the compounds, which have no place in the periodic table. */
+/** Links to A's worst elements, and to the compounds, which have no place in the periodic table. */
 function elementLinks(/** @type {Group[]} */ rows) {
   const names = distinct([...rows.slice(0, WORST_LISTED).map((row) => row.name), ...studiedElements().filter((name) => name && !data.symbols.includes(name))]);
   const entry = (name) => [link(name, () => openElement(name)), rows.filter((row) => row.name === name).map((row) => ` ${fixed(row.error)}`)];
   return names.length > 0 && html("p", { id: "elements", class: "note" }, "The worst first: ", listed(names.map(entry)), ".");
 }
 
-/** Column and row, with the lanthanides and actinides below. */
+/** An element's column and row in the periodic table, with the lanthanides and actinides below. */
 function placeOf(z) {
   for (const [row, first] of [[7.3, 57], [8.3, 89]]) if (z >= first && z < first + 15) return [z - first + 2, row];
   const ends = [2, 10, 18, 36, 54, 86, 118], row = ends.findIndex((end) => z <= end), fromLeft = z - (ends[row - 1] ?? 0) - 1;
@@ -66,7 +66,7 @@ function periodicTable(score, /** @type {Group[]} */ rows) {
     const shade = found ? steps.filter((step) => found.error >= step).length : -1, open = () => openElement(symbol);
     function keydown(event) {
       if (!["Enter", " "].includes(event.key)) return;
-      // Or the same stroke would go on to press the dialog's Close.
+      // Otherwise the same keystroke would also press the dialog's Close button.
       event.preventDefault();
       open();
     }

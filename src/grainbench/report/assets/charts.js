@@ -11,7 +11,7 @@ export const SIDES = [
 ];
 const MAX_BARS = 25, SAVED_WIDTH = 640;
 
-// Plotly reads some tags in its labels.
+/** Escapes text for Plotly, which reads some HTML tags in its labels. */
 export const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 export const shortened = (text, length = 44) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 export const legendOf = (side) => plain(`${SIDES[side].letter}: ${shortened(labelOf(inFocus()[side]))}`);
@@ -33,7 +33,7 @@ export function drawPlots() {
     // With no gap at all, a map is saved as a pixel a point, which converters blur.
     if (values.length) maps.forEach((map) => Object.assign(map, { zmin, zmax, xgap: 0.001 }));
   }
-  // Plots cost more than all the rest, which need not wait for those that are out of sight.
+  // Plots are the slowest part of the page, so those that are out of sight are drawn later.
   const inSight = plots.filter(({ box }) => box.closest("dialog") || box.getBoundingClientRect().top < innerHeight);
   inSight.forEach(drawPlot);
   requestAnimationFrame(() => plots.forEach((plot) => setTimeout(drawPlot, 0, plot)));
@@ -67,10 +67,10 @@ export function plottedFigure(id, title, traces, layout, onClick) {
   return html("figure", { id }, caption(id, title, makeDrawing), box);
 }
 
-/** Makes an axis reach `margin` to each side of `middle`, so that a difference of no weight does not fill the chart. */
+/** Makes an axis reach `margin` to each side of `middle`, so that a negligible difference does not fill the chart. */
 export const reaching = (middle, margin) => ({ autorangeoptions: { include: [middle - margin, middle + margin] } });
 
-/** `series` has the points of A, and of B if there is one. Curves have their own charts. */
+/** The parity plot of `series`: the points of A, and of B if there is one. A curve has no parity plot. */
 export function parityFigure(id, measured, /** @type {ScoredItem[][]} */ series) {
   const { name, unit, floor, x } = quantity(measured);
   const values = series.flat().flatMap((point) => [point.model, point.reference]);

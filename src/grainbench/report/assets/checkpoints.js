@@ -1,4 +1,4 @@
-// Each headline along each series of checkpoints. The toggles do not change these.
+// A chart of each headline score along each series of checkpoints. The toggles do not change these charts.
 
 import { sectionLink } from "grainbench/address";
 import { SIDES, plain, plottedFigure, shortened } from "grainbench/charts";

@@ -1,4 +1,4 @@
-// Elements and numbers. Text only ever becomes a text node.
+// Helpers for DOM nodes, numbers and lists. Strings always become text nodes, never markup.
 
 export const ALL = "__all__";
 
@@ -56,7 +56,7 @@ export const smallest = (values) => values.reduce((least, value) => Math.min(lea
 /** @type {<T>(values: Iterable<T>) => T[]} */
 export const distinct = (values) => [...new Set(values)];
 
-/** From a list per column to an object per row. @type {<Row>(columns: Columns<Row>) => Row[]} */
+/** Turns a list per column into an object per row. @type {<Row>(columns: Columns<Row>) => Row[]} */
 export const records = (columns) => [...rowsOf(columns)];
 const rowsOf = cached((columns) => {
   const names = Object.keys(columns);
@@ -80,7 +80,7 @@ export function cached(compute) {
   return (object) => known.get(object) ?? known.set(object, compute(object)).get(object);
 }
 
-/** "a, b and c", of texts or nodes. Past `most`, the rest are counted. */
+/** Joins texts or nodes as "a, b and c". Past `most`, the rest are counted. */
 export function listed(parts, most = Infinity) {
   const shown = parts.length > most ? [...parts.slice(0, most - 1), `${parts.length - most + 1} more`] : parts;
   return shown.flatMap((part, at) => (at ? [at < shown.length - 1 ? ", " : " and ", part] : [part]));
@@ -90,7 +90,7 @@ export function listed(parts, most = Infinity) {
 export const lastIf = (test) => (x, y) => Number(Boolean(test(x))) - Number(Boolean(test(y)));
 
 /** Calls `draw` unless `node` already shows these `inputs`. */
-export function redrawn(node, inputs, draw) {
+export function redrawIfChanged(node, inputs, draw) {
   const wanted = JSON.stringify(inputs);
   if (node.shows === wanted) return;
   node.shows = wanted;

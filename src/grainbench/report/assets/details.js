@@ -1,8 +1,8 @@
-// One element, and one boundary.
+// The dialogs that show one element and one boundary.
 
-import { go } from "grainbench/address";
+import { navigate } from "grainbench/address";
 import { SIDES, drawnFigure, groupFigures, parityFigure } from "grainbench/charts";
-import { INK, byId, canvas, count, fill, fixed, html, largest, lastIf, note, redrawn, sideBySide, smallest, svg, warning }
+import { INK, byId, canvas, count, fill, fixed, html, largest, lastIf, note, redrawIfChanged, sideBySide, smallest, svg, warning }
   from "grainbench/common";
 import { problemList } from "grainbench/failures";
 import { aboutFocus, focusInWords, focusOnItems } from "grainbench/focus";
@@ -26,11 +26,11 @@ export function showDialogs() {
 /** `contents` gives the dialog's title, followed by its body. */
 function showDialog(id, subject, contents) {
   const dialog = /** @type {HTMLDialogElement} */ (byId(id)), under = id === "boundary" ? state.element : null;
-  const close = () => go({ [id]: null, failure: under == null ? null : state.failure });
+  const close = () => navigate({ [id]: null, failure: under == null ? null : state.failure });
   dialog.oncancel = close;
   // A browser may close a dialog without the cancel event.
   dialog.onclose = () => !dialog.open && state[id] != null && close();
-  redrawn(dialog, subject == null ? null : [subject, inFocus(), state.quantity, state.keys], () => {
+  redrawIfChanged(dialog, subject == null ? null : [subject, inFocus(), state.quantity, state.keys], () => {
     if (subject == null) {
       dialog.close();
       return fill(dialog);

@@ -1,11 +1,11 @@
 // What was not scored: the potentials' own failures first, then the method's exclusions.
 
-import { go } from "grainbench/address";
+import { navigate } from "grainbench/address";
 import { byId, count, distinct, fill, fold, grouped, html, lastIf, link, listed, note, whole } from "grainbench/common";
 import { UNSUPPORTED, causesIn, data, isFailure, labelOf, problemsIn, problemsOf } from "grainbench/selection";
 import { numberColumn, proseColumn, table, textColumn } from "grainbench/table";
 
-/** For a dialog: those of a potential's problems that `concerns` picks, the failures first. */
+/** A potential's failures and then its exclusions, for a dialog. `concerns` picks which to list. */
 export function problemList(potential, concerns) {
   const found = problemsOf(potential).filter(concerns).sort(lastIf((problem) => !problem.failed));
   const alike = grouped(found, ({ track, cause, message }) => `${cause} in the ${track} track${message && `: ${message}`}`);
@@ -36,7 +36,7 @@ function examplesOf(/** @type {Failures} */ row) {
   const failure = data.potentials.findIndex((potential) => potential.label === row.potential), more = row.n - row.examples.length;
   function example({ item, protocol, message, boundary, element }) {
     const where = boundary != null ? { boundary } : element != null && { element };
-    return html("p", {}, where ? link(item, () => go({ ...where, failure })) : item, protocol && ` ${protocol}`, message && `: ${message}`);
+    return html("p", {}, where ? link(item, () => navigate({ ...where, failure })) : item, protocol && ` ${protocol}`, message && `: ${message}`);
   }
   const [item, , message] = row.examples[0];
   return fold(message || item, () => [problemsIn(row).map(example), more > 0 && note(`errors.parquet lists ${count(more, "more", "more")}.`)]);

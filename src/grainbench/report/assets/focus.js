@@ -1,16 +1,16 @@
-// Which two potentials are in focus. One that has nothing to show is replaced by one that has.
+// Chooses A and B, the two potentials in focus. A potential with nothing to show is replaced by another.
 
-import { go } from "grainbench/address";
+import { navigate } from "grainbench/address";
 import { SIDES } from "grainbench/charts";
 import { distinct, warning } from "grainbench/common";
-import { UNSUPPORTED, areDuplicates, comparison, data, everyScoreOf, inFocus, itemsOf, labelOf, labelsOf, movedBy, quantity, state, viewOf }
+import { UNSUPPORTED, areDuplicates, comparison, data, everyScoreOf, inFocus, itemsOf, labelOf, labelsOf, togglesChangedBy, quantity, state, viewOf }
   from "grainbench/selection";
 
-/** The campaign's own come before shipped ones, and each in the leaderboard's order. */
+/** The campaign's own potentials, then the shipped ones, each in the leaderboard's order. */
 const byPreference = (/** @type {View} */ view) => everyScoreOf(view).toSorted((x, y) => Number(x.shipped) - Number(y.shipped) || x.place - y.place).map((row) => row.potential);
 export const covers = (/** @type {Standing} */ { shipped, n, n_attempted, n_pending }) => (shipped ? n : n_attempted + n_pending) > 0;
 
-/** Sets A and B to the `wanted` potentials if they are among the `able`, and else to the first able ones. Returns those replaced. */
+/** Sets A and B to the `wanted` potentials if they are among the `able`, and otherwise to the first able ones. Returns the potentials replaced. */
 function setFocus(wanted, able, isRival = (_rival) => true) {
   const [a, b] = wanted.map((potential) => able.find((other) => other === potential));
   const first = a ?? able.find((other) => other !== b) ?? b;
@@ -46,11 +46,11 @@ const heldFocus = () => ({ a: state.picked.a ?? state.a, b: state.picked.b ?? st
 
 export function pick(side, potential) {
   const other = side === "a" ? "b" : "a";
-  go({ picked: { [side]: potential, [other]: state[other] === potential ? state[side] : state[other] } });
+  navigate({ picked: { [side]: potential, [other]: state[other] === potential ? state[side] : state[other] } });
 }
 
-/** `asked` is the toggle that the reader pressed. */
+/** Goes to a view. `asked` is the toggle that the reader pressed. */
 export function showView(/** @type {View} */ view, asked, picked = heldFocus()) {
-  const { track } = quantity(view.quantity), moved = movedBy(view).filter(({ name }) => name !== asked);
-  go({ quantity: view.quantity, keys: { ...state.keys, [track]: { ...state.keys[track], ...view.keys } }, picked, moved });
+  const { track } = quantity(view.quantity), moved = togglesChangedBy(view).filter(({ name }) => name !== asked);
+  navigate({ quantity: view.quantity, keys: { ...state.keys, [track]: { ...state.keys[track], ...view.keys } }, picked, moved });
 }

@@ -1,15 +1,15 @@
-// From the state to the page: the toggles, each part in its turn, and the start.
+// Starts the page, and draws the toggles and each section from the state.
 
 import { addressOf, followAddress, scrollToSection, sectionLink, stateOf } from "grainbench/address";
 import { showWhere } from "grainbench/breakdown";
 import { drawPlots } from "grainbench/charts";
 import { showSeries } from "grainbench/checkpoints";
-import { ALL, byId, count, fill, fold, html, note, present, redrawn, unpacked } from "grainbench/common";
+import { ALL, byId, count, fill, fold, html, note, present, redrawIfChanged, unpacked } from "grainbench/common";
 import { showDialogs } from "grainbench/details";
 import { showFailures } from "grainbench/failures";
 import { aboutFocus, focusInWords, focusOnView, showView } from "grainbench/focus";
 import { showRanking } from "grainbench/ranking";
-import { choicesFor, data, describe, explanationOf, load, movedBy, quantity, scriptOf, state, tracksInTurn, viewOf }
+import { choicesFor, data, describe, explanationOf, load, togglesChangedBy, quantity, scriptOf, state, tracksInTurn, viewOf }
   from "grainbench/selection";
 import { showSettings } from "grainbench/settings";
 import { notCovering } from "grainbench/verdict";
@@ -20,12 +20,12 @@ const NAVIGATION = { ranking: "Ranking", where: "Where", why: "Why", series: "Se
 function show() {
   const view = viewOf(), refocus = keyboardFocus();
   if (view) {
-    state.moved = [...state.moved, ...movedBy(view)];
+    state.moved = [...state.moved, ...togglesChangedBy(view)];
     Object.assign(state.keys[quantity().track], view.keys);
-    const gaveWay = focusOnView(view);
-    redrawn(document.querySelector("main"), [state.quantity, state.keys, state.picked, state.moved, state.unknown], () => {
-      showToggles(view, gaveWay);
-      showRanking(view, gaveWay);
+    const replaced = focusOnView(view);
+    redrawIfChanged(document.querySelector("main"), [state.quantity, state.keys, state.picked, state.moved, state.unknown], () => {
+      showToggles(view, replaced);
+      showRanking(view, replaced);
       showWhere(view);
       showWhy();
     });
@@ -53,13 +53,13 @@ function keyboardFocus() {
 const choiceInWords = (value) => (value === ALL ? "all" : value);
 
 /** Says what the page changed by itself. The notice is beside the toggles, which are always in sight. */
-function notice(gaveWay) {
+function notice(replaced) {
   const moved = state.moved.map(({ name, from, to }) => `This view has no ${name} ${choiceInWords(from)}, so the ${name} is ${choiceInWords(to)}. `);
-  return (moved.length > 0 || gaveWay.length > 0) && html("p", { id: "notice", class: "warning", role: "status" },
-    moved, gaveWay.length > 0 && `${notCovering(gaveWay)} this view. ${focusInWords()}`);
+  return (moved.length > 0 || replaced.length > 0) && html("p", { id: "notice", class: "warning", role: "status" },
+    moved, replaced.length > 0 && `${notCovering(replaced)} this view. ${focusInWords()}`);
 }
 
-function showToggles(/** @type {View} */ view, gaveWay) {
+function showToggles(/** @type {View} */ view, replaced) {
   const { track } = quantity();
   const quantities = Object.values(data.quantities).map(({ key, symbol, name }) => ({ value: key, text: symbol, title: name }));
   const choices = (name) => choicesFor(name).map((value) => ({ value, text: choiceInWords(value), title: explanationOf(track, value) }));
@@ -67,7 +67,7 @@ function showToggles(/** @type {View} */ view, gaveWay) {
   fill(byId("toggles"),
     toggle("quantity", quantities, state.quantity, (value) => viewOf(value)),
     Object.keys(view.keys).map((name) => toggle(name, choices(name), view.keys[name], (value) => viewOf(state.quantity, { [name]: value }))),
-    notice(gaveWay));
+    notice(replaced));
 }
 
 function toggle(name, choices, chosen, viewFor) {
@@ -76,7 +76,7 @@ function toggle(name, choices, chosen, viewFor) {
   return html("fieldset", { name }, html("legend", {}, name), buttons);
 }
 
-/** The tables of other tracks than the quantity's are a click away. */
+/** Draws the section "Why?". The tables of tracks other than the quantity's are folded. */
 function showWhy() {
   const tracks = tracksInTurn(), [current, ...others] = tracks, section = byId("why");
   const orNone = (...parts) => (present(parts).length ? parts : note("Nothing that is scored here has a diagnosis."));
@@ -85,7 +85,7 @@ function showWhy() {
   fill(section, html("h2", {}, "Why?"), orNone(tracks.map((track) => scriptOf(track).inWords?.()), scriptOf(current).why?.(), folded));
 }
 
-/** On a small screen the toggles fold into a line. No heading is scrolled to where they would cover it. */
+/** On a small screen the toggles fold into a line. Scrolling leaves room for them, so that they cover no heading. */
 function fitBar() {
   const bar = byId("bar"), roomy = matchMedia("(min-width: 760px) and (min-height: 500px)");
   const fit = () => {

@@ -169,7 +169,7 @@ type Item = Label & { groups: Keys; model: Figure; error: Figure; outcome: strin
 type ScoredItem = Item & { model: number; reference: number; error: number };
 type CellPicture = { normal: number[]; across: number[]; period: number; grain?: number[]; error: string };
 
-/** All that the reader has chosen. The address holds it. */
+/** The reader's choices, which the address holds. */
 interface State {
   quantity: string;
   /** Each track's toggles. */
@@ -198,11 +198,11 @@ interface Hooks {
   cells?: Keys;
   /** The kinds of task whose cells may be larger than the boundary's smallest. */
   supercells?: string[];
-  /** By a key of the config, its unit and its meaning. */
+  /** The unit and the meaning of each config key. */
   settings?: Record<string, string[]>;
   /** The exclusions that count as failures, each with its meaning. */
   failures?: Keys;
-  /** The singular and the plural for a group of items that err together, and count as one sample. */
+  /** The singular and the plural for a group of items whose errors are correlated, and which count as one sample. */
   sample?: string[];
   /** Why an item that was computed has nothing to be compared with. */
   unscored?(row: Item, quantity: string): string;

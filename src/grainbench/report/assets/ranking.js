@@ -7,9 +7,9 @@ import { pick } from "grainbench/focus";
 import { about, caption } from "grainbench/saving";
 import { comparison, data, describe, explanationOf, inFocus, labelOf, quantity, scoresOf, state } from "grainbench/selection";
 import { numberColumn, sortedRows, table, textColumn } from "grainbench/table";
-import { narrowingOf, sampled, verdictBox } from "grainbench/verdict";
+import { commonBasisExclusions, samplePlural, verdictBox } from "grainbench/verdict";
 
-// In the order in which they sort.
+// The verdicts, in the order in which they sort.
 const VERDICTS = { better: "▲ better", is_a: "is A", same: "same as A", tied: "= tied", worse: "▼ worse", too_few: "too few" };
 const TERMS = {
   bias: "the mean of potential less DFT",
@@ -19,7 +19,7 @@ const TERMS = {
 };
 const CORRELATIONS = ["pearson", "spearman"];
 
-export function showRanking(/** @type {View} */ view, gaveWay) {
+export function showRanking(/** @type {View} */ view, replaced) {
   const { name, unit, floor } = quantity(), { score } = view, rows = leaderboardRows(view);
   const top = 1.05 * largest([floor, ...rows.map((row) => Math.min(row.error_high ?? row.error ?? 0, 2 * (row.error ?? 0)))]) || 1;
   const title = `${score} of ${name} against DFT (${unit})`, columns = leaderboardColumns(score, rows, top);
@@ -28,10 +28,10 @@ export function showRanking(/** @type {View} */ view, gaveWay) {
     byId("ranking"),
     data.campaign.partial && warning(`PARTIAL: ${count(data.campaign.remaining_tasks, "task remains", "tasks remain")}, so these scores will change.`),
     state.unknown.length > 0 && warning(`The address asks for what this report does not have: ${state.unknown.join(", ")}.`),
-    verdictBox(view, gaveWay),
+    verdictBox(view, replaced),
     !view.is_prediction && [
       about(describe(view), html("figure", { id: "scores" }, caption("leaderboard", title, makeDrawing), table("leaderboard", columns, rows))),
-      narrowingInWords(view),
+      commonBasisInWords(view),
       marksInWords(view, rows),
       termsInWords(view, rows),
     ],
@@ -48,12 +48,12 @@ function leaderboardRows(/** @type {View} */ view) {
 }
 
 function leaderboardColumns(score, /** @type {Standing[]} */ rows, top) {
-  const { beside } = quantity(), supported = (format) => (value, _, row) => format(value, row.digits);
+  const { beside } = quantity(), withRowDigits = (format) => (value, _, row) => format(value, row.digits);
   const elements = ({ elements }) => (elements.length > 6 ? `${elements.length} elements` : elements.join(" "));
-  const besideColumn = ([key, heading]) => numberColumn(key, heading, CORRELATIONS.includes(key) ? fixed : supported(key === "bias" ? signed : fixed));
+  const besideColumn = ([key, heading]) => numberColumn(key, heading, CORRELATIONS.includes(key) ? fixed : withRowDigits(key === "bias" ? signed : fixed));
   return [
     textColumn("label", "potential", (row) => [link(row.label, () => pickAndShow(row)), openableMarks(row)]),
-    numberColumn("error", score, supported(fixed)),
+    numberColumn("error", score, withRowDigits(fixed)),
     { ...numberColumn("n", "scored", (n, _, row) => `${whole(n)}/${whole(row.n_with_reference)}`), ranks: false, sortBy: (row) => (row.n_attempted ? row.n : null) },
     rows.some((row) => row.n_failed > 0) && numberColumn("n_failed", "failed", whole),
     { ...numberColumn("error_low", "95 % interval", (low, _, row) => span(low, row.error_high, row.digits)),
@@ -76,8 +76,8 @@ function pickAndShow({ potential }) {
   if (state.a === potential) document.querySelector("#trust:has(.model-warning)")?.scrollIntoView({ block: "nearest" });
 }
 
-function narrowingInWords(/** @type {View} */ view) {
-  const narrowed = narrowingOf(view), causes = grouped([...narrowed.values()].flat(), ({ potential, why }) => `${labelOf(potential)} ${why}`);
+function commonBasisInWords(/** @type {View} */ view) {
+  const narrowed = commonBasisExclusions(view), causes = grouped([...narrowed.values()].flat(), ({ potential, why }) => `${labelOf(potential)} ${why}`);
   return narrowed.size > 0 && html("p", { id: "narrowed", class: "warning" },
     `This basis leaves ${count(narrowed.size, ...quantity().noun)} out of every score: `,
     listed([...causes].sort(([, x], [, y]) => y.length - x.length).map(([cause, items]) => `${cause} ${items.length}`), 8), ".");
@@ -112,13 +112,13 @@ function termsInWords(/** @type {View} */ view, /** @type {Standing[]} */ rows) 
     score === "mean RMSE" && term("bucket", explanationOf(track, "bucket") ?? `the ${noun[1]} of one sample and subset`),
     Object.entries(beside).map(([column, heading]) => term(heading, TERMS[column])),
     term("scored", `of the ${noun[1]} that have a DFT value, and that it has the elements for and has finished`),
-    term("interval", `it needs ${data.minBoundaries} ${sampled()}, and its sample is the elements, or the ${sampled()} where there is one element`),
+    term("interval", `it needs ${data.minBoundaries} ${samplePlural()}, and its sample is the elements, or the ${samplePlural()} where there is one element`),
     rows.some((row) => row.error_low != null && row.elements.length === 2) && "Two elements are a sample of two, so their interval is very wide. ",
     floor > 0 && term("grey band", `how well DFT's own values are known, ${floor} ${unit}`),
     Object.values(view.keys).map((value) => term(value, explanationOf(track, value))));
 }
 
-/** An interval that runs past `top` ends without its cap. */
+/** A row's error bar. An interval that runs past `top` ends without its cap. */
 function intervalMarks(/** @type {Standing} */ row, top, width, height) {
   const x = (value) => 4 + ((width - 8) * Math.min(value, top)) / top, y = height / 2;
   const line = (x1, y1, x2, y2) => svg("line", { x1, y1, x2, y2, stroke: INK, "stroke-width": 1.3 });

@@ -1,9 +1,10 @@
-// A chart as a file that stands alone. Its subtitle is gathered from the `data-about` of the elements around it.
+// Saves a chart as a standalone SVG file. Its subtitle is gathered from the `data-about` of the elements around it.
 
 import { canvas, html, svg } from "grainbench/common";
 import { data } from "grainbench/selection";
 
-export const LINE_HEIGHT = 17, LETTER_WIDTH = 7.6, LONGEST_FILE_NAME = 110;
+export const LINE_HEIGHT = 17;
+const LETTER_WIDTH = 7.6, LONGEST_FILE_NAME = 110;
 
 export const about = (text, ...children) => html("div", { "data-about": text }, children);
 
@@ -12,7 +13,7 @@ function subjectsOf(node) {
   return holder ? [...subjectsOf(holder), holder.dataset.about] : [];
 }
 
-/** `makeDrawing` gives an svg element, or a promise of one. */
+/** A figure's title and its Save button. `makeDrawing` gives an svg element, or a promise of one. */
 export function caption(id, title, makeDrawing) {
   async function click() {
     const subjects = subjectsOf(node), sheet = titled(await makeDrawing(), title, subjects);

@@ -49,10 +49,10 @@ export function viewOfElement(key, symbol) {
 }
 
 /** The toggles that going to `view` would change. */
-export const movedBy = (/** @type {View} */ view) => Object.entries(view.keys)
+export const togglesChangedBy = (/** @type {View} */ view) => Object.entries(view.keys)
   .map(([name, to]) => ({ name, from: state.keys[quantity(view.quantity).track][name], to })).filter(({ from, to }) => from !== to);
 
-/** A group's errors are pooled, whatever the headline does with its buckets. */
+/** The name of a group's score. A group's errors are pooled, so a mean RMSE becomes an RMSE. */
 export const groupScore = (/** @type {View} */ view) => (view.score === "MAE" ? "MAE" : "RMSE");
 
 export function describe(/** @type {View} */ view) {
@@ -70,7 +70,7 @@ const comparisonsOf = cached((/** @type {View} */ view) =>
 
 export const areDuplicates = (first, second) => data.potentials[first].duplicate === second || data.potentials[second].duplicate === first;
 
-/** `first` against `second` on what both have: a negative difference favours `first`. Duplicates get no verdict. */
+/** Compares `first` with `second` on the items that both have: a negative difference favours `first`. Duplicates get no verdict. */
 export function comparison(/** @type {View} */ view, first, second) {
   const stored = comparisonsOf(view).get(pairNumber(first, second));
   const found = stored && areDuplicates(first, second) ? { ...stored, verdict: "same" } : stored;

@@ -1,10 +1,10 @@
-// What the campaign was run with.
+// The settings, versions and citations of the campaign.
 
 import { byId, fill, html, note, warning } from "grainbench/common";
 import { TRACKS, data, labelOf } from "grainbench/selection";
 import { proseColumn, table, textColumn } from "grainbench/table";
 
-// By a setting's name, its unit, its meaning and what joins its values.
+// For each setting: its unit, its meaning, and the text that joins its values.
 const SETTINGS = {
   grain_thickness: ["Å", "the least thickness of a built grain"],
   grid: ["points", "along each side of the γ-surface"],

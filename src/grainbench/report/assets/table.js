@@ -1,13 +1,13 @@
-// The one table. A row may be `chosen`, name its `potential` by number, and have a `tier`: a number
-// that the rows which are scored on the same items share. Without one, their count `n` stands for it.
+// The sortable table that every section uses. A row may be `chosen`, name its `potential` by number, and have a `tier`: a number
+// that the rows which are scored on the same items share. A row with no tier uses its count `n`.
 
-import { go, openBoundary } from "grainbench/address";
-import { count, fill, fixed, grouped, html, lastIf, link, present, redrawn, signed, whole } from "grainbench/common";
+import { navigate, openBoundary } from "grainbench/address";
+import { count, fill, fixed, grouped, html, lastIf, link, present, redrawIfChanged, signed, whole } from "grainbench/common";
 import { data, state } from "grainbench/selection";
 
 const ROWS_AT_FIRST = 12;
 
-// A column sorts by its row's `key`, or by `sortBy`, and `show` makes its cell. One that `ranks` keeps unlike coverage apart.
+// A column sorts by its row's `key`, or by `sortBy`, and `show` makes its cell. A column that `ranks` sorts only within each tier.
 export const textColumn = (key, label, show = (row) => row[key]) => ({ key, label, show });
 export const proseColumn = (...column) => ({ ...textColumn(...column), prose: true });
 /** @param {(value: any, digits: undefined, row: any) => string} format */
@@ -39,7 +39,7 @@ export function table(id, columns, rows) {
 
   function heading(column) {
     const { key, label, hint } = column, sign = column === sortedColumn(id, shown) ? signOf(id) : 0;
-    const click = () => go({ sortings: new Map(state.sortings).set(id, { key, sign: -sign || 1 }) });
+    const click = () => navigate({ sortings: new Map(state.sortings).set(id, { key, sign: -sign || 1 }) });
     const order = ["descending", null, "ascending"][sign + 1];
     return html("th", { ...cell(column), scope: "col", "aria-sort": order }, key ? html("button", { title: hint, click }, label) : label);
   }
@@ -57,7 +57,7 @@ export function table(id, columns, rows) {
       return html("tr", { class: present([row.chosen && "chosen", parted && "parted"]).join(" "), hidden },
         shown.map((column) => html("td", cell(column), column.show(row))));
     });
-    const click = () => go({ unfolded: unfolded ? state.unfolded.filter((other) => other !== id) : [...state.unfolded, id] });
+    const click = () => navigate({ unfolded: unfolded ? state.unfolded.filter((other) => other !== id) : [...state.unfolded, id] });
     const scrolled = box.firstChild?.scrollLeft;
     fill(box,
       html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, shown.map(heading))), html("tbody", {}, body))),
@@ -65,7 +65,7 @@ export function table(id, columns, rows) {
     if (scrolled) box.firstChild.scrollLeft = scrolled;
   }
 
-  const refresh = () => redrawn(box, [state.sortings.get(id), state.unfolded.includes(id)], draw);
+  const refresh = () => redrawIfChanged(box, [state.sortings.get(id), state.unfolded.includes(id)], draw);
   box.addEventListener("refresh", refresh);
   refresh();
   return box;

@@ -1,4 +1,4 @@
-// The values themselves, where a score does not tell them: curves, and predictions that have no reference.
+// Charts and tables of the values that a score does not convey: curves, and predictions with no reference.
 
 import { SIDES, legendOf, plain, plottedFigure, shortened } from "grainbench/charts";
 import { INK, count, fold, html, note, present, records, sideBySide } from "grainbench/common";
@@ -7,7 +7,7 @@ import { itemColumn, numberColumn, table } from "grainbench/table";
 
 const CURVES_AT_FIRST = 6, MOST_VALUES_DRAWN = 40, GREY = "#b4bcc7";
 
-const figureOf = (/** @type {Item | undefined} */ row) => (row && isComputed(row) ? row.model : null);
+const computedValue = (/** @type {Item | undefined} */ row) => (row && isComputed(row) ? row.model : null);
 const precise = (value) => (value == null ? "–" : value.toPrecision(4).replaceAll("-", "−"));
 const axisOf = ({ name, unit }) => ({ title: { text: plain(unit ? `${name} (${unit})` : name) }, zeroline: false });
 
@@ -36,7 +36,7 @@ function curveFigure(/** @type {View} */ view, id, /** @type {PlacedLabel} */ la
   return plottedFigure(`${id}-${label.at}`, `${label.name}: ${name}`, present([traces, reference]), { height: 320, xaxis: axisOf(x), yaxis: axisOf({ name, unit }) });
 }
 
-/** The curves of those of `labels` that any potential has computed, from A's worst down. All but the first are folded. */
+/** A chart for each curve in `labels` that any potential has computed, from A's worst down. All but the first few are folded. */
 function curveFigures(/** @type {View} */ view, id, /** @type {PlacedLabel[]} */ labels) {
   const { noun, items } = quantity(view.quantity), { curves } = items.series[view.series];
   const rows = data.potentials.map((_, potential) => itemsOf(view, potential, labels));
@@ -49,17 +49,17 @@ function curveFigures(/** @type {View} */ view, id, /** @type {PlacedLabel[]} */
   ];
 }
 
-/** A table and a chart of those of `labels` that have no reference. */
+/** A table and a chart of the items in `labels` that have no reference. */
 function predictions(/** @type {View} */ view, id, /** @type {PlacedLabel[]} */ labels) {
   const { name, unit, noun, items } = quantity(view.quantity), unknown = labels.filter((label) => label.reference == null);
   const every = data.potentials.map((_, potential) => itemsOf(view, potential, unknown));
   const places = unknown.map((_, at) => at).filter((at) => every.some((own) => isComputed(own[at])));
   if (!places.length) return null;
   const [a, b] = inFocus().map((potential) => every[potential]), drawn = places.slice(0, MOST_VALUES_DRAWN);
-  const rows = places.map((at) => ({ ...unknown[at], a: figureOf(a[at]), b: figureOf(b?.[at]), outcomes: [a[at].outcome, b?.[at].outcome] }));
+  const rows = places.map((at) => ({ ...unknown[at], a: computedValue(a[at]), b: computedValue(b?.[at]), outcomes: [a[at].outcome, b?.[at].outcome] }));
   const column = (key, side) => numberColumn(key, SIDES[side].letter, (value, _, row) => (value == null ? row.outcomes[side] : precise(value)));
   const traces = tracesByPotential((potential) => (drawn.some((at) => isComputed(every[potential][at]))
-    ? { mode: "markers", x: drawn.map((at) => figureOf(every[potential][at])), y: drawn.map((_, k) => k), hoverinfo: "x+text", text: plain(labelOf(potential)) } : null));
+    ? { mode: "markers", x: drawn.map((at) => computedValue(every[potential][at])), y: drawn.map((_, k) => k), hoverinfo: "x+text", text: plain(labelOf(potential)) } : null));
   const yaxis = { tickvals: drawn.map((_, k) => k), ticktext: drawn.map((at) => plain(shortened(unknown[at].name, 28))), range: [drawn.length - 0.5, -0.5], automargin: true, zeroline: false };
   return sideBySide(
     html("div", {}, html("h3", {}, `Predicted ${name} (${unit})`), table(id, [itemColumn(noun[0]), column("a", 0), b && column("b", 1)], rows),
@@ -68,7 +68,7 @@ function predictions(/** @type {View} */ view, id, /** @type {PlacedLabel[]} */ 
       { height: 130 + 22 * drawn.length, xaxis: axisOf({ name, unit }), yaxis }));
 }
 
-/** Nothing, unless the quantity is a curve or is `predicted`. */
+/** A view's curves or predictions. Nothing, unless the quantity is a curve or is `predicted`. */
 export function valuesOf(/** @type {View} */ view, id, labels = labelsIn(view)) {
   const { x, predicted } = quantity(view.quantity);
   return x ? curveFigures(view, id, labels) : predicted && predictions(view, id, labels);

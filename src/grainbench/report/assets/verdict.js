@@ -11,16 +11,16 @@ import { itemLink } from "grainbench/table";
 const NAMED_ITEMS = 4;
 
 const sampleNoun = () => scriptOf(quantity().track).sample ?? quantity().noun;
-export const sampled = () => sampleNoun()[1];
+export const samplePlural = () => sampleNoun()[1];
 const bold = (potential) => html("b", {}, labelOf(potential));
 const headline = (...children) => html("p", { class: "headline" }, children);
 
-/** `gaveWay` has the picked potentials that are not in focus. */
-export function verdictBox(/** @type {View} */ view, gaveWay) {
+/** The box at the top. `replaced` has the potentials that the reader picked, but that do not cover this view. */
+export function verdictBox(/** @type {View} */ view, replaced) {
   const [a, b] = inFocus().map((potential) => everyScoreOf(view)[potential]);
   return html("div", { id: "verdict" },
     html("div", { class: "choosers" }, SIDES.map((_, side) => chooser(view, side))),
-    focusWarning(view, gaveWay),
+    focusWarning(view, replaced),
     html("div", { id: "trust" }, html("h2", {}, "Can I trust it?"), view.is_prediction ? predictionOf(view, a) : trustOf(view, a), warningsOf(a), otherScores()),
     !view.is_prediction && [html("h2", {}, "How does it compare?"), verdictOf(view, a)],
     b && warningsOf(b),
@@ -42,13 +42,13 @@ function chooser(/** @type {View} */ view, side) {
 
 const elementsOf = (/** @type {View} */ view) => listed(distinct(labelsIn(view).map((label) => label.element)), 6).join("");
 
-function focusWarning(/** @type {View} */ view, gaveWay) {
+function focusWarning(/** @type {View} */ view, replaced) {
   const { noun } = quantity(), these = `these ${noun[1]}, which are of ${elementsOf(view)}`;
   const own = everyScoreOf(view).filter((row) => !row.shipped);
   if (own.every((row) => !row.n_attempted && !row.n_pending)) {
     return warning(`None of this run's potentials covers ${these}. `, data.potentials[state.a].shipped ? focusInWords() : "No shipped result does either.");
   }
-  return gaveWay.length > 0 && warning(`${notCovering(gaveWay)} ${these}. ${focusInWords()}`);
+  return replaced.length > 0 && warning(`${notCovering(replaced)} ${these}. ${focusInWords()}`);
 }
 
 export const notCovering = (potentials) => `${listed(potentials.map(labelOf)).join("")} ${potentials.length > 1 ? "do" : "does"} not cover`;
@@ -79,7 +79,7 @@ function trustOf(/** @type {View} */ view, /** @type {Standing} */ row) {
 /** Why items that did not fail are not in the score. */
 function leftOut(/** @type {View} */ view, /** @type {Standing} */ { potential, n, n_attempted, n_failed }) {
   const { key, track, noun } = quantity();
-  const narrowed = narrowingOf(view);
+  const narrowed = commonBasisExclusions(view);
   function reason(row) {
     if (row.outcome === "unscored" && row.reference == null) return "there is no DFT value to compare it with";
     if (row.outcome === "unscored") return scriptOf(track).unscored?.(row, key) ?? "there is no trusted DFT value to compare it with";
@@ -93,7 +93,7 @@ function leftOut(/** @type {View} */ view, /** @type {Standing} */ { potential, 
 }
 
 /** For a view on the common basis: each item that it leaves out, with the potentials that caused this, and how. */
-export const narrowingOf = cached((/** @type {View} */ view) => {
+export const commonBasisExclusions = cached((/** @type {View} */ view) => {
   if (!view.narrows) return new Map();
   const wider = { ...view, series: view.narrows }, rows = data.potentials.map((_, potential) => itemsOf(wider, potential, labelsIn(view)));
   const why = (outcome) => (data.failedStates.includes(outcome) ? "failed on" : { pending: "has yet to finish", excluded: "is not scored on" }[outcome]);
@@ -115,7 +115,7 @@ function warningsOf(/** @type {Standing} */ { potential, label, shipped, n, n_fa
   ];
 }
 
-/** Each leads to its quantity, for the same potential. */
+/** A's scores in the other quantities, each as a link to that quantity. */
 function otherScores() {
   const others = Object.values(data.quantities).filter(({ key }) => key !== state.quantity).map(({ key, symbol, unit }) => {
     const view = viewOf(key), { n, n_failed, error, digits } = everyScoreOf(view)[state.a];
@@ -141,7 +141,7 @@ function verdictOf(/** @type {View} */ view, /** @type {Standing} */ row) {
   const hasOthers = scoresOf(view).some(({ potential }) => !inFocus().includes(potential) && comparison(view, state.a, potential));
   const sentence = {
     same: ["No verdict: ", bold(state.a), " and ", bold(state.b), " are the same potential.", !hasOthers && ` No other is scored on its ${noun[1]}.`],
-    too_few: ["No verdict on ", bold(first), " and ", bold(second), `: it needs ${data.minBoundaries} ${sampled()} that both have.`],
+    too_few: ["No verdict on ", bold(first), " and ", bold(second), `: it needs ${data.minBoundaries} ${samplePlural()} that both have.`],
     tied: [bold(first), " and ", bold(second), ` are tied: the gap of ${gap} `, (low ?? 0) > 0 ? `${interval} is ${unresolved}.` : `is within noise ${interval}.`],
   }[found.verdict] ?? [bold(first), " is better than ", bold(second), ` by ${gap}, which is more than noise ${interval}.`];
   const shared = count(found.n, ...noun) + (found.n > found.n_boundaries ? ` of ${count(found.n_boundaries, ...sampleNoun())}` : "");
@@ -156,7 +156,7 @@ function verdictOf(/** @type {View} */ view, /** @type {Standing} */ row) {
 }
 
 const sampleOf = (elements) =>
-  elements === 1 ? `With one element the ${sampled()} are the sample, so this says nothing of other elements.` : `The sample is ${elements} elements.`;
+  elements === 1 ? `With one element the ${samplePlural()} are the sample, so this says nothing of other elements.` : `The sample is ${elements} elements.`;
 
 function optimiserNote(potential) {
   const { duplicate, optimiser } = data.potentials[potential], shipped = data.potentials[duplicate ?? potential];

@@ -14,8 +14,11 @@ _SETTINGS = ("adapter", "checkpoint", "head", "dtype", "factory")
 _LISTED_FILES = 20
 
 
-def identities(all_results: Sequence[PotentialResults], optimiser: str | None) -> list[Json]:
-    """`optimiser` is the campaign's. `duplicate` is the number of the shipped results that is the same."""
+def provenance_of(all_results: Sequence[PotentialResults], optimiser: str | None) -> list[Json]:
+    """A record per potential, whose `duplicate` is the number of the same potential's shipped results.
+
+    `optimiser` is the campaign's setting.
+    """
     known = [baseline.potential for baseline in all_baselines()]
     shipped = {
         results.potential.name: number for number, results in enumerate(all_results) if results.shipped
@@ -27,7 +30,7 @@ def identities(all_results: Sequence[PotentialResults], optimiser: str | None) -
         if duplicate:
             theory, citation = potential.theory or duplicate.theory, potential.citation or duplicate.citation
             potential = replace(potential, theory=theory, citation=citation)
-        # Results from before there was a choice name no optimiser.
+        # Shipped results that name no optimiser predate the setting, and used the plain one.
         chosen = results.shipped["method"].get("optimiser", PLAIN) if results.shipped else optimiser
         spec = asdict(potential.spec)
         rows.append(

@@ -13,8 +13,8 @@ from grainbench.core.track import Track
 from grainbench.core.values import ALL, COMPUTED, Quantity, View
 from grainbench.report.evidence import Evidence
 
-# These keep a large corpus from outgrowing the page: values in all, for the parity plot and for
-# each breakdown. The scores always use every item.
+# These limits keep a large corpus from outgrowing the page. They cap the values and items of the parity
+# plot, and the values of each breakdown. The scores always use every item.
 MAX_VALUES = 200_000
 MAX_ITEMS = 10_000
 MAX_GROUP_VALUES = 30_000
@@ -38,7 +38,7 @@ class Items:
 
 
 def series_key(view: View) -> str:
-    """Views that differ only in their subsets share one series of values."""
+    """The key of a view's values in the page. Views that differ only in their subsets share a key."""
     return f"{view.protocol} {view.basis} {view.common}"
 
 
@@ -99,7 +99,7 @@ def _curves(grid: Grid, room: int) -> list[dict[int, Json]]:
 
 
 def breakdowns(items: Items, view: View, grid: Grid) -> Json | None:
-    """Errors by group, where the page has too few of the items to take them itself."""
+    """Errors by group, if the page holds only a sample of the items and so cannot compute them."""
     if len(items.shown) == len(items.labels):
         return None
     labels = items.labels.loc[grid.items.index]
@@ -123,7 +123,7 @@ def breakdowns(items: Items, view: View, grid: Grid) -> Json | None:
 def _pooled(
     groups: pd.DataFrame, errors: np.ndarray, quantity: Quantity, limit: int
 ) -> Iterator[pd.DataFrame]:
-    """For each potential, its groups from the worst down, to one past the limit."""
+    """Each potential's worst groups. One more than `limit` is kept, to show whether the list was cut."""
     grouped = groups.groupby(list(groups))
     group, names = grouped.ngroup().to_numpy(int), grouped.size().index.to_frame(index=False)
     power = 1 if quantity.score == "MAE" else 2
