@@ -78,6 +78,11 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def described(title: str, description: str) -> str:
+    """A heading, with the view's description in brackets if there is one."""
+    return capitalised(title) + f" ({description})" * bool(description)
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
     try:

@@ -17,7 +17,7 @@ from grainbench.campaign.results.published import known_names
 from grainbench.core.errors import InputError
 from grainbench.core.grid import Grid
 from grainbench.core.values import COMPUTED, FAILED, SCORED, Quantity, View
-from grainbench.paper.choice import Choice, capitalised, decimals_for, interval, number, writing
+from grainbench.paper.choice import Choice, capitalised, decimals_for, described, interval, number, writing
 from grainbench.stats.scores import score
 
 # The date is left out, so that the same results give the same file.
@@ -129,7 +129,7 @@ def by_element(choice: Choice) -> Figure:
         axes.tick_params("x", labelbottom=True, labelsize=6 if crowded else 8, labelrotation=90 * crowded)
         axes.set_ylabel(f"{one.view.quantity.score} ({quantity.unit})" * (place % columns == 0))
         axes.set_title(_title(choice, one, scores, "\n" if narrow else ", ", 48))
-    notes = [_described(quantity, _shared_description(drawn[0].view)), _coverage_note(scores)]
+    notes = [described(quantity.name, _shared_description(drawn[0].view)), _coverage_note(scores)]
     _legend(figure, panels[0], ". ".join(filter(None, notes)))
     return figure
 
@@ -153,7 +153,7 @@ def along_series(choice: Choice) -> Figure:
     longest = max(len(choice.labels[name]) for _, names, _ in trends for name in names)
     figure, panels = _panels(len(trends), min(len(trends), 2), 2.1 + 0.035 * longest, 0.3, shared=False)
     for axes, (view, names, scores) in zip(panels, trends, strict=True):
-        quantity, title = view.quantity, _described(view.quantity, view.description)
+        quantity, title = view.quantity, described(view.quantity.name, view.description)
         _draw_errors(axes, scores, [choice.labels[name] for name in names], quantity, scores, joined=True)
         axes.tick_params("x", labelsize=7, labelrotation=35, labelrotation_mode="xtick")
         axes.set(ylabel=f"{quantity.score} ({quantity.unit})", title=textwrap.fill(title, 48))
@@ -342,10 +342,6 @@ def _title(choice: Choice, panel: _Panel, scores: pd.DataFrame, joint: str, widt
 
 def _coverage_note(scores: pd.DataFrame) -> str:
     return "†\u00a0Scored on fewer or other items" * bool(scores["differs"].any())
-
-
-def _described(quantity: Quantity, description: str) -> str:
-    return capitalised(quantity.name) + f" ({description})" * bool(description)
 
 
 def _shared_description(view: View) -> str:

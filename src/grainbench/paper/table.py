@@ -6,7 +6,7 @@ from typing import Any
 
 from grainbench.core.errors import InputError
 from grainbench.core.values import View
-from grainbench.paper.choice import Choice, capitalised, decimals_for, interval, number
+from grainbench.paper.choice import Choice, capitalised, decimals_for, described, interval, number
 from grainbench.stats.predictions import prediction_tables
 from grainbench.stats.uncertainty import MIN_BOUNDARIES
 
@@ -67,18 +67,12 @@ def _value_tables(choice: Choice, view: View) -> Iterator[Table]:
         f"Predictions with no reference, from grainbench {choice.results.summary['grainbench_version']}.",
         f"There is a warning about {', '.join(warned)}." * bool(warned),
     )
-    heading = f"{capitalised(quantity.name)} in {quantity.unit}" + f" ({view.description})" * bool(
-        view.description
-    )
+    heading = described(f"{quantity.name} in {quantity.unit}", view.description)
     for headings, *rows in prediction_tables(choice.results.grid(view, choice.names), quantity, labels):
+        body = [Row(item, "", tuple(cell.replace("-", "−") for cell in cells)) for item, *cells in rows]
         yield Table(
             " ".join(filter(None, sentences)),
-            [
-                Block(
-                    heading,
-                    [Row(item, "", tuple(cell.replace("-", "−") for cell in cells)) for item, *cells in rows],
-                )
-            ],
+            [Block(heading, body)],
             {},
             [capitalised(headings[0]), *headings[1:]],
             "l" + "r" * (len(headings) - 1),
@@ -111,10 +105,10 @@ def _score_table(choice: Choice, views: Sequence[View]) -> Table:
     blocks = []
     for view in views:
         scores = choice.scores(view)
-        heading = f"{capitalised(view.quantity.name)}, {view.quantity.score} in {view.quantity.unit}"
+        heading = f"{view.quantity.name}, {view.quantity.score} in {view.quantity.unit}"
         decimals = decimals_for(scores["error"])
         rows = [row(one, decimals) for one in scores.itertuples()]
-        blocks.append(Block(heading + f" ({view.description})" * bool(view.description), rows))
+        blocks.append(Block(described(heading, view.description), rows))
     used = {mark for block in blocks for one in block.rows for mark in one.marks}
     return Table(
         _caption(choice, views), blocks, {mark: note for mark, note in notes.items() if mark in used}

@@ -12,6 +12,7 @@ from grainbench.core.tables import PAGE_DECIMALS, as_columns
 from grainbench.core.track import Track
 from grainbench.core.values import ALL, COMPUTED, Quantity, View
 from grainbench.report.evidence import Evidence
+from grainbench.stats.predictions import stacked_points
 
 # These limits keep a large corpus from outgrowing the page. They cap the values and items of the parity
 # plot, and the values of each breakdown. The scores always use every item.
@@ -85,11 +86,8 @@ def _curves(grid: Grid, room: int) -> list[dict[int, Json]]:
     """Each potential's curves, by the item's place. Items are taken in order until `room` points are used."""
     if not grid.curves:
         return []
-    points = pd.concat(grid.points(k).assign(potential=k) for k in range(len(grid.curves))).dropna(subset="x")
-    points = points.assign(
-        place=grid.items.index.get_indexer(points.index),
-        value=np.where(points["state"].isin(COMPUTED), points["value"], np.nan),
-    )
+    points = stacked_points(grid, len(grid.curves)).dropna(subset="x")
+    points = points.assign(value=np.where(points["state"].isin(COMPUTED), points["value"], np.nan))
     n_items = (np.bincount(points["place"]).cumsum() <= room).sum()
     curves: list[dict[int, Json]] = [{} for _ in grid.curves]
     for (potential, place), curve in points[points["place"] < n_items].groupby(["potential", "place"]):

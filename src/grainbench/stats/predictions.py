@@ -18,6 +18,12 @@ def is_prediction(grid: Grid, quantity: Quantity) -> bool:
     return quantity.shows_values and not grid.has_reference.any()
 
 
+def stacked_points(grid: Grid, n_potentials: int) -> pd.DataFrame:
+    """The first potentials' points in one table. `potential` and `place` number the potential and item."""
+    points = pd.concat(grid.points(k).assign(potential=k) for k in range(n_potentials))
+    return points.assign(place=grid.items.index.get_indexer(points.index))
+
+
 def prediction_tables(grid: Grid, quantity: Quantity, names: Sequence[str]) -> Iterator[list[list[str]]]:
     """Tables with a row of headings, a row per item or point of a curve, and a column per potential.
 
@@ -26,24 +32,20 @@ def prediction_tables(grid: Grid, quantity: Quantity, names: Sequence[str]) -> I
     if not quantity.shows_values:
         return
     grid = grid.of_items(np.flatnonzero(~grid.has_reference))
-    points = pd.concat(grid.points(k).assign(potential=k) for k in range(len(names)))
+    points = stacked_points(grid, len(names))
     points = points[points["state"] != UNSUPPORTED_ELEMENT]
     computed = points["state"].isin(COMPUTED)
     largest = points["value"][computed].abs().max()
     decimals = int(np.clip(_FIGURES - 1 - np.floor(np.log10(largest)), 0, 8)) if largest > 0 else 0
-    points = points.assign(
-        place=grid.items.index.get_indexer(points.index),
-        text=np.where(computed, [f"{value:z.{decimals}f}" for value in points["value"]], points["state"]),
-    )
+    texts = [f"{value:z.{decimals}f}" for value in points["value"]]
+    points = points.assign(text=np.where(computed, texts, points["state"]))
     potentials = list(points["potential"].unique())
     for start in range(0, len(potentials), _POTENTIALS_PER_TABLE):
         chosen = potentials[start : start + _POTENTIALS_PER_TABLE]
-        has_x = quantity.x is not None
         rows = [[quantity.noun[0], *([quantity.x.title] if quantity.x else []), *(names[k] for k in chosen)]]
-        for (place, x), found in points[points["potential"].isin(chosen)].groupby(
-            ["place", "x"], dropna=False
-        ):
-            texts = dict(zip(found["potential"], found["text"], strict=True))
-            along = ["–" if np.isnan(x) else f"{x:g}"] * has_x
-            rows.append([grid.items.index[place], *along, *(texts.get(k, "–") for k in chosen)])
+        shown = points[points["potential"].isin(chosen)]
+        for (place, x), found in shown.groupby(["place", "x"], dropna=False):
+            cells = dict(zip(found["potential"], found["text"], strict=True))
+            along = ["–" if np.isnan(x) else f"{x:g}"] * bool(quantity.x)
+            rows.append([grid.items.index[place], *along, *(cells.get(k, "–") for k in chosen)])
         yield rows

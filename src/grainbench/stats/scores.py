@@ -99,7 +99,8 @@ def _agreement(values: np.ndarray, reference: np.ndarray) -> tuple[float, ...]:
         errors.mean(),
         np.sqrt((errors**2).mean()),
         _pearson(values, reference),
-        _pearson(_ranks(values), _ranks(reference)),
+        # Ranked by pandas, since scipy.stats would add most of a second to each job's start.
+        _pearson(pd.Series(values).rank().to_numpy(), pd.Series(reference).rank().to_numpy()),
     )
 
 
@@ -108,9 +109,3 @@ def _pearson(first: np.ndarray, second: np.ndarray) -> float:
         return np.nan
     first, second = first - first.mean(), second - second.mean()
     return float(np.clip(first @ second / np.sqrt((first @ first) * (second @ second)), -1, 1))
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    """Ties share their mean rank. scipy.stats would add most of a second to each job's start."""
-    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - (counts - 1) / 2)[place]

@@ -20,7 +20,7 @@ function openingState() {
     boundary: null,
     failure: null,
     moved: [],
-    unknown: [], // what the address names and this report lacks
+    unknown: [],
   };
 }
 

@@ -56,12 +56,13 @@ function elementDetail(symbol) {
 
 /** The element's items from A's worst down, in the view nearest to the toggles that holds any. */
 function elementPart(key, symbol) {
-  const { name, unit, noun, x } = quantity(key), id = `element-${key}`, isOwn = (label) => label.element === symbol;
+  const { name, unit, noun, x } = quantity(key), id = `element-${key}`;
   const view = viewOfElement(key, symbol);
   if (!view) return null;
-  const values = about(describe(view), valuesOf(view, `${id}-values`, labelsIn(view).filter(isOwn)));
+  const labels = labelsIn(view).filter((label) => label.element === symbol);
+  const values = about(describe(view), valuesOf(view, `${id}-values`, labels));
   if (view.is_prediction) return values;
-  const [a, b] = inFocus().map((potential) => itemsOf(view, potential, labelsIn(view).filter(isOwn)));
+  const [a, b] = inFocus().map((potential) => itemsOf(view, potential, labels));
   const series = [a, b].filter(Boolean).map((rows) => rows.filter(isScored));
   const scored = (row, figure) => (row?.outcome === "scored" ? row[figure] : null);
   const unscored = (row, side) => row && row.outcome !== "scored" && `${SIDES[side].letter}: ${row.outcome === "pending" ? "no result" : row.outcome}`;

@@ -92,7 +92,6 @@ export const labelsOf = cached(({ items }) => {
   const inGroups = records(items.groups);
   return records(items.labels).map((label, at) => ({ ...label, at, groups: { element: label.element, ...inGroups[at] } }));
 });
-const holds = (/** @type {View} */ view, /** @type {Label} */ label) => view.subsets?.includes(label.subset) ?? true;
 
 /** One potential's row for each item of a view's series, scored or not, or for those of `labels`. @returns {Item[]} */
 export function itemsOf(/** @type {View} */ view, potential, labels = labelsOf(quantity(view.quantity))) {
@@ -104,7 +103,7 @@ export function itemsOf(/** @type {View} */ view, potential, labels = labelsOf(q
   });
 }
 
-export const labelsIn = cached((/** @type {View} */ view) => labelsOf(quantity(view.quantity)).filter((label) => holds(view, label)));
+export const labelsIn = cached((/** @type {View} */ view) => labelsOf(quantity(view.quantity)).filter((label) => view.subsets?.includes(label.subset) ?? true));
 /** @returns {row is ScoredItem} */
 export const isScored = (/** @type {Item} */ row) => row.outcome === "scored";
 export const isComputed = (/** @type {Item} */ row) => ["scored", "unscored"].includes(row.outcome);
