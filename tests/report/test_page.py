@@ -10,6 +10,7 @@ import pytest
 from grainbench.report.page import ASSETS
 
 from support.folder import Folder
+from support.page import in_modules, wait_for_plots
 from support.scored import copper_files, write_scores
 
 
@@ -59,3 +60,12 @@ def test_markup_that_reached_the_page_could_run_no_inline_script(folder, browser
     )
     page.dispatch_event("#bad", "click")
     assert page.locator("#bad").count() == 1
+
+
+def test_a_tracks_unit_stays_text_on_the_axes(folder, open_report):
+    page = open_report(folder)
+    in_modules(page, 'data.quantities.gamma.unit = "<b>u</b>"')
+    page.select_option("#choose-a", label="r-e1")
+    wait_for_plots(page)
+    titles = page.locator("#where .xtitle").all_text_contents()
+    assert len(titles) > 1 and all("(<b>u</b>)" in title for title in titles)

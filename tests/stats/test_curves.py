@@ -67,6 +67,22 @@ def test_many_potentials_are_split_into_tables_that_fit_a_page():
 
 
 @pytest.mark.parametrize(
+    ("values", "texts"),
+    [
+        ([1.234e-12, -5.678e-13, 0.0], ["1.23e-12", "-5.68e-13", "0.00000000"]),
+        ([5000.0, 1.53, 0.4], ["5000", "1.53", "0.400"]),
+    ],
+)
+def test_a_small_prediction_keeps_its_figures(values, texts):
+    quantity, names = Quantity("t", "diffusivity", "D", "m²/s", predicted=True), list("abc")
+    chunks = [
+        table_of(name, [("Cu", NAN, one, NAN)], quantity) for name, one in zip(names, values, strict=True)
+    ]
+    (table,) = prediction_tables(Values(names, chunks).grid(View(quantity)), quantity, names)
+    assert table[1] == ["Cu", *texts]
+
+
+@pytest.mark.parametrize(
     ("points", "cause"),
     [
         ([("Cu", 1, 1.0, NAN), ("Cu", 1, 2.0, NAN)], "repeats an item"),

@@ -211,9 +211,37 @@ def test_a_curve_is_scored_over_the_points_that_have_a_reference(scored, open_re
     page.click("#periodic-table [data-element=Cu]")
     page.wait_for_selector("#element[open] [id^=element-opening-values] .point")
     assert_rounded(shown(page, "element-opening-items")["error"], [by_item["Cu_fcc"]])
+    assert "+" not in page.inner_text("#element-opening-items")  # a curve's error has no sign
     page.click("#element-opening-items tbody button")
     page.wait_for_selector("#boundary[open] [id^=boundary-opening] .point")
     assert "DFT: no value" in page.inner_text("#boundary") and "W 2.0" in page.inner_text("#boundary")
+
+
+def test_tiny_values_keep_their_figures_and_a_failed_value_is_marked(tmp_path, open_report):
+    source = EXAMPLE.replace('"x": opening, "value": energy', '"x": opening / 1e9, "value": energy / 1e12')
+    source = source.replace('"value": energies[-1]})', '"value": energies[-1] / 1e12} | outlier)')
+    outlier = 'outlier = {"state": "outlier"} if (results.label, task.item) == ("soft", "Cu_fcc") else {}'
+    source = source.replace(
+        "            energies = getattr", f"            {outlier}\n            energies = getattr"
+    )
+    (tmp_path / "view.js").write_text(SCRIPT)
+    folder = run(Folder(tmp_path), source + MORE_OF_THE_TRACK)
+    rows = curve(folder, "emt", "Cu")
+    work = rows["value"].iloc[-1]
+    assert f"{work:.2e}" in folder.printed
+
+    page = open_report(folder, "#a=emt&b=soft&element=Cu")
+    drawn = traces(page, "element figure[id^=element-opening-values]")["A: emt"]
+    assert drawn["x"] == pytest.approx(list(rows["x"]), rel=1e-8, abs=0)
+    assert drawn["y"] == pytest.approx(list(rows["value"]), rel=1e-8, abs=0)
+    page = open_report(folder, "#a=emt&b=soft&element=Cu&quantity=work")
+    page.click("#element-work-values tbody button")
+    text = page.inner_text("#boundary[open]").replace("−", "-")
+    assert f"W {work:.3e} J/m²\n" in text and f"W {work / 2:.3e} J/m² (failed: outlier)" in text
+
+    # Only emt has a valid value for copper, though soft has one for other metals.
+    (axes,) = plots.values(replace(choice_of(folder), items=("Cu_fcc",))).axes
+    assert [line.get_label().strip() for line in axes.lines] == ["emt"]
 
 
 def test_a_tracks_script_is_a_module_and_a_broken_one_spares_the_page(scored, open_report):

@@ -244,14 +244,14 @@ def _points(choice: Choice, of_curves: bool) -> tuple[Quantity, pd.DataFrame]:
     )
     points = points.assign(value=points["value"].where(points["state"].isin(COMPUTED)).to_numpy())
     computed = points.dropna(subset="value")
-    items = known_names("item", choice.items, computed["item"].unique()) or computed["item"]
+    if items := known_names("item", choice.items, computed["item"].unique()):
+        computed = computed[computed["item"].isin(items)]
     if computed.empty:
         raise InputError(f"there is no value for {', '.join(choice.names)}; see `grainbench status`")
     if computed["potential"].nunique() > len(_MARKS) * len(_DASHES):
         raise InputError("there are too many potentials to tell apart; narrow it with --potential or --last")
-    return views[0].quantity, points[
-        points["item"].isin(items) & points["potential"].isin(computed["potential"])
-    ]
+    shown = points["item"].isin(computed["item"]) & points["potential"].isin(computed["potential"])
+    return views[0].quantity, points[shown]
 
 
 def _draw_points(axes: Axes, choice: Choice, points: pd.DataFrame, along: str, joined: bool) -> None:

@@ -1,7 +1,8 @@
 """One quantity's items and values, as the page's charts need them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from math import isfinite
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ MAX_VALUES = 200_000
 MAX_ITEMS = 10_000
 MAX_GROUP_VALUES = 30_000
 _MIN_GROUPS = 50
+# Curves and predictions keep significant figures, not decimals: a concentration or a rate can be tiny.
+_FIGURES = 10
 
 
 @dataclass(frozen=True)
@@ -74,12 +77,19 @@ def items_payload(items: Items) -> Json:
         "total": len(items.labels),
         "labels": as_columns(labels[columns].assign(item=labels.index)),
         "groups": as_columns(labels[list(items.quantity.groupings)]),
-        "matrices": [
-            np.where(np.isfinite(m), m.round(PAGE_DECIMALS), np.array(None)).tolist()
-            for m in matrices.values()
-        ],
+        "matrices": [_matrix(values, items.quantity) for values in matrices.values()],
         "series": series,
     }
+
+
+def _matrix(values: np.ndarray, quantity: Quantity) -> list[list[float | None]]:
+    if quantity.predicted:
+        return [_significant(row) for row in values]
+    return list(np.where(np.isfinite(values), values.round(PAGE_DECIMALS), np.array(None)).tolist())
+
+
+def _significant(values: Iterable[float]) -> list[float | None]:
+    return [float(f"{value:.{_FIGURES}g}") if isfinite(value) else None for value in values]
 
 
 def _curves(grid: Grid, room: int) -> list[dict[int, Json]]:
@@ -92,7 +102,9 @@ def _curves(grid: Grid, room: int) -> list[dict[int, Json]]:
     curves: list[dict[int, Json]] = [{} for _ in grid.curves]
     for (potential, place), curve in points[points["place"] < n_items].groupby(["potential", "place"]):
         if curve["value"].notna().any():
-            curves[potential][int(place)] = as_columns(curve[["x", "value", "reference"]])
+            curves[potential][int(place)] = {
+                key: _significant(curve[key]) for key in ("x", "value", "reference")
+            }
     return curves
 
 

@@ -37,7 +37,7 @@ def prediction_tables(grid: Grid, quantity: Quantity, names: Sequence[str]) -> I
     computed = points["state"].isin(COMPUTED)
     largest = points["value"][computed].abs().max()
     decimals = int(np.clip(_FIGURES - 1 - np.floor(np.log10(largest)), 0, 8)) if largest > 0 else 0
-    texts = [f"{value:z.{decimals}f}" for value in points["value"]]
+    texts = [_as_text(value, decimals) for value in points["value"]]
     points = points.assign(text=np.where(computed, texts, points["state"]))
     potentials = list(points["potential"].unique())
     for start in range(0, len(potentials), _POTENTIALS_PER_TABLE):
@@ -49,3 +49,8 @@ def prediction_tables(grid: Grid, quantity: Quantity, names: Sequence[str]) -> I
             along = ["–" if np.isnan(x) else f"{x:g}"] * bool(quantity.x)
             rows.append([grid.items.index[place], *along, *(cells.get(k, "–") for k in chosen)])
         yield rows
+
+
+def _as_text(value: float, decimals: int) -> str:
+    """A value that would keep under two figures at the table's decimals gets three figures of its own."""
+    return f"{value:#.3g}" if 0 < abs(value) < 10.0 ** (1 - decimals) else f"{value:z.{decimals}f}"

@@ -63,14 +63,12 @@ def compare(grid: Grid, quantity: Quantity) -> pd.DataFrame:
 def _nesting(grid: Grid, quantity: Quantity) -> np.ndarray:
     """Number each item's bucket (the items that share one RMSE), sample and element."""
     elements = pd.factorize(grid.items["element"])[0]
-    samples = _subgroups(elements, grid.items["sample"])
-    buckets = (
-        np.arange(len(samples)) if quantity.score == "MAE" else _subgroups(samples, grid.items["subset"])
-    )
+    samples = _split(elements, grid.items["sample"])
+    buckets = np.arange(len(samples)) if quantity.score == "MAE" else _split(samples, grid.items["subset"])
     return np.array([buckets, samples, elements], dtype=int)
 
 
-def _subgroups(outer: np.ndarray, labels: pd.Series) -> np.ndarray:
+def _split(outer: np.ndarray, labels: pd.Series) -> np.ndarray:
     """Number the groups that result from splitting each `outer` group by `labels`."""
     return np.asarray(pd.factorize(outer * len(labels) + pd.factorize(labels)[0])[0])
 

@@ -94,7 +94,7 @@ export function parityFigure(id, measured, /** @type {ScoredItem[][]} */ series)
     text: points.map((point) =>
       [point.name, point.detail, `${SIDES[side].letter} ${fixed(point.model)}, DFT ${fixed(point.reference)} ${unit}`].map(plain).join("<br>")),
   }));
-  const axis = (source) => ({ title: { text: `${source} (${unit})` }, range: [low, high], zeroline: false });
+  const axis = (source) => ({ title: { text: plain(`${source} (${unit})`) }, range: [low, high], zeroline: false });
   const annotations = worstFirst(series[0]).slice(0, 1).map(({ name, reference, model }) => {
     const onTheLeft = reference < (low + high) / 2;
     return { text: `A's worst: ${plain(shortened(name, 32))}`, x: reference, y: model, xanchor: onTheLeft ? "left" : "right", ax: onTheLeft ? 14 : -14,
@@ -125,7 +125,7 @@ function groupFigure(id, title, axisTitle, floor, /** @type {Group[][]} */ serie
   });
   return plottedFigure(id, title + (every.length > names.length ? ` (the ${MAX_BARS} worst)` : ""), traces, {
     height: Math.min(460, 110 + 36 * names.length),
-    xaxis: { title: { text: axisTitle }, rangemode: "tozero" },
+    xaxis: { title: { text: plain(axisTitle) }, rangemode: "tozero" },
     yaxis: { tickvals: names.map((_, at) => at), ticktext: names.map((name) => plain(shortened(name, innerWidth < 600 ? 24 : 44))), automargin: true,
       range: [names.length - 0.5, -0.5], ticklabelstandoff: 4 },
     shapes: [{ type: "rect", x0: 0, x1: floor, yref: "paper", y0: 0, y1: 1, fillcolor: BAND, line: { width: 0 }, layer: "below" }],

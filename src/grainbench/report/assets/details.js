@@ -10,7 +10,7 @@ import { LINE_HEIGHT, about } from "grainbench/saving";
 import { data, describe, inFocus, isScored, itemsOf, labelOf, labelsIn, labelsOf, quantitiesOf, quantity, scriptOf, state, tracksInTurn,
   viewOf, viewOfElement, worstFirst } from "grainbench/selection";
 import { errorColumn, itemColumn, numberColumn, table, textColumn } from "grainbench/table";
-import { valuesOf } from "grainbench/values";
+import { precise, valuesOf } from "grainbench/values";
 
 const MOST_ITEMS_LISTED = 200;
 
@@ -74,7 +74,9 @@ function elementPart(key, symbol) {
     error_b: scored(b?.[at], "error"),
     note: [row, b?.[at]].map(unscored).filter(Boolean).join(", "),
   }));
-  const columns = [itemColumn(noun[0]), errorColumn("error", "A's error"), b && errorColumn("error_b", "B's error"),
+  // A curve's error has no sign.
+  const errorsOf = x ? numberColumn : errorColumn;
+  const columns = [itemColumn(noun[0]), errorsOf("error", "A's error"), b && errorsOf("error_b", "B's error"),
     !x && [numberColumn("reference", "DFT"), numberColumn("a", "A"), b && numberColumn("b", "B")], rows.some((row) => row.note) && textColumn("note", "not scored")];
   // A failure is worse than any error.
   const failedFirst = worstFirst(rows).sort(lastIf((row) => !data.failedStates.includes(row.outcome)));
@@ -103,12 +105,19 @@ export const outcomeOf = (/** @type {Item} */ row) => ({ scored: "done", unscore
 export const boundaryItems = (/** @type {View} */ view, potential, index) =>
   itemsOf(view, potential, labelsOf(quantity(view.quantity)).filter((label) => label.boundary === index));
 
+/** A failed item can still have a value, such as an outlier's, so the failure is named beside it. */
+function valueInWords(/** @type {Quantity} */ { symbol, unit, predicted }, /** @type {Item} */ row) {
+  if (row.model == null) return `${symbol}: ${outcomeOf(row)}`;
+  const failure = data.failedStates.includes(row.outcome) ? ` (failed: ${row.outcome})` : "";
+  return `${symbol} ${predicted ? precise(row.model) : fixed(row.model)} ${unit}${failure}`;
+}
+
 function boundaryPanel(index, potential, letter) {
   const tracks = Object.keys(data.tracks), pictures = data.pictures[potential][index];
   const titles = Object.assign({}, ...tracks.map((track) => scriptOf(track).cells)), supercells = tracks.flatMap((track) => scriptOf(track).supercells ?? []);
   const computed = Object.keys(data.quantities).some((key) => boundaryItems(viewOf(key), potential, index).some((row) => row.model != null));
-  const plainValues = (track) => quantitiesOf(track).filter(({ x }) => !x).map(({ key, symbol, unit }) => boundaryItems(viewOf(key), potential, index)
-    .map((row) => html("p", {}, row.model == null ? `${symbol}: ${outcomeOf(row)}` : `${symbol} ${fixed(row.model)} ${unit}`)));
+  const plainValues = (track) => quantitiesOf(track).filter(({ x }) => !x).map((one) => boundaryItems(viewOf(one.key), potential, index)
+    .map((row) => html("p", {}, valueInWords(one, row))));
   return about(labelOf(potential),
     html("h3", {}, `${letter}: ${labelOf(potential)}`),
     problemList(potential, (problem) => problem.boundary === index),

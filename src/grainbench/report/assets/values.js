@@ -8,7 +8,7 @@ import { itemColumn, numberColumn, table } from "grainbench/table";
 const CURVES_AT_FIRST = 6, MOST_VALUES_DRAWN = 40, GREY = "#b4bcc7";
 
 const computedValue = (/** @type {Item | undefined} */ row) => (row && isComputed(row) ? row.model : null);
-const precise = (value) => (value == null ? "–" : value.toPrecision(4).replaceAll("-", "−"));
+export const precise = (value) => (value == null ? "–" : value.toPrecision(4).replaceAll("-", "−"));
 const axisOf = ({ name, unit }) => ({ title: { text: plain(unit ? `${name} (${unit})` : name) }, zeroline: false });
 
 /** A trace for each potential that `traceOf` has one for: A and B in their colours, over the others in grey. */
