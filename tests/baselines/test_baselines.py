@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from grainbench.baselines.pack import pack
-from grainbench.baselines.shipped import BASELINES, Baseline, Shipped, all_baselines
+from grainbench.baselines.shipped import BASELINES, Baseline, ShippedResults, all_baselines
 from grainbench.campaign.computed import stored_study
 from grainbench.core.errors import InputError
 from grainbench.core.method import Method
@@ -90,7 +90,7 @@ def test_a_users_description_of_a_built_in_boundary_finds_its_shipped_result(cam
     (campaign.path / "mine.csv").write_text("\n".join([header, *rows]))
     config = {"potentials": ["emt"], "boundaries": "mine.csv", "protocols": "zero", "tracks": "energy"}
     plan = campaign.run_jobs(config)
-    shipped = Shipped(Baseline(BASELINES / "emt"), plan).table(RELAX).to_pandas()
+    shipped = ShippedResults(Baseline(BASELINES / "emt"), plan).table(RELAX).to_pandas()
     own = campaign.table("boundaries.csv").query("sigma == 5")
     assert shipped["item"].tolist() == own["gb_id"].tolist()
     assert shipped["gamma"].tolist() == pytest.approx(own["g_zero"].tolist(), abs=0.002)
@@ -112,7 +112,9 @@ def test_whole_elements_are_packed_and_those_of_an_earlier_run_stay(campaign):
             "segregation": "",
         }
     packed = Baseline(folder)
-    assert Shipped(packed, plan).table(RELAX).to_pandas().set_index("item")["gamma"].to_dict() == gammas
+    assert (
+        ShippedResults(packed, plan).table(RELAX).to_pandas().set_index("item")["gamma"].to_dict() == gammas
+    )
     assert all(packed.picture(task) for task in plan.tasks if task.kind == "zero")
 
 

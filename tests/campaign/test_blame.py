@@ -8,7 +8,7 @@ from ase.build import bulk
 
 from grainbench.campaign.running.retry import retry_failed
 from grainbench.runtime.engine import LocalEngine
-from grainbench.runtime.evidence import FairEngine
+from grainbench.runtime.evidence import ConfirmingEngine
 from grainbench.runtime.model import Model
 
 from support.calculators import Scripted
@@ -51,9 +51,12 @@ def test_an_exception_must_come_again_after_the_control_and_each_element_is_cont
 
     alloy = bulk("Cu", cubic=True)
     alloy.symbols[0] = "Ni"
-    assert FairEngine(LocalEngine(Model(Once("raise", above=1)))).derivatives(alloy).energy > 0
+    assert ConfirmingEngine(LocalEngine(Model(Once("raise", above=1)))).derivatives(alloy).energy > 0
     assert campaign.take_calls() == ["Cu3Ni", "Ni", "Cu", "Cu3Ni"]
-    assert FairEngine(LocalEngine(Model(Scripted("raise", above=1)))).derivatives(alloy).error == "diverged"
+    assert (
+        ConfirmingEngine(LocalEngine(Model(Scripted("raise", above=1)))).derivatives(alloy).error
+        == "diverged"
+    )
 
 
 def test_a_wrapped_fault_of_the_system_is_a_flake():

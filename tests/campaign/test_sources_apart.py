@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from grainbench.campaign.results.published import Published
+from grainbench.campaign.results.published import PublishedResults
 from grainbench.core.errors import InputError
 from grainbench.paper import plots
 from grainbench.paper.choice import choose
@@ -57,7 +57,7 @@ def test_tables_plots_and_series_show_each_source(scored):
     assert len(lines) == 6 and "source gbdb" in lines[2] and "source mine" in lines[4]
     assert "0.050" in lines[3] and "0.40" in lines[5]
 
-    choice = choose(Published.open(scored.path), (), False, ["gamma"], ())
+    choice = choose(PublishedResults.open(scored.path), (), False, ["gamma"], ())
     *_, last = panels = plots.parity(choice).axes
     assert [axes.get_title().partition(" (")[0] for axes in panels] == [
         f"{name} on {source}" for source in ("gbdb", "mine") for name in ERRORS

@@ -11,7 +11,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 from matplotlib import rc_context
 
-from grainbench.campaign.results.published import Published
+from grainbench.campaign.results.published import PublishedResults
 from grainbench.core.errors import InputError
 from grainbench.paper import plots
 from grainbench.paper.bibtex import known_works
@@ -93,7 +93,7 @@ def test_markdown_shows_the_numbers_of_scores_csv_and_names_as_text(scored):
 
 
 def test_each_plot_draws_the_scored_values(scored):
-    choice = choose(Published.open(scored.path), (), False, ["gamma"], ())
+    choice = choose(PublishedResults.open(scored.path), (), False, ["gamma"], ())
     values = scored.table("values.parquet").query("quantity == 'gamma' and state == 'scored'")
     scores = scored.table("scores.csv").query("quantity == 'gamma'").set_index("potential")
 

@@ -12,7 +12,7 @@ import pytest
 
 from grainbench.campaign.jobs import jobs_by_potential
 from grainbench.campaign.results.publish import write_results
-from grainbench.campaign.results.published import Published
+from grainbench.campaign.results.published import PublishedResults
 from grainbench.core.results import Failure
 from grainbench.paper import plots
 from grainbench.paper.choice import choose as choose_for_paper
@@ -86,7 +86,7 @@ def folder(tmp_path_factory, eam_file):
             for job in jobs:
                 outcomes = [(task, outcome(potential.name, task)) for task in job.tasks()]
                 write_shard(shard_table(job.stage, outcomes), job.shard)
-        patch.setattr("grainbench.campaign.computed.Computed.pictures", pictures)
+        patch.setattr("grainbench.campaign.computed.ComputedResults.pictures", pictures)
         write_results(plan)
         write_report(plan)
     return folder
@@ -147,7 +147,7 @@ def test_the_mean_rmse_of_single_pairs_is_called_an_mae_everywhere(folder, visit
     tables = [
         folder.invoke("table", "--quantity", "wsep", "--format", kind) for kind in ("latex", "markdown")
     ]
-    choice = choose_for_paper(Published.open(folder.path), (), False, ["wsep"], ())
+    choice = choose_for_paper(PublishedResults.open(folder.path), (), False, ["wsep"], ())
     drawn = [
         " ".join(axes.get_title() + axes.get_ylabel() for axes in plot(choice).axes)
         for plot in map(plots.PLOTS.get, ("parity", "elements", "series"))

@@ -59,7 +59,7 @@ def mixed(tmp_path_factory, eam_file):
             for job in jobs:
                 outcomes = [(task, outcome(potential.name, task)) for task in job.tasks()]
                 write_shard(shard_table(job.stage, outcomes), job.shard)
-        patch.setattr("grainbench.campaign.computed.Computed.pictures", pictures)
+        patch.setattr("grainbench.campaign.computed.ComputedResults.pictures", pictures)
         write_results(plan)
         write_report(plan)
     return folder

@@ -46,6 +46,20 @@ def test_a_curve_is_one_item_whose_error_is_the_mae_of_its_points(grid):
     assert grid.of_potentials([1, 0]).points(1).loc["Cu", "value"].tolist() == [1, 3, 50]
 
 
+@pytest.mark.parametrize("hard_point", [[], [("Cu", 2, 9.0, 1.0, "excluded")]])
+def test_a_curve_that_lacks_a_point_is_not_compared_with_a_whole_one(hard_point):
+    points = {"good": POINTS["good"], "short": [("Cu", 1, 2.0, 2.0), *hard_point, ("Ni", 1, 2.0, 4.0)]}
+    grid = Values(list(points), [table_of(*one) for one in points.items()]).grid(View(CURVE))
+    assert score(grid, CURVE)[["n", "error"]].to_numpy().tolist() == [[2, 1], [1, 2]]
+    assert compare(grid, CURVE)[["n", "difference"]].to_numpy().tolist() == [[1, -1.5]]
+
+
+def test_potentials_must_agree_on_a_curves_reference():
+    chunks = [table_of(name, [("Cu", 1, 2.0, reference)]) for name, reference in (("a", 2.0), ("b", 3.0))]
+    with pytest.raises(ValueError, match="differ in the reference"):
+        Values(["a", "b"], chunks)
+
+
 def test_curves_with_no_reference_are_tabulated_each_at_its_own_points(grid):
     assert list(prediction_tables(grid, CURVE, ["good", "bad", "dead"])) == [
         [

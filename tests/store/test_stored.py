@@ -52,7 +52,7 @@ def test_a_folder_from_another_machine_is_scored_and_exported(campaign, folder):
 
 
 def test_a_users_cell_in_a_plan_of_format_2_is_the_same_as_in_format_3():
-    old, new = (Plan.thaw(STORED / name / "store/latest.json") for name in ("plan-2-user-cell", "plan-3"))
+    old, new = (Plan.load(STORED / name / "store/latest.json") for name in ("plan-2-user-cell", "plan-3"))
     assert old.boundaries == new.boundaries and old.boundaries[-1].user_cell.n_atoms == 18
 
 

@@ -61,6 +61,6 @@ def write_made_up_results(plan, monkeypatch):
         for job in jobs:
             outcomes = [(task, made_up(task, random.normal(0, 0.05 + 0.01 * k))) for task in job.tasks()]
             write_shard(shard_table(job.stage, outcomes), job.shard)
-    monkeypatch.setattr("grainbench.campaign.computed.Computed.pictures", made_up_pictures)
+    monkeypatch.setattr("grainbench.campaign.computed.ComputedResults.pictures", made_up_pictures)
     write_results(plan)
     write_report(plan)

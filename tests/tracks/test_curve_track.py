@@ -15,7 +15,7 @@ from ase.calculators.emt import EMT
 from ase.constraints import FixAtoms
 from ase.optimize import BFGS
 
-from grainbench.campaign.results.published import Published
+from grainbench.campaign.results.published import PublishedResults
 from grainbench.core.errors import InputError
 from grainbench.core.paths import ROOT
 from grainbench.paper import plots
@@ -78,7 +78,7 @@ def traces(page, figure):
 
 
 def choice_of(folder, *quantities):
-    return choose(Published.open(folder.path), (), False, quantities, ())
+    return choose(PublishedResults.open(folder.path), (), False, quantities, ())
 
 
 def test_the_curve_is_ases_with_the_outer_layers_held(predicted):

@@ -9,7 +9,7 @@ import numpy as np
 from ase import Atoms
 
 from grainbench.core.boundary import Boundary, parents_of
-from grainbench.core.errors import InputError, naming
+from grainbench.core.errors import InputError, errors_prefixed
 from grainbench.reference.datasets.gbdb import open_reference
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def user_cell_boundary(
     atoms = _as_atoms(structure)
     hints = Hints(str(normal), None if bulk is None else _as_atoms(bulk), rich, [*map(_as_atoms, pure)])
     name, known = atoms.get_chemical_formula("metal") or "the cell", parents_of(open_reference(None))
-    with naming(name):
+    with errors_prefixed(name):
         return boundary_of(atoms, name, hints, known, max_atoms or MAX_ATOMS)
 
 

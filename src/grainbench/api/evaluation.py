@@ -23,7 +23,7 @@ from grainbench.core.study import MemoryLedger, Study
 from grainbench.quantities.gamma import SEARCH
 from grainbench.reference.datasets.gbdb import open_reference
 from grainbench.runtime.engine import LocalEngine
-from grainbench.runtime.evidence import FairEngine
+from grainbench.runtime.evidence import ConfirmingEngine
 from grainbench.runtime.model import Model
 from grainbench.stages.build import BUILD, Built, check_size
 from grainbench.stages.bulk import BULK, lattice_warnings
@@ -135,7 +135,7 @@ class Evaluation:
     def __repr__(self) -> str:
         also = self.boundary.also_described_as
         other = f"; also a {also}, see gamma_lower" if also else ""
-        other += "; in the middle of gamma_ends" * self.boundary.lacks_an_end
+        other += "; in the middle of gamma_ends" * self.boundary.lacks_chemical_potential
         return (
             f"<Evaluation of {self.boundary.gb_id} from {self.start}: "
             f"γ = {self.gamma:.4f} J/m², excess volume = {self.excess_volume:.3f} Å{other}>"
@@ -171,7 +171,7 @@ def study_of(calculator: BaseCalculator, method: Mapping[str, Any] | None) -> St
     if isinstance(calculator, type) or not hasattr(calculator, "get_stress"):
         raise InputError(f"{calculator!r:.60} is no ASE calculator; give one such as EMT()")
     return CheckedStudy(
-        FairEngine(LocalEngine(Model(calculator))), MemoryLedger(), _checked(Method, "method", method)
+        ConfirmingEngine(LocalEngine(Model(calculator))), MemoryLedger(), _checked(Method, "method", method)
     )
 
 

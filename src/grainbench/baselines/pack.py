@@ -26,7 +26,7 @@ from grainbench.core.potential import Potential
 from grainbench.core.results import Excluded, Json, Result, to_json
 from grainbench.core.stage import AnyTask, with_needs
 from grainbench.stages.checked_study import checks_for
-from grainbench.store.ledger import is_flake
+from grainbench.store.ledger import is_machine_fault
 from grainbench.store.shards import schema_of
 
 _MACHINE_SPECIFIC = ("seconds", "model_seconds")
@@ -112,7 +112,7 @@ def _finished_elements(plan: Plan, potential: Potential) -> Iterator[tuple[str, 
                 by_element[task.subject.elements[0]].append(task)
         for element, tasks in by_element.items():
             outcomes = {task: outcome for task in tasks if (outcome := stored_outcome(study, task))}
-            if len(outcomes) == len(tasks) and not any(map(is_flake, outcomes.values())):
+            if len(outcomes) == len(tasks) and not any(map(is_machine_fault, outcomes.values())):
                 made = dict.fromkeys(map(checks_for, tasks))
                 checks = {task: found for task in made if (found := stored_outcome(study, task))}
                 yield track.name, element, outcomes | checks

@@ -81,7 +81,7 @@ class Baseline:
         return dict(json.loads(gzip.decompress((self.folder / PICTURES).read_bytes())))
 
 
-class Shipped(PotentialResults):
+class ShippedResults(PotentialResults):
     """A baseline's results for one plan's tasks."""
 
     def __init__(self, baseline: Baseline, plan: Plan) -> None:
@@ -91,7 +91,7 @@ class Shipped(PotentialResults):
         self._outcomes = [(task, outcome) for task in tasks if (outcome := baseline.outcome(task))]
 
     @property
-    def is_a_rival(self) -> bool:
+    def shares_tasks(self) -> bool:
         """Whether the baseline shares a task with the plan, besides the crystals that every campaign has."""
         return any(task.stage is not BULK for task, _ in self._outcomes)
 

@@ -25,7 +25,7 @@ from grainbench.store.ledger import Pending, ReadingLedger
 from grainbench.store.shards import read_shard, shard_table, write_shard
 
 
-class Computed(PotentialResults):
+class ComputedResults(PotentialResults):
     def __init__(self, plan: Plan, potential: Potential, jobs: Sequence[Job]) -> None:
         super().__init__(potential)
         self.plan, self.jobs = plan, jobs
@@ -74,9 +74,9 @@ class Computed(PotentialResults):
         return shard_table(job.stage, ((task, outcome) for task, outcome in outcomes if outcome))
 
 
-def computed_results(plan: Plan) -> Iterator[Computed]:
+def computed_results(plan: Plan) -> Iterator[ComputedResults]:
     """Each potential's results, one at a time, since each keeps in memory all that it has read."""
-    return (Computed(plan, potential, jobs) for potential, jobs in jobs_by_potential(plan))
+    return (ComputedResults(plan, potential, jobs) for potential, jobs in jobs_by_potential(plan))
 
 
 class _StoredStudy(CheckedStudy):

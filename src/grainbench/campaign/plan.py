@@ -19,7 +19,7 @@ from grainbench.core.results import Json
 from grainbench.core.stage import AnyTask, with_needs
 from grainbench.core.track import Scope, Track
 from grainbench.stages.checked_study import checks_for
-from grainbench.stages.checks import CHECKS, ChecksTask, stand_in
+from grainbench.stages.checks import CHECKS, ChecksTask, stand_in_crystal
 from grainbench.tracks.catalogue import BUILT_IN, find_track
 
 PLAN_FORMAT = 3
@@ -61,7 +61,9 @@ class Plan:
     @cached_property
     def checks(self) -> list[ChecksTask]:
         """The model's checks, on each crystal that any task relies on."""
-        bundled = (stand_in(bundle.elements[0]) for track in self.tracks for bundle in track.bundles())
+        bundled = (
+            stand_in_crystal(bundle.elements[0]) for track in self.tracks for bundle in track.bundles()
+        )
         return list(dict.fromkeys([*map(checks_for, self.tasks), *map(CHECKS.of, bundled)]))
 
     @property

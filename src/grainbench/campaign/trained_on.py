@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from grainbench.core.config import Config, PotentialEntry
-from grainbench.core.errors import InputError, naming, unknown
-from grainbench.core.files import existing_file, remembered
+from grainbench.core.errors import InputError, errors_prefixed, unknown
+from grainbench.core.files import cached_read, existing_file
 from grainbench.core.potential import Potential
 from grainbench.core.track import Track
 from grainbench.reference.datasets import gbdb
@@ -29,7 +29,7 @@ def with_trained_ids(config: Config, directory: Path) -> Config:
         path, sources = Path(given).expanduser(), [Path("gbdb"), *config.boundaries]
         holds_frames = given.lower().removesuffix(".gz").endswith("xyz")
         is_there = holds_frames and (directory / path).is_file()
-        if is_there and (frames := remembered(directory / path, _names_of_frames)):
+        if is_there and (frames := cached_read(directory / path, _names_of_frames)):
             # One of a frame's two ids is enough: the campaign may leave out the imported table.
             known = [
                 *sources,
@@ -54,7 +54,7 @@ def with_trained_ids(config: Config, directory: Path) -> Config:
         raise InputError(unknown("gb_id", given, [one for source in sources for one in ids_in(source)]))
 
     def resolved(entry: PotentialEntry) -> PotentialEntry:
-        with naming(f"potential {entry.name!r}: in trained_on"):
+        with errors_prefixed(f"potential {entry.name!r}: in trained_on"):
             listed = [given.strip() for given in entry.trained_on]
             ids = {gb_id for given in listed for gb_id in ids_of(given, listed)}
         return entry.model_copy(update={"trained_on": tuple(sorted(ids))})

@@ -61,9 +61,9 @@ def gate(
 ) -> None:
     """Hold potentials to limits, for a script: exit with 0 if all pass, and 3 if not."""
     from grainbench.campaign.results.gate import gate_json, run_gate
-    from grainbench.campaign.results.published import Published
+    from grainbench.campaign.results.published import PublishedResults
 
-    published = Published.open(results, sources or ())
+    published = PublishedResults.open(results, sources or ())
     allowances = [part.strip().lower().replace("-", "_") for one in allow or () for part in one.split(",")]
     if last and not published.series:
         raise InputError("--last needs a series; a `path` with a glob, such as ckpt/*.model, makes one")
@@ -152,10 +152,10 @@ def _choice(
     labels: list[str] | None,
     sources: list[str] | None,
 ) -> "Choice":
-    from grainbench.campaign.results.published import Published
+    from grainbench.campaign.results.published import PublishedResults
     from grainbench.paper.choice import choose
 
-    published = Published.open(results, sources or ())
+    published = PublishedResults.open(results, sources or ())
     if published.is_outdated:
         print("Warning: another run has started here since these scores were written.", file=sys.stderr)
     return choose(published, potentials or (), last, quantities or (), labels or ())

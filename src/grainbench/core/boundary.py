@@ -205,7 +205,7 @@ class Boundary:
         return 1 if self.is_slab else 2
 
     @property
-    def lacks_an_end(self) -> bool:
+    def lacks_chemical_potential(self) -> bool:
         """Whether γ depends on a chemical potential, and the user has not said at which limit."""
         return self.user_cell is not None and bool(self.user_cell.ends) and self.user_cell.end is None
 

@@ -19,7 +19,7 @@ class InputError(ValueError):
 
 
 @contextmanager
-def naming(subject: str) -> Iterator[None]:
+def errors_prefixed(subject: str) -> Iterator[None]:
     """Prefix the message of any `InputError` with `subject`."""
     try:
         yield

@@ -66,7 +66,7 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def remembered(path: Path, read: Callable[[Path], Any]) -> Any:
+def cached_read(path: Path, read: Callable[[Path], Any]) -> Any:
     """`read(path)`, from the user's cache while the file is unchanged, so that planning stays quick."""
     stat = path.stat()
     if stat.st_size < _WORTH_CACHING:
@@ -85,7 +85,7 @@ def remembered(path: Path, read: Callable[[Path], Any]) -> Any:
 
 
 def file_hash(path: Path) -> str:
-    return str(remembered(path, sha256_of))
+    return str(cached_read(path, sha256_of))
 
 
 def source_hash(folder: Path) -> str:

@@ -159,14 +159,22 @@ class Values:
         return Grid(pd.DataFrame(columns=_ITEM_COLUMNS), none.astype(float), none)
 
     def _with_curves(self, grid: Grid, points: pd.DataFrame) -> Grid:
+        if (points.groupby(["item", "x"])["reference"].nunique() > 1).any():
+            raise ValueError(f"potentials differ in the reference of a {points['quantity'].iloc[0]}")
+        is_scored = points["state"] == SCORED
         rows = points.assign(
-            value=(points["value"] - points["reference"]).abs().where(points["state"] == SCORED),
+            value=(points["value"] - points["reference"]).abs().where(is_scored),
             reference=0 * points["reference"].abs(),
             state=points["state"].map(_STATES_OF_CURVE.index),
         )
         how = dict.fromkeys(["quantity", *_ITEM_COLUMNS], "first") | {"value": "mean", "state": "min"}
-        rows = rows.groupby(["potential", "item"], sort=False, as_index=False).agg(how)
-        grid = self._with_rows(grid, rows.assign(state=np.array(_STATES_OF_CURVE)[rows["state"]]))
+        by_curve = rows.groupby(["potential", "item"], sort=False, as_index=False)
+        rows = by_curve.agg(how)
+        states = np.array(_STATES_OF_CURVE)[rows["state"]]
+        # Errors over different points cannot be compared, so a curve needs each that another has scored.
+        needed = rows["item"].map(points[is_scored].groupby("item")["x"].nunique())
+        is_short = (states == SCORED) & (by_curve["value"].count()["value"] < needed)
+        grid = self._with_rows(grid, rows.assign(state=np.where(is_short, EXCLUDED, states)))
         points = points.sort_values("x").set_index("item")
         curves = [points.loc[points["potential"] == name, [*_NUMBERS, "state"]] for name in self.potentials]
         return replace(grid, curves=curves)

@@ -15,7 +15,7 @@ class ModelWarning(NamedTuple):
     message: str
 
 
-def in_brief(label: str, warnings: Iterable[ModelWarning]) -> list[str]:
+def warning_lines(label: str, warnings: Iterable[ModelWarning]) -> list[str]:
     """A line per warning, or one summary line for a kind that many elements share."""
     by_kind: dict[str, list[ModelWarning]] = {}
     for warning in warnings:

@@ -41,7 +41,7 @@ def table_writer(*paths: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
                     kind = pyarrow.csv.CSVWriter if path.suffix == ".csv" else pq.ParquetWriter
                     scratch = stack.enter_context(replacing(path))
                     writers[path] = stack.enter_context(kind(str(scratch), table.schema))
-                writers[path].write_table(as_plain_text(table) if path.suffix == ".csv" else table)
+                writers[path].write_table(escape_formulas(table) if path.suffix == ".csv" else table)
 
         yield append
 
@@ -51,7 +51,7 @@ def write_table(frame: pd.DataFrame, *paths: Path) -> None:
         append(frame)
 
 
-def write_unlike(frames: Iterable[pd.DataFrame], path: Path) -> None:
+def write_mixed_frames(frames: Iterable[pd.DataFrame], path: Path) -> None:
     """Write frames as one Parquet file. A frame may lack a column, or hold only nulls in one."""
     with replacing(path) as scratch, TemporaryFile(dir=path.parent) as spool:
         schemas = []
@@ -77,7 +77,7 @@ def _with_text(schema: pa.Schema) -> pa.Schema:
     )
 
 
-def as_plain_text(table: pa.Table) -> pa.Table:
+def escape_formulas(table: pa.Table) -> pa.Table:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     for index, field in enumerate(table.schema):
         # Miller indices are safe, since grainbench wrote them, and may start with a minus sign.

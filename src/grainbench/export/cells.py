@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ase import Atoms
 
-from grainbench.campaign.computed import Computed, stored_outcome, stored_study
+from grainbench.campaign.computed import ComputedResults, stored_outcome, stored_study
 from grainbench.core.boundary import AnyCrystal
 from grainbench.core.errors import InputError
 from grainbench.core.results import Excluded, Failed, Failure, Result, Static, decode
@@ -19,7 +19,7 @@ from grainbench.geometry.merge import NoMergeError
 from grainbench.reference.datasets.dft_cells import with_grains
 from grainbench.stages.bulk import BULK, Lattice
 from grainbench.stages.relaxation import Relaxing
-from grainbench.store.ledger import Pending, WatchedLedger
+from grainbench.store.ledger import Pending, RecordingLedger
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,12 @@ class Cell:
 class StoredCells:
     """One potential's cells. A cell that is not finished, or that cannot be built, is left out."""
 
-    def __init__(self, results: Computed, values: CellValues, lattices: Lattices | None = None) -> None:
+    def __init__(
+        self, results: ComputedResults, values: CellValues, lattices: Lattices | None = None
+    ) -> None:
         self.results, self.values, self.lattices = results, values, lattices
         self.study = stored_study(results.plan, results.potential)
-        self.study.ledger = self._watched = WatchedLedger(self.study.ledger)
+        self.study.ledger = self._watched = RecordingLedger(self.study.ledger)
 
     def cells(self, subject: Subject, states: Sequence[str]) -> Iterator[Cell]:
         """The subject's cells. `initial` and `relaxed` are taken from the first track that has it."""

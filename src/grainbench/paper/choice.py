@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from grainbench.campaign.results.published import Published
+from grainbench.campaign.results.published import PublishedResults
 from grainbench.core.errors import InputError
 from grainbench.core.files import replacing
 from grainbench.core.values import View
@@ -18,7 +18,7 @@ from grainbench.stats.series import differs_in_coverage
 
 @dataclass(frozen=True)
 class Choice:
-    results: Published
+    results: PublishedResults
     names: list[str]
     quantities: list[str]
     labels: dict[str, str]  # by name, for every potential
@@ -46,7 +46,11 @@ class Choice:
 
 
 def choose(
-    results: Published, names: Sequence[str], last: bool, quantities: Sequence[str], labels: Sequence[str]
+    results: PublishedResults,
+    names: Sequence[str],
+    last: bool,
+    quantities: Sequence[str],
+    labels: Sequence[str],
 ) -> Choice:
     called = {name: name for name in results.potentials}
     for given in labels:

@@ -14,7 +14,7 @@ from ase.data import chemical_symbols
 
 from grainbench.core.config import PotentialEntry
 from grainbench.core.errors import InputError, unknown
-from grainbench.core.files import existing_file, file_hash, remembered
+from grainbench.core.files import cached_read, existing_file, file_hash
 from grainbench.core.hashing import digest
 from grainbench.core.paths import ROOT
 from grainbench.core.potential import ModelSpec, Potential, series_of
@@ -228,7 +228,7 @@ def _files(directory: Path, given: Path, what: str) -> list[Path]:
 def _describe_file(adapter: str, path: Path) -> dict[str, list[str]]:
     try:
         readers = {"eam": _describe_eam_file, "mace": mace_file.describe, "ace": ace.describe}
-        return dict(remembered(path, readers.get(adapter, _describe_any)))
+        return dict(cached_read(path, readers.get(adapter, _describe_any)))
     except ValueError as error:
         raise InputError(f"{path} is truncated or is no {adapter} file: {error}") from None
 

@@ -3,13 +3,13 @@
 import itertools
 from dataclasses import dataclass
 
-from grainbench.baselines.shipped import Shipped, all_baselines
+from grainbench.baselines.shipped import ShippedResults, all_baselines
 from grainbench.campaign.computed import computed_results
 from grainbench.campaign.plan import Plan
 from grainbench.campaign.result_files import SUMMARY, VALUES
 from grainbench.core.files import read_stamped
 from grainbench.core.grid import Values, long_table
-from grainbench.core.model_warnings import in_brief
+from grainbench.core.model_warnings import warning_lines
 from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Json
 from grainbench.core.tables import read_in_chunks
@@ -29,8 +29,10 @@ class Evidence:
 
 def gather(plan: Plan) -> Evidence:
     baselines = {baseline: baseline.differing_settings(plan.method) for baseline in all_baselines()}
-    comparable = (Shipped(baseline, plan) for baseline, differing in baselines.items() if not differing)
-    rivals = [results for results in comparable if results.is_a_rival]
+    comparable = (
+        ShippedResults(baseline, plan) for baseline, differing in baselines.items() if not differing
+    )
+    rivals = [results for results in comparable if results.shares_tasks]
     all_results = [*computed_results(plan), *rivals]
     summary, parents = read_stamped(SUMMARY), plan.parents
     shipped_rows, warnings = [], dict(summary["score_warnings"])
@@ -44,7 +46,7 @@ def gather(plan: Plan) -> Evidence:
             rows = track.rows(rival)
             shipped_rows.append(long_table(track.values(rows), rival.label, track.name, track.quantities))
             found += track.warnings(rival, rows)
-        warnings[rival.label] = in_brief(rival.label, found)
+        warnings[rival.label] = warning_lines(rival.label, found)
     values = Values(
         [results.label for results in all_results],
         itertools.chain(read_in_chunks(VALUES), shipped_rows),

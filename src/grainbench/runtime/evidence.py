@@ -12,7 +12,7 @@ from grainbench.runtime.faults import Raised
 _SHORTEST_BOND = 2.5  # Å; a close-packed crystal of a light solute at its covalent radius is no fair test
 
 
-class FairEngine(BaseEngine):
+class ConfirmingEngine(BaseEngine):
     """Calls a failure a machine or set-up fault if the model also fails on a perfect crystal."""
 
     def __init__(self, engine: Engine) -> None:

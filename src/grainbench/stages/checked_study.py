@@ -10,7 +10,7 @@ from grainbench.core.study import Ledger, Study, StudyRunner
 from grainbench.potentials.properties import WRONG, Properties
 from grainbench.stages.bulk import BULK
 from grainbench.stages.cell_size import ExtensiveEngine
-from grainbench.stages.checks import CHECKS, ChecksTask, derivative_fault, stand_in
+from grainbench.stages.checks import CHECKS, ChecksTask, derivative_fault, stand_in_crystal
 
 
 def needed_crystal(task: AnyTask) -> AnyCrystal | None:
@@ -22,7 +22,7 @@ def needed_crystal(task: AnyTask) -> AnyCrystal | None:
 
 
 def checks_for(task: AnyTask) -> ChecksTask:
-    return CHECKS.of(needed_crystal(task) or stand_in(task.subject.elements[0]))
+    return CHECKS.of(needed_crystal(task) or stand_in_crystal(task.subject.elements[0]))
 
 
 class CheckedStudy(Study):

@@ -62,7 +62,7 @@ class Checks(Stage[CheckedCrystal, Properties]):
 CHECKS = Checks()
 
 
-def stand_in(element: str) -> Parent:
+def stand_in_crystal(element: str) -> Parent:
     """An fcc crystal on which to check a model, for an element that has no parent crystal."""
     return Parent(element, "fcc", trial_bond(atomic_numbers[element]) * 2**0.5, None, from_dft=False)
 

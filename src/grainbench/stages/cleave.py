@@ -60,7 +60,7 @@ class Separating(Relaxing[S, Side]):
     def measure(self, task: Task[S, Side], relaxed: Relaxed, runner: TaskRunner) -> Side:
         return Side(**{field.name: getattr(relaxed, field.name) for field in fields(Side)})
 
-    def _rigid(
+    def cleave_rigidly(
         self,
         task: Task[S, Side],
         runner: TaskRunner,
@@ -133,7 +133,7 @@ class Cleavage(Separating[Boundary]):
             outcome = runner.result(zero)
             return self.measure(task, outcome, runner) if isinstance(outcome, Relaxed) else outcome
         if task.kind == "rigid":
-            return self._rigid(task, runner, lambda: self._precursor(task.subject, runner))
+            return self.cleave_rigidly(task, runner, lambda: self._precursor(task.subject, runner))
         return super().compute(task, runner)
 
     def start(self, task: CleavageTask, runner: TaskRunner) -> Atoms:

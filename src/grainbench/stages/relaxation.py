@@ -45,7 +45,7 @@ class Relaxing(Stage[S, Measured]):
             accept = partial(_is_reusable, how, runner.method)
             return runner.once(task, partial(self._attempt, task, how, runner), how.algo, accept)
 
-        return best_available(self.how(task, runner.method), stored)
+        return relax_with_fallback(self.how(task, runner.method), stored)
 
     def _attempt(self, task: Task[S, Measured], how: Relaxation, runner: TaskRunner) -> Measured | Failure:
         try:
@@ -78,7 +78,7 @@ class Relaxing(Stage[S, Measured]):
         }
 
 
-def best_available(how: Relaxation, relax: Callable[[Relaxation], R | Failure]) -> R | Failure:
+def relax_with_fallback(how: Relaxation, relax: Callable[[Relaxation], R | Failure]) -> R | Failure:
     """Relax with BFGS, and restart with FIRE if that fails. A machine fault does not trigger FIRE."""
     for algo in ("bfgs", "fire"):
         outcome = relax(replace(how, algo=algo))

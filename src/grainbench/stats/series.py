@@ -32,7 +32,7 @@ class Comparison(NamedTuple):
         return words + ", which is less than a relaxation resolves" * is_unresolved
 
 
-def duel(grid: Grid, quantity: Quantity, potential: int, rival: int) -> Comparison:
+def compare_pair(grid: Grid, quantity: Quantity, potential: int, rival: int) -> Comparison:
     pair = grid.of_potentials([potential, rival])
     found = compare(pair, quantity)[list(Comparison._fields)].to_dict("records") if len(pair.items) else []
     return Comparison(**found[0]) if found else Comparison()
@@ -45,7 +45,7 @@ def last_against_best(grid: Grid, quantity: Quantity) -> tuple[int, Comparison]:
     compared on its shared items, so no checkpoint gains by failing on hard ones.
     """
     last = len(grid.values) - 1
-    comparisons = {earlier: duel(grid, quantity, last, earlier) for earlier in reversed(range(last))}
+    comparisons = {earlier: compare_pair(grid, quantity, last, earlier) for earlier in reversed(range(last))}
     return max(
         comparisons.items(),
         key=lambda pair: (pair[1].verdict != "too_few", np.nan_to_num(pair[1].difference, nan=-np.inf)),

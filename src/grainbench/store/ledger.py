@@ -59,7 +59,7 @@ class WritingLedger(ReadingLedger):
         super().__init__(folder)
         self.upstream, self._wait_until = upstream, wait_until
         self._in_flight: dict[str, Journal] = {}  # by key: what this job's tasks are computing
-        self.flaked: set[str] = set()
+        self.machine_faults: set[str] = set()
         # An item is `Pending` if jobs have died more often than this while computing it.
         self.tolerated_interruptions = 0
 
@@ -68,8 +68,8 @@ class WritingLedger(ReadingLedger):
     ) -> R | Failure:
         def settled() -> R | Failure | None:
             outcome = self._latest(task, key, accept)
-            is_final = key in self.flaked or task in self.upstream
-            return None if is_flake(outcome) and not is_final else outcome
+            is_final = key in self.machine_faults or task in self.upstream
+            return None if is_machine_fault(outcome) and not is_final else outcome
 
         if outcome := settled():
             return outcome
@@ -90,8 +90,8 @@ class WritingLedger(ReadingLedger):
             _add(journal, task, key, computed)
             if others := sum(one is journal for one in self._in_flight.values()):
                 journal.note_start("", f"{others} more of {task.stage.name}")  # `status` reads the last line
-        if is_flake(computed):
-            self.flaked.add(key)
+        if is_machine_fault(computed):
+            self.machine_faults.add(key)
         return computed
 
     def supersede(self, task: AnyTask, key: str, outcome: Result) -> None:
@@ -100,7 +100,7 @@ class WritingLedger(ReadingLedger):
             _add(journal, task, key, outcome)
 
 
-class WatchedLedger:
+class RecordingLedger:
     """Records another ledger's answers, since a study returns only the last optimiser's attempt."""
 
     def __init__(self, ledger: Ledger) -> None:
@@ -128,5 +128,5 @@ def _add(journal: Journal, task: AnyTask, key: str, outcome: Result) -> None:
     journal.add(key, {"item": task.item, "kind": task.kind} | to_json(outcome))
 
 
-def is_flake(outcome: object) -> bool:
+def is_machine_fault(outcome: object) -> bool:
     return isinstance(outcome, Failure) and outcome.error == ENV_FLAKE

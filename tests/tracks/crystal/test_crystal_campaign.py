@@ -8,8 +8,8 @@ import pytest
 from ase.calculators.emt import EMT
 
 import grainbench
-from grainbench.baselines.shipped import BASELINES, Baseline, Shipped
-from grainbench.core.model_warnings import ModelWarning, in_brief
+from grainbench.baselines.shipped import BASELINES, Baseline, ShippedResults
+from grainbench.core.model_warnings import ModelWarning, warning_lines
 
 from support.page import choose, leaderboard, shown
 
@@ -138,7 +138,7 @@ def test_the_shipped_chgnet_is_warned_of_where_it_prefers_another_crystal(campai
     plan = campaign.plan({"potentials": ["emt"]})
 
     def warned(name):
-        results = Shipped(Baseline(BASELINES / name), plan)
+        results = ShippedResults(Baseline(BASELINES / name), plan)
         return {
             (d.element, d.kind) for track in plan.tracks for d in track.warnings(results, track.rows(results))
         }
@@ -150,7 +150,7 @@ def test_the_shipped_chgnet_is_warned_of_where_it_prefers_another_crystal(campai
 
 def test_many_warnings_of_a_kind_make_one_line():
     warnings = [ModelWarning(element, "many", f"{element} is odd.") for element in ("K", "Rb", "Cs", "Ba")]
-    assert in_brief("x", [*warnings, ModelWarning("W", "one", "W is odd.")]) == [
+    assert warning_lines("x", [*warnings, ModelWarning("W", "one", "W is odd.")]) == [
         "x: many in K Rb Cs Ba. For example, K is odd.",
         "x: W is odd.",
     ]

@@ -9,7 +9,7 @@ import pytest
 from ase.build import bulk, fcc111
 from ase.calculators.emt import EMT
 
-from grainbench.baselines.shipped import BASELINES, Baseline, Shipped
+from grainbench.baselines.shipped import BASELINES, Baseline, ShippedResults
 from grainbench.core.errors import InputError
 from grainbench.reference.datasets.sources import ZR
 
@@ -262,7 +262,7 @@ def test_the_shipped_results_on_zr_are_whole_and_what_is_computed_today(campaign
         {"potentials": [potential], "tracks": "segregation", "segregation_corpora": "zr"}
     )
     chgnet, zr = (
-        plan.tracks[0].rows(Shipped(Baseline(BASELINES / name), plan))
+        plan.tracks[0].rows(ShippedResults(Baseline(BASELINES / name), plan))
         for name in ("chgnet-0.3.0", "eam-Zr_mm")
     )
     assert (chgnet["e_seg_ev"].count(), zr["e_seg_ev"].count()) == (72, 24)

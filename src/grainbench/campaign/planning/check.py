@@ -11,7 +11,7 @@ from grainbench.core.track import CrystalCheck, Scope
 from grainbench.potentials.check import Finding, check_potential
 from grainbench.stages.bulk import BULK, lattice_warnings
 from grainbench.stages.checked_study import CheckedStudy
-from grainbench.stages.checks import stand_in
+from grainbench.stages.checks import stand_in_crystal
 
 
 def findings_of(potential: Potential, scope: Scope, checks: Sequence[CrystalCheck]) -> Iterator[Finding]:
@@ -33,7 +33,7 @@ def findings_of(potential: Potential, scope: Scope, checks: Sequence[CrystalChec
 def _stand_ins(scope: Scope) -> Iterator[Parent]:
     """A stand-in crystal for each element that has no crystal of its own in the campaign."""
     elements = {element for boundary in scope.boundaries for element in boundary.elements}
-    return map(stand_in, sorted(elements - {parent.element for parent in scope.parents}))
+    return map(stand_in_crystal, sorted(elements - {parent.element for parent in scope.parents}))
 
 
 def _warning(topic: str, detail: str) -> Finding:

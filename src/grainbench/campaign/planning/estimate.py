@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from ase import Atoms
 
-from grainbench.campaign.computed import Computed
+from grainbench.campaign.computed import ComputedResults
 from grainbench.core.boundary import Parent
 from grainbench.core.engine import Relaxation
 from grainbench.core.results import sound
@@ -33,7 +33,7 @@ class Estimate:
     seconds: dict[str, float]  # by stage, with one job running at a time
 
 
-def estimate(results: Computed) -> Estimate:
+def estimate(results: ComputedResults) -> Estimate:
     plan, potential = results.plan, results.potential
     work = [(job, results.remaining(job)) for job in results.jobs if not job.shard.exists()]
     known = {parent.element: Crystal.of(parent) for parent in plan.parents if isinstance(parent, Parent)}

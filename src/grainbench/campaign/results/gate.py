@@ -6,13 +6,13 @@ from math import inf, isfinite
 
 import pandas as pd
 
-from grainbench.campaign.results.published import Published
+from grainbench.campaign.results.published import PublishedResults
 from grainbench.core.errors import InputError, unknown
 from grainbench.core.files import FORMAT_VERSION
 from grainbench.core.model_warnings import WRONG_GROUND_STATE
 from grainbench.core.results import Json
 from grainbench.core.values import COMPUTED, View
-from grainbench.stats.series import duel
+from grainbench.stats.series import compare_pair
 
 ALLOWANCES = ("failed", "partial", WRONG_GROUND_STATE)
 
@@ -39,7 +39,7 @@ class Check:
 
 
 def run_gate(
-    results: Published,
+    results: PublishedResults,
     names: Sequence[str],
     maxima: Sequence[str],
     rivals: Sequence[str],
@@ -53,12 +53,12 @@ def run_gate(
     """
     ranges = [_range(results, given) for given in within]
     limits = _limits(results, maxima)
-    duels = _duels(results, rivals, limits)
-    if not (limits or duels or ranges):
+    comparisons = _comparisons(results, rivals, limits)
+    if not (limits or comparisons or ranges):
         raise InputError("give a limit to hold to, such as --max gamma=0.1 or --no-worse-than gamma=NAME")
     for allowance in set(allowances).difference(ALLOWANCES):
         raise InputError(f"--allow: {unknown('allowance', allowance, ALLOWANCES)}")
-    rival_names = {rival for _, rival in duels}
+    rival_names = {rival for _, rival in comparisons}
     chosen = results.chosen_potentials(names)
     judged = [name for name in chosen if name not in rival_names]
     if not judged or (names and judged != chosen):
@@ -67,11 +67,13 @@ def run_gate(
         )
     checks = [*_folder_checks(results)]
     for name in judged:
-        judged_on = {key: _judged_views(results, name, key) for key in (*limits, *dict(duels))}
+        judged_on = {key: _judged_views(results, name, key) for key in (*limits, *dict(comparisons))}
         checks += [
             _within_limit(results, name, view, limits[key]) for key in limits for view in judged_on[key]
         ]
-        checks += [_no_worse(results, name, view, rival) for key, rival in duels for view in judged_on[key]]
+        checks += [
+            _no_worse(results, name, view, rival) for key, rival in comparisons for view in judged_on[key]
+        ]
         checks += [
             Check("unscored_source", name, True, f"{key} has nothing to score{view.on_source}", _about(view))
             for key, views in judged_on.items()
@@ -91,7 +93,7 @@ def gate_json(checks: Sequence[Check]) -> Json:
     }
 
 
-def _limits(results: Published, maxima: Sequence[str]) -> dict[str, float]:
+def _limits(results: PublishedResults, maxima: Sequence[str]) -> dict[str, float]:
     limits: dict[str, float] = {}
     for given in maxima:
         key, _, number = given.partition("=")
@@ -107,7 +109,7 @@ def _limits(results: Published, maxima: Sequence[str]) -> dict[str, float]:
     return limits
 
 
-def _range(results: Published, given: str) -> tuple[str, float, float]:
+def _range(results: PublishedResults, given: str) -> tuple[str, float, float]:
     key, _, ends = given.partition("=")
     try:
         first, second = map(str.strip, ends.split(":"))
@@ -119,19 +121,23 @@ def _range(results: Published, given: str) -> tuple[str, float, float]:
     return results.chosen_quantities([key.strip()], ())[0], low, high
 
 
-def _duels(results: Published, rivals: Sequence[str], limits: Mapping[str, float]) -> list[tuple[str, str]]:
+def _comparisons(
+    results: PublishedResults, rivals: Sequence[str], limits: Mapping[str, float]
+) -> list[tuple[str, str]]:
     """The comparisons that were asked for, each as a quantity and a rival."""
-    duels = []
+    comparisons = []
     for given in rivals:
         key, _, name = given.rpartition("=")
         (rival,) = results.chosen_potentials([name.strip()])
         if not key and not limits:
             raise InputError(f"say in which quantity, such as --no-worse-than gamma={rival}")
-        duels += [(one, rival) for one in (results.chosen_quantities([key.strip()], ()) if key else limits)]
-    return list(dict.fromkeys(duels))
+        comparisons += [
+            (one, rival) for one in (results.chosen_quantities([key.strip()], ()) if key else limits)
+        ]
+    return list(dict.fromkeys(comparisons))
 
 
-def _folder_checks(results: Published) -> Iterator[Check]:
+def _folder_checks(results: PublishedResults) -> Iterator[Check]:
     if results.is_outdated:
         message = "another run has started here since these scores; let it finish, or `grainbench score` it"
         yield Check("outdated", None, False, message)
@@ -141,7 +147,7 @@ def _folder_checks(results: Published) -> Iterator[Check]:
         yield Check("partial", None, False, message, {"n": remaining})
 
 
-def _judged_views(results: Published, name: str, key: str) -> list[View]:
+def _judged_views(results: PublishedResults, name: str, key: str) -> list[View]:
     """The views in which the potential has something to score. If there are none, all views, which fail."""
     views, counts = results.views(key), ["n", "n_failed", "n_pending"]
     return [view for view in views if results.scores(view, [name])[counts].any(axis=None)] or views
@@ -151,7 +157,7 @@ def _about(view: View) -> Json:
     return {"quantity": view.quantity.key, "source": view.source or None}
 
 
-def _within_limit(results: Published, name: str, view: View, limit: float) -> Check:
+def _within_limit(results: PublishedResults, name: str, view: View, limit: float) -> Check:
     quantity, (row,) = view.quantity, results.scores(view, [name]).to_dict("records")
     key, error, n, unit = quantity.key + view.on_source, row["error"], row["n"], quantity.unit
     figures = _about(view) | {"limit": limit, "excess": error - limit}
@@ -169,7 +175,7 @@ def _within_limit(results: Published, name: str, view: View, limit: float) -> Ch
     return Check("max", name, passed, message, figures)
 
 
-def _in_range(results: Published, name: str, key: str, low: float, high: float) -> Check:
+def _in_range(results: PublishedResults, name: str, key: str, low: float, high: float) -> Check:
     """Every value must lie in the range, on every source and at every point of a curve."""
     views = results.views(key)
     points = pd.concat(results.grid(view, [name]).points(0) for view in views)
@@ -184,9 +190,9 @@ def _in_range(results: Published, name: str, key: str, low: float, high: float) 
     return Check("within", name, outside.empty, message, figures)
 
 
-def _no_worse(results: Published, name: str, view: View, rival: str) -> Check:
+def _no_worse(results: PublishedResults, name: str, view: View, rival: str) -> Check:
     quantity, key = view.quantity, view.quantity.key + view.on_source
-    found = duel(results.grid(view, [name, rival]), quantity, 0, 1)
+    found = compare_pair(results.grid(view, [name, rival]), quantity, 0, 1)
     relation = {
         "better": f"is better than {rival}'s",
         "tied": f"is within noise of {rival}'s",
@@ -198,7 +204,7 @@ def _no_worse(results: Published, name: str, view: View, rival: str) -> Check:
     return Check("no_worse_than", name, found.verdict in ("better", "tied"), message, figures)
 
 
-def _failures(results: Published, name: str) -> Iterator[Check]:
+def _failures(results: PublishedResults, name: str) -> Iterator[Check]:
     own = results.failures[results.failures["potential"] == name]
     if n := len(own):
         causes = ", ".join(f"{count} {state}" for state, count in own["state"].value_counts().items())
@@ -206,7 +212,7 @@ def _failures(results: Published, name: str) -> Iterator[Check]:
         yield Check("failed", name, False, message, {"n": n})
 
 
-def _warnings(results: Published, name: str) -> Iterator[Check]:
+def _warnings(results: PublishedResults, name: str) -> Iterator[Check]:
     for row in results.warnings[results.warnings["potential"] == name].itertuples():
         fails = row.kind == WRONG_GROUND_STATE
         figures = {"element": row.element}

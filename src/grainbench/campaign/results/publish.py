@@ -26,7 +26,7 @@ from grainbench.campaign.result_files import (
 )
 from grainbench.campaign.results.scoring import score_track, tabulate
 from grainbench.core.files import FORMAT_VERSION
-from grainbench.core.model_warnings import ModelWarning, in_brief
+from grainbench.core.model_warnings import ModelWarning, warning_lines
 from grainbench.core.paths import RESULTS, STORE
 from grainbench.core.results import Json
 from grainbench.core.tables import copy_by_potential, read_by_potential, read_table, table_writer, write_table
@@ -109,7 +109,7 @@ def _write_shared_tables(plan: Plan, drafts: list[Drafts], folder: Path, progres
     write_table(
         pd.DataFrame(rows, columns=["potential", *ModelWarning._fields], dtype=str), folder / WARNINGS.name
     )
-    briefs = {name: in_brief(name, found) for name, found in of_scores.items()}
+    briefs = {name: warning_lines(name, found) for name, found in of_scores.items()}
 
     scores = pd.concat(read_table(own.headlines) for own in drafts).drop(columns="format_version")
     scores = scores.sort_values("potential", key=lambda column: column.map(names.index), kind="stable")

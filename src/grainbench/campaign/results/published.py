@@ -24,14 +24,14 @@ from grainbench.core.values import FAILED, UNSCORED, View
 
 
 @dataclass(frozen=True)
-class Published:
+class PublishedResults:
     folder: Path
     summary: Json
     potentials: dict[str, Potential]  # by name
     headlines: list[View]  # as `scores.csv` has them: a quantity may have one for each source
 
     @classmethod
-    def open(cls, folder: Path, sources: Sequence[str] = ()) -> "Published":
+    def open(cls, folder: Path, sources: Sequence[str] = ()) -> "PublishedResults":
         """Open the results folder that `folder` is or holds. With `sources`, keep only their scores."""
         if not (path := results_in(folder) / SUMMARY.name).is_file():
             raise InputError(

@@ -14,7 +14,13 @@ from grainbench.core.files import replacing
 from grainbench.core.grid import Values, long_table
 from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.potential import Potential
-from grainbench.core.tables import read_by_potential, read_in_chunks, table_writer, write_table, write_unlike
+from grainbench.core.tables import (
+    read_by_potential,
+    read_in_chunks,
+    table_writer,
+    write_mixed_frames,
+    write_table,
+)
 from grainbench.core.track import Problem, Track
 from grainbench.core.values import EXCLUDED, SCORED, TRAINED_ON
 from grainbench.stats.scores import score
@@ -46,7 +52,7 @@ def tabulate(plan: Plan, track: Track, folder: Path) -> None:
             yield rows.assign(potential=results.label)[["potential", *rows]]
 
     with table_writer(drafts.problems) as add_problems:
-        write_unlike(with_problems(add_problems), drafts.rows)
+        write_mixed_frames(with_problems(add_problems), drafts.rows)
     with replacing(drafts.warnings) as scratch:
         scratch.write_text(json.dumps(warnings))
 

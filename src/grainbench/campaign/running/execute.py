@@ -12,7 +12,7 @@ from grainbench.core.results import Failure, Result
 from grainbench.core.stage import AnyTask, with_needs
 from grainbench.runtime.engine import PoolEngine
 from grainbench.stages.checked_study import CheckedStudy, checks_for
-from grainbench.store.ledger import Pending, WritingLedger, is_flake
+from grainbench.store.ledger import Pending, WritingLedger, is_machine_fault
 from grainbench.store.shards import shard_table, write_shard
 
 RETRIES = 2
@@ -43,9 +43,9 @@ def run_job(plan: Plan, job: Job, siblings: Iterable[Job], model: PoolEngine, at
         engine.side_by_side([partial(run_task, task) for task in tasks if task not in outcomes])
         if len(outcomes) == len(tasks):
             break
-    if ledger.flaked and attempt <= RETRIES:
+    if ledger.machine_faults and attempt <= RETRIES:
         return False
-    if any(map(is_flake, outcomes.values())):
+    if any(map(is_machine_fault, outcomes.values())):
         job.mark_for_retry()
     write_shard(shard_table(job.stage, ((task, outcomes[task]) for task in tasks)), job.shard)
     return True

@@ -1,12 +1,12 @@
 """Mark failed tasks as machine faults, so that the next run computes them again."""
 
-from grainbench.campaign.computed import Computed, computed_results, stored_outcome, stored_study
+from grainbench.campaign.computed import ComputedResults, computed_results, stored_outcome, stored_study
 from grainbench.campaign.jobs import Job
 from grainbench.campaign.plan import Plan, store_of
 from grainbench.core.errors import DIVERGED, ENV_FLAKE, STEP_CAP
 from grainbench.core.results import Failure
 from grainbench.core.stage import AnyTask
-from grainbench.store.ledger import WatchedLedger, WritingLedger
+from grainbench.store.ledger import RecordingLedger, WritingLedger
 
 Attempts = dict[str, tuple[AnyTask, Failure]]  # by key
 
@@ -28,9 +28,9 @@ def retry_failed(plan: Plan, dry_run: bool = False) -> int:
     return count
 
 
-def _failures(results: Computed) -> tuple[list[tuple[Job, AnyTask]], Attempts]:
+def _failures(results: ComputedResults) -> tuple[list[tuple[Job, AnyTask]], Attempts]:
     study = stored_study(results.plan, results.potential)
-    study.ledger = watched = WatchedLedger(study.ledger)
+    study.ledger = watched = RecordingLedger(study.ledger)
     failed: list[tuple[Job, AnyTask]] = []
     attempts: Attempts = {}
     for job in results.jobs:

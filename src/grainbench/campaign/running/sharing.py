@@ -17,7 +17,7 @@ from grainbench.core.engine import Request, T
 from grainbench.core.errors import STEP_CAP
 from grainbench.core.results import Failure, R, Result
 from grainbench.runtime.engine import BaseEngine, PoolEngine
-from grainbench.runtime.evidence import FairEngine
+from grainbench.runtime.evidence import ConfirmingEngine
 
 _MOST_ATOMS_IN_POOL = 20_000  # enough to keep a batch full, without a large corpus in memory
 _POLL_SECONDS = 0.1
@@ -25,7 +25,7 @@ _POLL_SECONDS = 0.1
 
 class SharingEngine(BaseEngine):
     def __init__(self, engine: PoolEngine, may_share: bool = True) -> None:
-        self._engine, self._alone, self._may_share = engine, FairEngine(engine), may_share
+        self._engine, self._alone, self._may_share = engine, ConfirmingEngine(engine), may_share
         self._main, self._numbers = getcurrent(), count(1)
         self._unstarted: deque[Callable[[], None]] = deque()
         self._waiting: dict[greenlet, Callable[[], bool]] = {}

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from grainbench.core.boundary import Boundary, Indices, Parent, parents_of
 from grainbench.core.config import Selection, explain
 from grainbench.core.errors import InputError
-from grainbench.core.tables import as_plain_text
+from grainbench.core.tables import escape_formulas
 from grainbench.core.text import spaced
 from grainbench.geometry.coincidence import (
     BASAL,
@@ -104,5 +104,5 @@ def as_csv(boundaries: Iterable[Boundary]) -> bytes:
         for boundary in boundaries
     ]
     stream = io.BytesIO()
-    pyarrow.csv.write_csv(as_plain_text(pa.Table.from_pylist(rows).select(_COLUMNS)), stream)
+    pyarrow.csv.write_csv(escape_formulas(pa.Table.from_pylist(rows).select(_COLUMNS)), stream)
     return stream.getvalue()

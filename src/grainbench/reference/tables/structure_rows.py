@@ -10,7 +10,7 @@ from typing import Literal
 from ase import Atoms
 
 from grainbench.core.boundary import Boundary, Parent
-from grainbench.core.errors import InputError, naming
+from grainbench.core.errors import InputError, errors_prefixed
 from grainbench.core.files import existing_file
 from grainbench.reference.structures.parents import element_symbols
 from grainbench.reference.structures.structure_file import MAY_BE_OPEN, format_by_name, read_structure
@@ -54,7 +54,7 @@ def structure_row(
         path = existing_file(folder, path_of(name), column)
         # `format` is for the structure, and for any other file whose name does not tell.
         told = format_by_name(path) if column != "structure" else ""
-        with naming(name):
+        with errors_prefixed(name):
             return read_structure(path, told or cells["format"], frame, elements if column != "pure" else ())
 
     name, atoms = cells["structure"], read("structure", cells["structure"], cells["frame"])
@@ -65,7 +65,7 @@ def structure_row(
         pure=[read("pure", one) for one in re.split(r"[;+|]", cells["pure"]) if one.strip()],
         slab=_ANSWERS[slab],
     )
-    with naming(name):
+    with errors_prefixed(name):
         boundary = boundary_of(atoms, ":".join(filter(None, (name, cells["frame"]))), hints, known, max_atoms)
     _check_labels(cells, boundary)
     return replace(

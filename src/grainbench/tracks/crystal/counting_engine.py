@@ -7,7 +7,7 @@ from ase import Atoms
 
 from grainbench.core.engine import Derivatives, Engine, Relaxation
 from grainbench.core.results import Failure, R, Relaxed, sound
-from grainbench.stages.relaxation import attempt, best_available
+from grainbench.stages.relaxation import attempt, relax_with_fallback
 
 
 class NoValue(Exception):
@@ -25,7 +25,7 @@ class CountingEngine:
         self._engine, self._atom_calls, self._seconds = engine, 0, 0.0
 
     def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed:
-        return sound(best_available(how, lambda how: self._counted(attempt(self._engine, atoms, how))))
+        return sound(relax_with_fallback(how, lambda how: self._counted(attempt(self._engine, atoms, how))))
 
     def energies(self, structures: Sequence[Atoms]) -> list[float]:
         return sound(self._counted(self._engine.energies(structures))).energies

@@ -24,7 +24,7 @@ _STRAINED = 0.005  # in two 20 Ã… grains of copper, this stores about 0.004 J/mÂ
 def negative_warnings(gammas: Iterable[tuple[Boundary, float]]) -> Iterator[ModelWarning]:
     by_element: dict[str, list[tuple[float, str, float | None]]] = {}
     for boundary, gamma in gammas:
-        if is_wrongly_negative(gamma, boundary.dft_gb_energy) and not boundary.lacks_an_end:
+        if is_wrongly_negative(gamma, boundary.dft_gb_energy) and not boundary.lacks_chemical_potential:
             by_element.setdefault(boundary.element, []).append(
                 (gamma, boundary.gb_id, boundary.dft_gb_energy)
             )

@@ -91,7 +91,7 @@ def _row(
     )
     row |= {"ab_shift_a": scan.shift_a, "ab_shift_b": scan.shift_b} if scan else {}
     row |= {"also_described_as": boundary.also_described_as, "note": boundary.note}
-    row |= {"source": boundary.source, "_lacks_an_end": boundary.lacks_an_end}
+    row |= {"source": boundary.source, "_lacks_an_end": boundary.lacks_chemical_potential}
     row["g_lower"] = lower_of_both(boundary, outcomes, variant, method)
     best = lowest_that_counts(outcomes, variant, method)
     if search:
@@ -207,6 +207,6 @@ def boundary_problems(
         if boundary.dft_gb_energy is None:
             message = "it has no DFT energy, so it is computed and not scored"
             yield Problem(item, exclusion="no_reference", message=message)
-        elif boundary.lacks_an_end:
+        elif boundary.lacks_chemical_potential:
             message = "it is off its crystal's composition; the column `rich` must say what DFT's γ is for"
             yield Problem(item, exclusion="no_chemical_potential", message=message)

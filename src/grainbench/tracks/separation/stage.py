@@ -34,7 +34,7 @@ class CorpusCell(Separating[Structure]):
 
     def compute(self, task: CorpusTask, runner: TaskRunner) -> Side | Failure | Excluded:
         if task.kind == "rigid":
-            return self._rigid(task, runner, lambda: (task.subject.atoms, task.subject.planes))
+            return self.cleave_rigidly(task, runner, lambda: (task.subject.atoms, task.subject.planes))
         return super().compute(task, runner)
 
     def start(self, task: CorpusTask, runner: TaskRunner) -> Atoms:
