@@ -126,7 +126,8 @@ def test_packing_a_narrower_campaign_loses_no_shipped_result(campaign):
     plan = campaign.run_jobs(config | {"protocols": before.about["protocols"]})
     assert pack(plan, plan.potentials[0], "my.yaml", before.folder) == coverage | {"segregation": ""}
     after = Baseline(before.folder)
-    assert (set(after.records), set(after.pictures)) == (set(records), set(pictures))
+    assert set(after.records) >= set(records) and set(after.pictures) == set(pictures)
+    assert {record["kind"] for key, record in after.records.items() if key not in records} <= {"checks"}
     assert after.about["protocols"] == before.about["protocols"]
     others = [key for key, record in records.items() if not record["item"].startswith("Cu")]
     assert all(records[key].items() <= after.records[key].items() for key in others)

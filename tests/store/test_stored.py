@@ -45,7 +45,7 @@ def test_a_folder_from_another_machine_is_scored_and_exported(campaign, folder):
     stored = pd.read_parquet(folder / "boundaries.parquet").drop(columns="format_version")
     pd.testing.assert_frame_equal(campaign.table("boundaries.parquet")[list(stored)], stored)
     campaign.invoke("export", "--state", "relaxed,cleaved,dft")
-    exported = pd.read_csv("exported/index.csv").groupby("gb_id")["kind"].agg(set).to_dict()
+    exported = pd.read_csv("exported/index.csv").groupby("id")["kind"].agg(set).to_dict()
     assert exported.keys() == set(stored["gb_id"])
     assert exported.pop("mine", None) in (None, {"zero", "uncleaved", "cleaved"})
     assert set.union(*exported.values()) == {"shifted", "uncleaved", "cleaved", "dft"}
