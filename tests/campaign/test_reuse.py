@@ -36,7 +36,7 @@ def test_changes_that_move_no_number_recompute_nothing(campaign):
     for shards in campaign.path.glob("results/store/*/shards"):
         shutil.rmtree(shards)
     journals = {path: path.read_bytes() for path in campaign.path.glob("results/store/*/journals/*")}
-    campaign.run(config_of(renamed))
+    campaign.run_jobs(config_of(renamed))
     assert campaign.take_calls() == []
     assert set(campaign.table("per_potential_gb.csv")["potential"]) == {"renamed", "__all__"}
     assert {path: path.read_bytes() for path in journals} == journals

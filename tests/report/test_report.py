@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from grainbench.core.paths import ROOT
+from grainbench.report import gallery
 
 from support.folder import Folder
 from support.page import (
@@ -24,6 +25,7 @@ from support.page import (
 from support.synthetic import write_made_up_results
 
 TWIN = "Cu_fcc_S3_twist_111_111"
+FLEET = 12  # benchmarks/scale.py has 59, which take minutes
 MARKUP = "</script><b>"
 SMALL_COPPERS = [
     *("Cu_fcc_S3_twist_111_111", "Cu_fcc_S3_tilt_110_1m1m2", "Cu_fcc_S5_twist_100_100"),
@@ -33,19 +35,23 @@ SMALL_COPPERS = [
 
 @pytest.fixture(scope="module")
 def fleet(tmp_path_factory):
-    """59 potentials on all boundaries, every track and every protocol."""
+    """All boundaries, tracks and protocols. A potential has as little room for pictures as one of 59."""
     folder = Folder(tmp_path_factory.mktemp("fleet"))
     elements = pd.read_csv(ROOT / "resources/gbdb/boundaries.csv")["element"].unique().tolist()
-    potentials = [folder.scripted(f"model-{k}", offset=k) | {"elements": elements} for k in range(59)]
+    potentials = [folder.scripted(f"model-{k}", offset=k) | {"elements": elements} for k in range(FLEET)]
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder.path)
+        patch.setattr(gallery, "MAX_BYTES", gallery.MAX_BYTES * FLEET // 59)
         protocols = ["zero", "shifted", "hybrid", "dft_start", "best"]
         write_made_up_results(folder.plan({"potentials": potentials, "protocols": protocols}), patch)
     return folder
 
 
-def test_a_fleet_of_59_fits_and_every_toggle_shows_the_csv_files(fleet, open_report):
-    assert (fleet.path / "results/report.html").stat().st_size < 15e6
+def test_a_fleet_fits_and_every_toggle_shows_the_csv_files(fleet, open_report):
+    # 59 potentials and the shipped ones must fit in 15 MB, so these must fit in their share.
+    n_shipped = fleet.table("baselines.csv")["potential"].nunique()
+    share = (FLEET + n_shipped) / (59 + n_shipped)
+    assert (fleet.path / "results/report.html").stat().st_size < 15e6 * share
     page = open_report(fleet)
     assert "model-0 is" in page.inner_text("#verdict") or "model-0 and" in page.inner_text("#verdict")
     shipped = fleet.table("baselines.csv").assign(potential=lambda rows: rows["potential"] + " (shipped)")
@@ -61,7 +67,7 @@ def test_a_fleet_of_59_fits_and_every_toggle_shows_the_csv_files(fleet, open_rep
         for view in itertools.islice(zip(*map(itertools.cycle, toggles.values()), strict=False), 5):
             choose(page, quantity=quantity, **dict(zip(toggles, view, strict=True)))
             expected = scores.loc[view].query(f"{columns[0]} > 0")
-            assert len(expected) == len(leaderboard(page)) >= 59
+            assert len(expected) == len(leaderboard(page)) >= FLEET
             names = ("n", "error", "low", "high", "bias", "pearson")
             assert_shows(page, expected, dict(zip(names, columns, strict=True)))
 
@@ -84,12 +90,13 @@ def test_a_fleet_of_59_fits_and_every_toggle_shows_the_csv_files(fleet, open_rep
     for order in (1, -1):
         page.click("#leaderboard th[data-column=rmse] button")
         ranked = leaderboard(page).query("not label.str.contains('†')")
-        assert len(ranked) >= 59 and (order * ranked["rmse"]).diff().min() > -0.01
+        assert len(ranked) >= FLEET and (order * ranked["rmse"]).diff().min() > -0.01
 
     # The last potential has had the least room, and still has its worst boundary's pictures.
     choose(page, quantity="gamma", protocol="hybrid", family="all", basis="paired")
-    page.click("#leaderboard >> text='model-58'")
-    rows = fleet.table("boundaries.csv").query("potential == 'model-58' and g_zero >= -1 and g_shift >= -1")
+    last = f"model-{FLEET - 1}"
+    page.click(f"#leaderboard >> text='{last}'")
+    rows = fleet.table("boundaries.csv").query(f"potential == '{last}' and g_zero >= -1 and g_shift >= -1")
     page.click("#worst tbody button >> nth=0")
     worst = rows.loc[(rows["g_hybrid"] - rows["dft_gb_energy"]).abs().idxmax(), "gb_id"]
     assert worst in page.inner_text("#boundary")
@@ -160,6 +167,8 @@ def test_one_potential_on_one_boundary_gets_no_interval_and_no_verdict(campaign,
         assert leaderboard(page)[["low", "high"]].isna().all(axis=None)
         assert set(leaderboard(page)["n"]) == {1}
     assert "emt is not trained on PBE" in page.inner_text("#verdict")
+    page.select_option("#choose-b", label="emt (shipped)")
+    assert "relaxed with the plain optimiser. This run's is preconditioned" in page.inner_text("#verdict")
 
 
 def test_a_potential_that_failed_everywhere_has_no_score(campaign, open_report):

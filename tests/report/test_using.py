@@ -196,9 +196,10 @@ def test_a_shipped_potentials_file_has_its_identity(visit):
     assert own["theory"] == "empirical" and own["citation"].startswith("Zhou")
     assert leaderboard(page)["label"].str.contains("‡")[["zhou", "eam-Cu_zhou (shipped)"]].all()
     assert "mishin is the same potential as eam-Cu_mishin1 (shipped)" in page.inner_text("#duplicates")
-    other_optimiser = "relaxed with the plain optimiser. This run's is preconditioned"
-    assert other_optimiser not in page.inner_text("#verdict")
-    assert other_optimiser in visit("#a=zhou&b=emt+(shipped)").inner_text("#verdict")
+    assert "optimiser" not in page.inner_text("#verdict")
+    assert "relaxed with the plain optimiser, and this run's is preconditioned" in page.inner_text(
+        "#duplicates"
+    )
 
 
 def test_real_failures_come_first_and_each_leads_to_its_cause(mixed, visit):

@@ -93,7 +93,7 @@ def test_scheduling_loads_no_slow_library():
     """Each Slurm job reads the Snakefile twice before it starts, so these would cost it seconds."""
     code = "import sys, grainbench.workflow.campaign; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"scipy.sparse", "scipy.spatial", "pandas", "pymatgen", "torch"} & set(loaded)
+    assert not {"scipy.sparse", "scipy.spatial", "pandas", "pymatgen", "torch", "bs4"} & set(loaded)
 
 
 def test_a_campaign_writes_its_tables_and_a_second_run_computes_nothing(campaign, eam_file):

@@ -1,11 +1,9 @@
-"""Decode and normalise users' text. A model's process lacks Beautiful Soup, so cannot import this."""
+"""Decode and normalise users' text. A model's process lacks Beautiful Soup, so cannot decode it."""
 
 import logging
 import unicodedata
 from collections.abc import Iterable
 from typing import cast
-
-from bs4.dammit import UnicodeDammit
 
 # Beautiful Soup would log a line for an empty or binary file, which each reader reports itself.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
@@ -15,6 +13,8 @@ _MINUS_SIGNS = str.maketrans(dict.fromkeys("−–—‐‑‒", "-"))
 
 def as_text(content: bytes) -> str:
     """Decode a file that an editor, a spreadsheet or a simulation code saved. Line endings are kept."""
+    from bs4.dammit import UnicodeDammit  # slow to import, and most jobs read no user's file
+
     return cast(str, UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup)
 
 
