@@ -10,6 +10,7 @@ from ase import Atoms
 
 from grainbench.core.boundary import Boundary, parents_of
 from grainbench.core.errors import InputError, errors_prefixed
+from grainbench.core.text import spaced
 from grainbench.reference.datasets.gbdb import open_reference
 
 if TYPE_CHECKING:
@@ -92,4 +93,4 @@ def _as_atoms(given: object) -> Atoms:
 
 
 def _as_text(indices: str | Sequence[int]) -> str:
-    return " ".join(map(str, np.atleast_1d(indices)))
+    return spaced(np.atleast_1d(indices))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from grainbench.core.hashing import digest
+from grainbench.core.text import spaced
 
 Prototype = Literal["fcc", "bcc", "hcp", "dhcp"]
 Indices = tuple[int, ...]
@@ -180,7 +181,7 @@ class Boundary:
     @property
     def description(self) -> str:
         """The boundary as a paper would name it, without its element."""
-        plane = f"({' '.join(map(str, self.gb_plane))})"
+        plane = f"({spaced(self.gb_plane)})"
         return " ".join(filter(None, (self.family, f"Σ{self.sigma}" if self.sigma else "", plane, self.type)))
 
     @property
@@ -193,7 +194,7 @@ class Boundary:
         """The misorientation in words, or the description where there is no angle."""
         if self.user_cell or self.rotation_angle is None:
             return f"{self.element} {self.description}"
-        return f"{self.rotation_angle:.2f}° about [{' '.join(map(str, self.rotation_axis))}]"
+        return f"{self.rotation_angle:.2f}° about [{spaced(self.rotation_axis)}]"
 
     @property
     def is_slab(self) -> bool:
@@ -221,7 +222,7 @@ class Boundary:
     def row(self) -> dict[str, object]:
         """The identity and the DFT values, as they stand in tables."""
         values = {column: getattr(self, column) for column in IDENTITY_COLUMNS + DFT_COLUMNS}
-        return values | {column: " ".join(map(str, values[column])) for column in INDEX_COLUMNS}
+        return values | {column: spaced(values[column]) for column in INDEX_COLUMNS}
 
 
 def parents_of(boundaries: Iterable[Boundary]) -> list[Parent]:

@@ -12,6 +12,7 @@ from ase import Atoms
 from ase.io.vasp import read_vasp_xml
 from ase.io.vasp_parsers import vasp_outcar_parsers as outcar_parsers
 
+from grainbench.core.text import spaced
 from grainbench.dft.run import (
     SKIPPED,
     TRUNCATED,
@@ -54,7 +55,7 @@ def read_outcar(name: str, text: str, beside: Callable[[str], str]) -> list[Run]
     _refuse_force_field(tags)
     titles = re.findall(r"^ POTCAR:(.*)", text, re.M)
     titles = titles[: -(-len(titles) // 2)]
-    counts = " ".join(map(str, _ions_per_type(text, len(titles), beside)))
+    counts = spaced(_ions_per_type(text, len(titles), beside))
     frames = _outcar_steps(name, re.sub(r"ions per type *=.*", f"ions per type = {counts}", text))
     converged = [
         "EDIFF is reached" in step and _last_iteration(step) < int(tags["NELM"])

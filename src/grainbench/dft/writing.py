@@ -10,6 +10,7 @@ from ase import Atoms
 
 from grainbench.core.boundary import Parent
 from grainbench.core.tables import write_table
+from grainbench.core.text import spaced
 from grainbench.dft.finding import RUNS_TABLE, TRAINING_FRAMES
 from grainbench.dft.matching import Match
 from grainbench.dft.run import Entry, Run, differences, labelled
@@ -126,7 +127,7 @@ def _run_columns(run: Run) -> dict[str, object]:
     return {
         "formula": run.final.get_chemical_formula(),
         "energy_ev": run.energy,
-        "k_points": " ".join(map(str, run.mesh or ())),
+        "k_points": spaced(run.mesh or ()),
         "moment_per_atom": None if run.moment.net is None else round(run.moment.net / len(run.final), 3),
         "settings": "; ".join(f"{name} = {value}" for name, value in run.settings.items()),
     }

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from grainbench.core.boundary import Boundary, Indices
 from grainbench.core.results import Json
+from grainbench.core.text import spaced
 
 _REACH = 12  # lattice constants
 _PRIMITIVE = {"fcc": (1 - np.eye(3)) / 2, "bcc": 0.5 - np.eye(3)}
@@ -56,4 +57,4 @@ def _shortest(
 
 def _family(vector: np.ndarray) -> str:
     indices = np.rint(2 * np.abs(vector)).astype(int)
-    return f"⟨{' '.join(map(str, sorted(indices // np.gcd.reduce(indices), reverse=True)))}⟩"
+    return f"⟨{spaced(sorted(indices // np.gcd.reduce(indices), reverse=True))}⟩"

@@ -53,7 +53,7 @@ def boundary_rows(
     types |= SEARCH_COLUMNS if search else {}
     types |= {"also_described_as": str, "g_lower": float, "note": str, "source": str, "strain": float}
     types |= {"rich": str, "rich_low": str, "g_low": float, "rich_high": str, "g_high": float}
-    types |= {"_subset": str, "_lacks_an_end": bool}
+    types |= {"_subset": str, "_lacks_chemical_potential": bool}
     # Results shipped without `best` would otherwise show it for just the boundaries with no DFT start.
     if results.shipped and not has_best(results.shipped["protocols"]):
         picks = ["hybrid"]
@@ -91,7 +91,7 @@ def _row(
     )
     row |= {"ab_shift_a": scan.shift_a, "ab_shift_b": scan.shift_b} if scan else {}
     row |= {"also_described_as": boundary.also_described_as, "note": boundary.note}
-    row |= {"source": boundary.source, "_lacks_an_end": boundary.lacks_chemical_potential}
+    row |= {"source": boundary.source, "_lacks_chemical_potential": boundary.lacks_chemical_potential}
     row["g_lower"] = lower_of_both(boundary, outcomes, variant, method)
     best = lowest_that_counts(outcomes, variant, method)
     if search:
@@ -134,7 +134,7 @@ def boundary_values(rows: pd.DataFrame, protocols: Sequence[str], method: Method
         if "paired" in bases_for(protocols):
             by_basis["paired"] = _paired(_paired(own[protocol], own["zero"]), own["shifted"])
         gamma, volume = (rows[f"{name}_{SUFFIX[protocol]}"].to_numpy() for name in ("g", "ev"))
-        known = rows["dft_gb_energy"].notna().to_numpy() & ~rows["_lacks_an_end"].to_numpy(bool)
+        known = rows["dft_gb_energy"].notna().to_numpy() & ~rows["_lacks_chemical_potential"].to_numpy(bool)
         trusted = (
             known & rows["ev_quality"].eq("reference").to_numpy() & (np.abs(volume) <= MAX_EXCESS_VOLUME)
         )
