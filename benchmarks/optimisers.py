@@ -4,6 +4,7 @@
     python benchmarks/optimisers.py benchmarks/chgnet_sample.yaml ROWS.csv [PROCESSES]
 
 Both relax every cell of both tracks from the same frames. A failed attempt's calls count, and so do FIRE's.
+The default then relaxes them again with noise on every force. Only the boundaries of `gbdb` are taken.
 """
 
 import os
@@ -16,13 +17,14 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 
 from functools import cache
 
+import numpy as np
 import pandas as pd
 
 from grainbench.campaign.planning.from_config import make_plan
 from grainbench.core.results import Failure
 from grainbench.core.study import MemoryLedger, Study
 from grainbench.runtime.engine import LocalEngine
-from grainbench.runtime.model import load_model
+from grainbench.runtime.model import Model, load_model
 from grainbench.stages.bulk import BULK
 from grainbench.stages.cleave import CLEAVAGE, SIDES, work_of_separation
 from grainbench.stages.cleave_cells import stored_cell_is_unusable
@@ -30,6 +32,7 @@ from grainbench.stages.relax import RELAX
 
 OPTIMISERS = ("plain", "preconditioned")
 AGREEMENT = 0.002  # J/m²
+NOISY, NOISE = "noisy", 3e-4  # eV/Å
 
 
 class Counting(LocalEngine):
@@ -39,6 +42,26 @@ class Counting(LocalEngine):
         outcome = super().relax(atoms, how)
         self.atom_calls += outcome.atom_calls
         return outcome
+
+
+class Noisy(Model):
+    def __init__(self, model):
+        super().__init__(model.calculator)
+        self.model, self.random = model, np.random.default_rng(0)
+
+    def derivatives(self, structures, with_stress=True):
+        answers = self.model.derivatives(structures, with_stress)
+        return [one._replace(forces=self.random.normal(one.forces, NOISE)) for one in answers]
+
+
+class Forgetful:
+    """A ledger that keeps the crystal, the build and the scan, and relaxes each boundary's cell again."""
+
+    def __init__(self, known):
+        self.known, self.fresh = known, MemoryLedger()
+
+    def once(self, task, *rest):
+        return (self.fresh if task.stage in (RELAX, CLEAVAGE) else self.known).once(task, *rest)
 
 
 @cache
@@ -51,8 +74,11 @@ def compare(config, number, index):
     plan, engine, ledger = opened(config, number)
     boundary, rows = plan.boundaries[index], []
     labels = {"potential": plan.potentials[number].name, "gb_id": boundary.gb_id, "family": boundary.family}
-    for optimiser in OPTIMISERS:
+    for optimiser in (*OPTIMISERS, NOISY):
         study = Study(engine, ledger, plan.method.model_copy(update={"optimiser": optimiser}))
+        if optimiser == NOISY:
+            engine = Counting(Noisy(engine.model))
+            study = Study(engine, Forgetful(ledger), plan.method)
         study.result(BULK.task(boundary.parent))
         tasks = {start: [RELAX.task(boundary, start)] for start in ("zero", "shifted")}
         if not stored_cell_is_unusable(boundary):
@@ -73,6 +99,10 @@ def compare(config, number, index):
 
 
 def summarise(rows):
+    by_run = rows.pivot(index=["potential", "gb_id", "quantity"], columns="optimiser", values="value")
+    moved = (by_run[NOISY] - by_run["preconditioned"]).abs().sort_values(ascending=False)
+    print(f"Noise of {NOISE} eV/Å moves these most:\n{moved.head(5).round(4).to_string()}\n")
+    rows = rows[rows["optimiser"] != NOISY]
     rows = rows.assign(track=rows["quantity"].map({"wsep": "separation"}).fillna("energy"))
     for keys in (["track", "family"], ["track"], lambda _: "all"):
         calls = rows.set_index("optimiser", append=True)["atom_calls"].unstack(fill_value=0)
@@ -105,7 +135,7 @@ def main(config, output, processes=1):
         (config, number, index)
         for number, potential in enumerate(plan.potentials)
         for index, boundary in enumerate(plan.boundaries)
-        if not potential.lacks(boundary.elements)
+        if boundary.source == "gbdb" and not potential.lacks(boundary.elements)
     ]
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
         rows = pd.DataFrame(row for found in pool.map(compare, *zip(*work, strict=True)) for row in found)

@@ -18,8 +18,8 @@ from grainbench import make_boundary
 from grainbench.core.method import Method
 from grainbench.core.study import MemoryLedger, Study
 from grainbench.runtime.engine import LocalEngine
-from grainbench.tracks.energy.search.moves import Mover, Start
-from grainbench.tracks.energy.search.searcher import ANNEALED, Searcher
+from grainbench.stages.search.moves import Mover, Start
+from grainbench.stages.search.searcher import ANNEALED, Searcher
 from grainbench.tracks.energy.search.settings import SearchSettings
 from grainbench.tracks.energy.search.stage import known_halves, searcher_for
 

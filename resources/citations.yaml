@@ -1,5 +1,6 @@
 # What `grainbench cite` knows, by BibTeX key. The fields are LaTeX.
-# `quantities` are those whose built-in DFT values a work gave; `cited_as` is a model's citation in the registry.
+# `quantities` and `sources` are those whose built-in DFT values a work gave.
+# `cited_as` is a model's citation in the registry.
 zheng2020grain:
   quantities: [gamma, excess_volume, wsep, surface_energy]
   author: H. Zheng and X.-G. Li and R. Tran and C. Chen and M. Horton and D. Winston and K. A. Persson and S. P. Ong
@@ -28,6 +29,7 @@ ye2022universal:
   year: 2022
 plowman2022first:
   quantities: [e_seg]
+  sources: [zr]
   author: A. J. Plowman and C. P. Race
   title: A first principles study of zirconium grain boundaries
   journal: J. Nucl. Mater.
@@ -35,6 +37,12 @@ plowman2022first:
   pages: 153853
   year: 2022
   doi: 10.1016/j.jnucmat.2022.153853
+mai2026segregation:
+  sources: [fe]
+  author: H. L. Mai and X.-Y. Cui and T. Hickel and S. P. Ringer and J. Neugebauer
+  title: Grain boundary segregation of light elements and their effects on cohesion in ferritic steels
+  howpublished: https://github.com/ligerzero-ai/FeGB\_LightEleSegregation
+  year: 2026
 matcalc:
   quantities: [lattice_energy]
   key: MatCalc

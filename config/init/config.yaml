@@ -18,7 +18,7 @@ boundaries: boundaries.csv
 
 # The rest shows the defaults.
 # tracks: [energy, separation, crystal]
-# protocols: [zero, shifted, hybrid]   # also best; and dft_start, for built-in boundaries
+# protocols: [zero, shifted, hybrid]   # and stable, for a boundary with no DFT value; also best and search
 # method:
 #   grain_thickness: 15     # Å; thinner grains are not scored
 #   grid: 20                # in-plane shifts along each vector

@@ -1,7 +1,7 @@
 # EMT, and the EAM files of Debian's lammps-data: each single-element one, and an alloy's for a metal
 # that has no other. Citations are from the files' headers.
 protocols: [zero, shifted, hybrid, dft_start, best]
-boundaries: [gbdb, zr]
+boundaries: [gbdb, gbdb-tilts, zr, fe]
 segregation_corpora: [zr]
 potentials:
   - emt

@@ -5,12 +5,14 @@ import os
 import pty
 import re
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from grainbench.campaign.jobs import jobs_of
+from grainbench.runtime.server.heartbeat import Heartbeat
 from grainbench.workflow.log_handler import LogHandler
 from grainbench.workflow.progress import TaskCounter, time_left
 
@@ -89,3 +91,20 @@ def test_the_time_left_goes_by_this_runs_pace_and_by_work_not_tasks(campaign):
 )
 def test_the_time_left_in_words(elapsed, left, words):
     assert time_left(elapsed, 100, left) == words
+
+
+def test_a_long_item_is_named_with_the_models_calls_so_far(campaign, capfd, monkeypatch):
+    plan = campaign.plan(CONFIG)
+    (job,) = (job for job in jobs_of(plan) if job.stage.name == "relax")
+    job.log.parent.mkdir(parents=True)
+    counter, beat, seen = TaskCounter(plan, [job]), Heartbeat(), []
+    for seconds in [time.monotonic() + later for later in (1, 10, 11, 20)]:
+        monkeypatch.setattr(time, "monotonic", lambda now=seconds: now)
+        beat(700)
+        with job.log.open("a") as log:
+            log.write(f"started zero my twin at {time.strftime('%F %T')}\n{capfd.readouterr().out}")
+        seen += counter.read().busy
+    assert seen == [
+        f"emt at relax my twin{calls}"
+        for calls in ("", *[" (1,400 model calls)"] * 2, " (2,800 model calls)")
+    ]

@@ -1,6 +1,7 @@
 """One boundary and one calculator, through the campaign's own code."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -21,7 +22,7 @@ from grainbench.core.results import Excluded, Failure, R, decode
 from grainbench.core.stage import AnyTask, Task
 from grainbench.core.study import MemoryLedger, Study
 from grainbench.quantities.gamma import SEARCH
-from grainbench.reference.datasets.gbdb import open_reference
+from grainbench.reference.datasets.gbdb import further_tilts, open_reference
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.evidence import ConfirmingEngine
 from grainbench.runtime.model import Model
@@ -29,10 +30,13 @@ from grainbench.stages.build import BUILD, Built, check_size
 from grainbench.stages.bulk import BULK, lattice_warnings
 from grainbench.stages.checked_study import CheckedStudy
 from grainbench.stages.checks import CHECKS, check_warnings
-from grainbench.stages.cleave import CLEAVAGE, SIDES, work_of_separation
+from grainbench.stages.cleave import SIDES, work_of_separation
 from grainbench.stages.cleave_cells import stored_cell_is_unusable
-from grainbench.stages.relax import RELAX
+from grainbench.stages.relax import RELAX, RelaxedBoundary
 from grainbench.stages.scan import SCAN
+from grainbench.stages.shake import SADDLE
+from grainbench.stages.stable import STABLE
+from grainbench.stages.stable_cleavage import cleavage_of
 from grainbench.tracks.crystal.model_warnings import crystal_warnings
 from grainbench.tracks.crystal.references import references_of
 from grainbench.tracks.energy.model_warnings import negative_warnings, user_cell_warnings
@@ -70,6 +74,7 @@ class Evaluation:
         self.boundary: Boundary = boundary
         built = study.result(BUILD.task(boundary))
         tasks: dict[str, AnyTask] = {s: RELAX.task(boundary, s) for s in starts_for(boundary, [protocol])}
+        tasks |= {STABLE.name: STABLE.task(boundary)} if protocol == STABLE.name else {}
         tasks |= {SEARCH: search.task(boundary)} if search else {}
         outcomes = {start: study.result(task) for start, task in tasks.items()}
         if isinstance(searched := outcomes.get(SEARCH), Excluded):
@@ -78,6 +83,10 @@ class Evaluation:
         self.start: str = str(picked_start(boundary, protocol, outcomes, variant, study.method))
         relaxed = self._result(tasks[self.start])
         self.gamma: float = relaxed.gamma  # J/m²
+        # Only for a user's own cell that fell when it was shaken: its γ before that.
+        given = outcomes.get("zero") if self.start == STABLE.name else None
+        has_fallen = isinstance(given, RelaxedBoundary) and given.gamma - self.gamma > SADDLE
+        self.gamma_as_given: float | None = self._result(tasks["zero"]).gamma if has_fallen else None
         self.excess_volume: float = relaxed.excess_volume  # Å
         names = boundary.user_cell.end_names if boundary.user_cell else []
         self.gamma_ends: dict[str, float] = dict(zip(names, relaxed.gamma_ends or (), strict=True))
@@ -95,8 +104,9 @@ class Evaluation:
     @property
     def wsep(self) -> float | None:
         """The work of separation in J/m². None for a boundary that the separation track excludes."""
-        sides = [CLEAVAGE.task(self.boundary, side) for side in SIDES]
-        if stored_cell_is_unusable(self.boundary) or isinstance(self._study.result(sides[0]), Excluded):
+        sides = [cleavage_of(self.boundary).task(self.boundary, side) for side in SIDES]
+        has_no_pair = stored_cell_is_unusable(self.boundary) or self.boundary.scored_from_dft
+        if has_no_pair or isinstance(self._study.result(sides[0]), Excluded):
             return None
         uncleaved, cleaved = map(self._result, sides)
         return float(
@@ -133,8 +143,9 @@ class Evaluation:
         return result_or_raise(self._study, task)
 
     def __repr__(self) -> str:
-        also = self.boundary.also_described_as
+        also = self.start != STABLE.name and self.boundary.also_described_as
         other = f"; also a {also}, see gamma_lower" if also else ""
+        other += f"; it fell from {self.gamma_as_given:.4f} when shaken" if self.gamma_as_given else ""
         other += "; in the middle of gamma_ends" * self.boundary.lacks_chemical_potential
         return (
             f"<Evaluation of {self.boundary.gb_id} from {self.start}: "
@@ -146,7 +157,7 @@ def evaluate(
     boundary: "Boundary | str | Atoms | Structure",
     calculator: BaseCalculator,
     *,
-    protocol: Literal["zero", "shifted", "hybrid", "dft_start", "best", "search"] = "hybrid",
+    protocol: Literal["zero", "shifted", "hybrid", "dft_start", "best", "stable", "search"] | None = None,
     method: Mapping[str, Any] | None = None,
     reference: str | PathLike[str] | None = None,
     search: Mapping[str, int] | None = None,
@@ -154,15 +165,20 @@ def evaluate(
     """Relax one boundary: a `Boundary`, a `gb_id` of the reference set, or a cell of your own.
 
     The calculator must give energy, forces and stress. The other arguments are the config's keys.
+    The default protocol is `hybrid` for a boundary that has a DFT value, and `stable` for any other.
     """
-    if protocol not in SUFFIX:
+    if protocol is not None and protocol not in SUFFIX:
         raise InputError(unknown("protocol", protocol, SUFFIX))
     if search is not None and protocol != SEARCH:
         raise InputError('`search` has no effect without protocol="search"')
     stage = search_stage(_checked(SearchSettings, "search", search)) if protocol == SEARCH else None
     study = study_of(calculator, method)
     boundary = resolve_boundary(boundary, study.method, reference)
-    if protocol == "dft_start" and not boundary.has_relaxed_cell:
+    protocol = protocol or ("hybrid" if boundary.has_dft_value else "stable")
+    boundary = replace(
+        boundary, is_predicted=not boundary.has_dft_value and protocol in (STABLE.name, SEARCH)
+    )
+    if protocol == "dft_start" and not boundary.has_dft_start:
         raise InputError(f"{boundary.gb_id} has no relaxed DFT cell for dft_start to start from")
     return Evaluation(boundary, study, protocol, stage)
 
@@ -177,7 +193,10 @@ def study_of(calculator: BaseCalculator, method: Mapping[str, Any] | None) -> St
 
 def resolve_boundary(given: object, method: Method, reference: str | PathLike[str] | None = None) -> Boundary:
     if isinstance(given, str):
-        by_id = {b.gb_id: b for b in open_reference(None if reference is None else Path(reference))}
+        by_id = {
+            b.gb_id: b
+            for b in (*open_reference(None if reference is None else Path(reference)), *further_tilts())
+        }
         if given not in by_id:
             raise InputError(unknown("gb_id", given, by_id))
         given = by_id[given]

@@ -38,6 +38,8 @@ class Results:
     series: pd.DataFrame = field(default_factory=pd.DataFrame)
     segregation: pd.DataFrame = field(default_factory=pd.DataFrame)
     per_potential_segregation: pd.DataFrame = field(default_factory=pd.DataFrame)
+    predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    misorientation: pd.DataFrame = field(default_factory=pd.DataFrame)
     coverage: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 

@@ -55,7 +55,7 @@ def pack(plan: Plan, potential: Potential, config_name: str, folder: Path) -> di
     about = method_facts(plan)
     if earlier:  # the earlier baseline may hold a track that this campaign has off
         versions = earlier.about.get("stage_versions", {}) | about["stage_versions"]
-        about |= earlier.about | _track_facts(plan) | version_facts(versions)
+        about |= earlier.about | _track_facts(plan) | version_facts(versions) | {"method": about["method"]}
     about |= {
         "command": f"grainbench run --config resources/baselines/{config_name}",
         "coverage": coverage,

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -104,3 +104,13 @@ class ShippedResults(PotentialResults):
 
 def all_baselines() -> list[Baseline]:
     return [Baseline(about.parent) for about in sorted(BASELINES.glob(f"*/{ABOUT}"))]
+
+
+def baseline_of(potential: Potential, baselines: Iterable[Baseline]) -> Baseline | None:
+    """The baseline with the same fingerprint, or with the same files under another package version."""
+    files = sorted(potential.files.values())
+    for baseline in (one for one in baselines if one.potential.spec.adapter == potential.spec.adapter):
+        other = baseline.potential
+        if other.fingerprint == potential.fingerprint or (files and files == sorted(other.files.values())):
+            return baseline
+    return None

@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from grainbench.campaign.earlier_results import AsStored, CarriedOver
 from grainbench.campaign.jobs import Job, jobs_by_potential
 from grainbench.campaign.plan import Plan, store_of
 from grainbench.core.files import DamagedFileError
@@ -89,7 +90,10 @@ class _StoredStudy(CheckedStudy):
 
 def stored_study(plan: Plan, potential: Potential) -> Study:
     """A study that computes nothing. Asking it for a result that the journals lack raises `Pending`."""
-    return _StoredStudy(ModelProcess(potential), ReadingLedger(store_of(potential)), plan.method)
+    ledger = ReadingLedger(store_of(potential))
+    study = _StoredStudy(ModelProcess(potential), ledger, plan.method)
+    study.ledger = AsStored(ledger, plan.method.optimiser) if plan.as_stored else CarriedOver(ledger, study)
+    return study
 
 
 def stored_outcome(study: Study, task: AnyTask) -> Result | None:

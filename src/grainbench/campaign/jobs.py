@@ -16,6 +16,7 @@ from grainbench.core.hashing import digest
 from grainbench.core.potential import Potential
 from grainbench.core.stage import AnyTask, Bundle, Stage
 from grainbench.stages.checks import CHECKS
+from grainbench.stages.relaxation import made_with
 from grainbench.store.shards import schema_of
 
 # A group runs from its first element to the next group's. The groups are fixed, so that a wider selection
@@ -81,7 +82,7 @@ def jobs_by_potential(
 
     def own(job: Job, potential: Potential) -> Job:
         # These settings are in no task's key, but decide which stored results can be reused.
-        deciding = plan.method.max_steps, plan.method.optimiser, CHECKS.version
+        deciding = plan.method.max_steps, made_with(plan.method.optimiser), CHECKS.version, plan.as_stored
         unique = digest(FORMAT_VERSION, potential.fingerprint, *deciding, job.hash)
         return replace(job, potential=potential, hash=plan.replacements.get(unique, unique))
 

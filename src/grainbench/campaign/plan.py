@@ -1,6 +1,7 @@
 """A campaign with everything decided. Jobs read the saved plan, never the config."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import TypeAdapter
 
 from grainbench.core.boundary import AnyCrystal, Boundary
 from grainbench.core.config import Slurm
+from grainbench.core.errors import InputError
 from grainbench.core.files import check_format, reading, replacing
 from grainbench.core.hashing import digest
 from grainbench.core.method import Method
@@ -22,7 +24,7 @@ from grainbench.stages.checked_study import checks_for
 from grainbench.stages.checks import CHECKS, ChecksTask, stand_in_crystal
 from grainbench.tracks.catalogue import BUILT_IN, find_track
 
-PLAN_FORMAT = 3
+PLAN_FORMAT = 4
 LATEST_PLAN = STORE / "latest.json"
 
 
@@ -36,11 +38,12 @@ class Plan:
     source_hash: str  # of this package and any outside track, so that an upgrade scores again
     # For each shard that holds a machine fault: its hash, and the hash of the shard that replaces it.
     replacements: dict[str, str] = field(default_factory=dict)
+    as_stored: bool = False  # as in `Scope`
     format_version: int = PLAN_FORMAT
 
     @cached_property
     def tracks(self) -> tuple[Track, ...]:
-        scope = Scope(self.boundaries, self.method)
+        scope = Scope(self.boundaries, self.method, self.as_stored)
         return tuple(
             _adapter(find_track(source)).validate_python(decided | {"scope": scope})
             for source, decided in self.decisions.items()
@@ -105,6 +108,13 @@ class Plan:
         return plan
 
 
+def last_plan() -> Plan | None:
+    """The plan that was last saved here. None if there is none, or a damaged one that a run will replace."""
+    with suppress(InputError, OSError):
+        return Plan.load(LATEST_PLAN)
+    return None
+
+
 def decisions_of(track: Track) -> Json:
     return dict(_adapter(type(track)).dump_python(track, mode="json", exclude={"scope"}))
 
@@ -137,4 +147,8 @@ def _from_format_2(stored: Json) -> Json:
     return stored | {"boundaries": [one | {"user_cell": one.get("specimen")} for one in stored["boundaries"]]}
 
 
-_MIGRATIONS = (_from_format_1, _from_format_2)
+def _from_format_3(stored: Json) -> Json:
+    return stored | {"as_stored": True}
+
+
+_MIGRATIONS = (_from_format_1, _from_format_2, _from_format_3)

@@ -13,6 +13,7 @@ WARNINGS = RESULTS / "warnings.csv"
 BULK_TABLE = RESULTS / "bulk.csv"
 COMPARISONS = RESULTS / "comparisons.csv"
 SERIES = RESULTS / "series.csv"
+PREDICTIONS = RESULTS / "predictions.csv"
 PAGE = RESULTS / "report.html"
 LEADERBOARD = STORE / "leaderboard.json"
 
@@ -24,7 +25,7 @@ def published_files(plan: Plan) -> list[Path]:
 
 def report_files(plan: Plan) -> list[Path]:
     own = (name for track in plan.tracks_with_files for name in track.report_files)
-    return [*(RESULTS / name for name in own), COMPARISONS, SERIES, LEADERBOARD, PAGE]
+    return [*(RESULTS / name for name in own), COMPARISONS, SERIES, PREDICTIONS, LEADERBOARD, PAGE]
 
 
 class Drafts:

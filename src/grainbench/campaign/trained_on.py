@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from grainbench.core.config import Config, PotentialEntry
+from grainbench.core.config import Config, PotentialEntry, SourceEntry
 from grainbench.core.errors import InputError, errors_prefixed, unknown
 from grainbench.core.files import cached_read, existing_file
 from grainbench.core.potential import Potential
@@ -22,11 +22,13 @@ def with_trained_ids(config: Config, directory: Path) -> Config:
     reference = gbdb.open_reference(config.reference and directory / config.reference)
 
     @cache
-    def ids_in(source: Path) -> list[str]:
-        return [b.gb_id for b in read_sources([source], directory, reference, config.method)]
+    def ids_in(source: Path | SourceEntry) -> list[str]:
+        entry = SourceEntry(table=source) if isinstance(source, Path) else source
+        return [b.gb_id for b in read_sources([entry], directory, reference, config.method)]
 
     def ids_of(given: str, beside: Sequence[str]) -> Sequence[str]:
-        path, sources = Path(given).expanduser(), [Path("gbdb"), *config.boundaries]
+        path = Path(given).expanduser()
+        sources: list[Path | SourceEntry] = [Path("gbdb"), *config.boundaries]
         holds_frames = given.lower().removesuffix(".gz").endswith("xyz")
         is_there = holds_frames and (directory / path).is_file()
         if is_there and (frames := cached_read(directory / path, _names_of_frames)):

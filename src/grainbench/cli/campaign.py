@@ -76,7 +76,7 @@ def estimate(config: ConfigOption = QUICK) -> None:
     from grainbench.core.results import Failed
 
     total, failed = 0.0, False
-    for results in computed_results(plan_for(config)):
+    for results in computed_results(plan_for(config, to_read=False)):
         try:
             found = timing.estimate(results)
         except (InputError, Failed) as error:

@@ -26,12 +26,14 @@ LastConfigOption = Annotated[
 ]
 
 
-def plan_for(config: Path | None) -> "Plan":
-    from grainbench.campaign.plan import LATEST_PLAN, Plan
+def plan_for(config: Path | None, to_read: bool = True) -> "Plan":
+    """`to_read` takes an earlier release's folder as it is. Otherwise the plan is that of the next run."""
+    from grainbench.campaign.plan import LATEST_PLAN, Plan, last_plan
     from grainbench.campaign.planning.from_config import make_plan
 
     if config is not None:
-        return make_plan(config)
+        last = last_plan() if to_read else None
+        return make_plan(config, as_stored=bool(last and last.as_stored))
     if not LATEST_PLAN.exists():
         raise InputError(
             "no campaign has run in this folder; go to the one that holds results/, or give --config"

@@ -104,7 +104,8 @@ def table(
 @app.command()
 def plot(
     kind: Annotated[
-        Literal["parity", "elements", "series", "curves", "values"], typer.Argument(case_sensitive=False)
+        Literal["parity", "elements", "series", "curves", "values", "misorientation"],
+        typer.Argument(case_sensitive=False),
     ],
     out: Annotated[
         Path | None, typer.Option(help="A .pdf, .svg or .png file.", show_default="KIND.pdf")
@@ -120,7 +121,7 @@ def plot(
     sources: SourcesOption = None,
     results: ResultsOption = RESULTS,
 ) -> None:
-    """Draw a figure for a paper: parity, errors by element, scores along a series, curves or values."""
+    """Draw a figure for a paper: parity, errors by element or along a series, curves, values, or γ(θ)."""
     from grainbench.paper.plots import save_plot
 
     out = out or Path(f"{kind}.pdf")

@@ -48,7 +48,9 @@ def boundaries(
         found = listing.matching(known, element, family, max_sigma)
     else:
         parent = listing.parent_to_enumerate(known, element, family)
-        found = listing.symmetric_boundaries(parent, axis, 25 if max_sigma is None else max_sigma)
+        found = listing.symmetric_boundaries(
+            parent, axis, listing.USUAL_MAX_SIGMA if max_sigma is None else max_sigma
+        )
     if output:
         _write_new({output: listing.as_csv(found)})
         print(f"Wrote {len(found)} boundaries to {output}")

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from grainbench.core.hashing import digest
+from grainbench.core.misorientation import Indices as Indices
+from grainbench.core.misorientation import is_mirror, misorientation
 from grainbench.core.text import spaced
 
 Prototype = Literal["fcc", "bcc", "hcp", "dhcp"]
-Indices = tuple[int, ...]
 
 IDENTITY_COLUMNS = (
     "gb_id",
@@ -144,9 +145,14 @@ class Boundary:
     note: str | None = field(default=None, compare=False)  # how an ambiguous row of a table was read
     user_cell: UserCell | None = None
     source: str = field(default="", compare=False)  # its entry in the config's `boundaries:`
+    is_predicted: bool = False  # it has no DFT value, and its answers come from its stable structure
+    scored_from_dft: bool = False  # DFT's structure is far from any that a build relaxes to
 
     # No result depends on these, so a corrected DFT value or a new name computes nothing again.
-    labels = ("gb_id", "material_id", *DFT_COLUMNS, "cells_file", "also_described_as", "note", "source")
+    labels = (
+        *("gb_id", "material_id", *DFT_COLUMNS, "cells_file", "also_described_as", "note", "source"),
+        *("is_predicted", "scored_from_dft"),
+    )
 
     @property
     def element(self) -> str:
@@ -194,7 +200,29 @@ class Boundary:
         """The misorientation in words, or the description where there is no angle."""
         if self.user_cell or self.rotation_angle is None:
             return f"{self.element} {self.description}"
-        return f"{self.rotation_angle:.2f}° about [{spaced(self.rotation_axis)}]"
+        return f"{self.misorientation or self.rotation_angle:.2f}° about [{spaced(self.rotation_axis)}]"
+
+    @property
+    def is_mirror(self) -> bool:
+        """Whether it is a cubic coincidence boundary whose grains are each other's mirror images."""
+        if self.user_cell or self.parent.hexagonal or self.rotation_angle is None:
+            return False
+        return is_mirror(self.rotation_axis, self.rotation_angle, self.gb_plane, self.join_plane)
+
+    @property
+    def misorientation(self) -> float | None:
+        """The conventional angle of a symmetric tilt, in degrees."""
+        return (
+            misorientation(self.rotation_axis, self.gb_plane)
+            if self.type == "tilt" and self.is_mirror
+            else None
+        )
+
+    @property
+    def has_dft_value(self) -> bool:
+        return any(
+            value is not None for value in (self.dft_gb_energy, self.dft_wsep_jm2, self.dft_excess_volume)
+        )
 
     @property
     def is_slab(self) -> bool:
@@ -219,6 +247,15 @@ class Boundary:
     def has_relaxed_cell(self) -> bool:
         return self.cells_file is not None and self.ev_quality != "no_relaxed_structure"
 
+    @property
+    def has_dft_start(self) -> bool:
+        return self.has_relaxed_cell or self.scored_from_dft
+
+    @property
+    def dft_state(self) -> str:
+        """Which of DFT's cells `dft_start` takes."""
+        return "relaxed" if self.has_relaxed_cell else "initial"
+
     def row(self) -> dict[str, object]:
         """The identity and the DFT values, as they stand in tables."""
         values = {column: getattr(self, column) for column in IDENTITY_COLUMNS + DFT_COLUMNS}
@@ -231,10 +268,11 @@ def parents_of(boundaries: Iterable[Boundary]) -> list[Parent]:
 
 
 def standard_id(parent: Parent, sigma: int, kind: str, axis: Indices, plane: Indices) -> str:
-    """An id such as `Cu_fcc_S5_tilt_100_0m21`: `m` is a minus sign, and dots separate two-digit indices."""
+    """An id such as `Cu_fcc_S5_tilt_100_0m21`."""
+    return f"{parent.item}_S{sigma}_{kind}_{in_id(axis)}_{in_id(plane)}"
 
-    def packed(indices: Indices) -> str:
-        separator = "." if max(map(abs, indices)) > 9 else ""
-        return separator.join(map(str, indices)).replace("-", "m")
 
-    return f"{parent.item}_S{sigma}_{kind}_{packed(axis)}_{packed(plane)}"
+def in_id(indices: Indices) -> str:
+    """`m` is a minus sign, and dots separate two-digit indices."""
+    separator = "." if max(map(abs, indices)) > 9 else ""
+    return separator.join(map(str, indices)).replace("-", "m")

@@ -28,7 +28,7 @@ MAX_CONFIG_BYTES = 1_000_000
 STEM = "{stem}"  # in a series' name, stands for each checkpoint's file stem
 _MAX_DEPTH = 50
 _TOO_DEEP = f"it is nested more than {_MAX_DEPTH} deep"
-_NAME_KEYS = ("name", "model", "head", "account", "partition", "gpu_partition", "qos", "gpu_type")
+_NAME_KEYS = ("name", "model", "head", "account", "partition", "gpu_partition", "qos", "gpu_type", "axis")
 
 
 def one_of(kind: str, known: tuple[str, ...] | list[str]) -> AfterValidator:
@@ -107,6 +107,29 @@ class PotentialEntry(Section):
         return {"name": given} if isinstance(given, str) else given
 
 
+class SourceEntry(Section):
+    """An entry of `boundaries`: a table or a shipped set; one metal of `gbdb`; or a sweep about an axis."""
+
+    table: HomePath | None = None
+    element: Element | None = None
+    family: str | None = None
+    axis: str | None = None
+    max_sigma: Annotated[int, Field(ge=3)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(axis := given.get("axis"), list):
+            return given | {"axis": " ".join(map(str, axis))}
+        return given if isinstance(given, dict) else {"table": given}
+
+    @model_validator(mode="after")
+    def _of_one_kind(self) -> "SourceEntry":
+        if self.model_fields_set != {"table"} if self.table else self.element is None:
+            raise ValueError("give a table's name alone, or an `element`, with an `axis` to sweep it")
+        return self
+
+
 class Selection(Section):
     elements: Several[Element] | None = None
     sigma: Several[int] | None = None
@@ -139,7 +162,7 @@ class Config(TrackChoice):
     potentials: Annotated[Several[PotentialEntry], Field(min_length=1)]
     select: Selection = Selection()
     method: Method = Method()
-    boundaries: Annotated[Several[HomePath], Field(min_length=1)] = (Path("gbdb"),)
+    boundaries: Annotated[Several[SourceEntry], Field(min_length=1)] = (SourceEntry(table=Path("gbdb")),)
     reference: HomePath | None = None
     slurm: Slurm = Slurm()
 
@@ -174,7 +197,7 @@ def _load_yaml(text: str) -> Any:
     _check_size(root)
     for key, section in root.value if isinstance(root, MappingNode) else ():
         entries = section.value if isinstance(section, SequenceNode) else [section]
-        for entry in entries if key.value in ("potentials", "slurm") else ():
+        for entry in entries if key.value in ("potentials", "slurm", "boundaries") else ():
             for name, node in entry.value if isinstance(entry, MappingNode) else ():
                 if name.value in _NAME_KEYS and node.tag.endswith((":int", ":float", ":timestamp")):
                     node.tag = "tag:yaml.org,2002:str"

@@ -12,6 +12,7 @@ from ase import Atoms
 
 from grainbench.core.errors import unknown
 from grainbench.core.results import PLAIN, PRECONDITIONED, Failure, R, Relaxed, Result
+from grainbench.core.symmetry import Symmetry
 
 T = TypeVar("T")
 SAME_ENERGY = 2e-5  # eV per atom; above a float32 model's rounding, and under 0.001 J/m² in a boundary
@@ -36,6 +37,7 @@ class Relaxation:
     fmax: float
     max_steps: int
     optimiser: str = PLAIN  # which BFGS; only a `fixed` or a `normal` cell has the choice
+    symmetry: Symmetry | None = None  # a space group that the cell has, and that each step keeps
     # The rest is for a `paired` cell. Annealing steps count towards `max_steps`.
     hopeless_above: float | None = None  # eV; a trial that will end above this may stop unconverged
     anneal_steps: int = 0
@@ -59,12 +61,12 @@ class Relaxation:
         return self.cell == "paired" or (chosen and self.cell in ("fixed", "normal"))
 
     @property
-    def keeps_symmetry(self) -> bool:
+    def is_of_parent(self) -> bool:
         return self.cell in ("cubic", "hexagonal")
 
     @property
     def is_of_crystal(self) -> bool:
-        return self.keeps_symmetry or self.cell == "free"
+        return self.is_of_parent or self.cell == "free"
 
 
 @dataclass(frozen=True, kw_only=True)

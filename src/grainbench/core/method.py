@@ -13,8 +13,8 @@ class Method(BaseModel):
     merge_ratio: Annotated[float, Field(ge=0, le=0.95)] = 0.7
     fmax: Annotated[float, Field(gt=0)] = 0.01
     max_steps: Annotated[int, Field(ge=1)] = 600
-    # If unset, new relaxations are preconditioned, and a stored result of either kind is reused.
-    optimiser: Literal["preconditioned", "plain"] | None = None
+    optimiser: Literal["preconditioned", "plain"] | None = None  # unset is `preconditioned`
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     gamma_window: tuple[float, float] = (-1.0, 10.0)
     scan_symmetry: bool = True
     max_atoms: Annotated[int, Field(ge=1)] = 5000

@@ -2,7 +2,7 @@
 
 import logging
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import cast
 
 # Beautiful Soup would log a line for an empty or binary file, which each reader reports itself.
@@ -25,3 +25,10 @@ def plain(text: str) -> str:
 
 def spaced(indices: Iterable[int]) -> str:
     return " ".join(map(str, indices))
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """Names as "a, b and c". Past `most`, the rest are counted."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

@@ -36,6 +36,8 @@ class Scope:
 
     boundaries: tuple[Boundary, ...]
     method: Method
+    # The plan only reads a folder of an earlier release, which kept no symmetry and had no stable structures.
+    as_stored: bool = False
 
     @property
     def parents(self) -> list[Parent]:
@@ -55,6 +57,17 @@ class Problem(NamedTuple):
     error_class: str = NONE
     exclusion: str = ""
     message: str = ""
+
+
+class Prediction(NamedTuple):
+    """A value for a boundary that has no DFT value, as `predictions.csv` lists it."""
+
+    gb_id: str
+    quantity: str
+    value: float
+    state: str  # as in the long table
+    protocol: str = ""
+    remark: str = ""  # a sentence that must be read with the value
 
 
 @dataclass(frozen=True)
@@ -110,6 +123,11 @@ class Track(ABC):
 
     @classmethod
     def uses_boundaries(cls, config: Any) -> bool:
+        return True
+
+    @classmethod
+    def allows_stable(cls, config: Any) -> bool:
+        """Whether a boundary that has no DFT value may be searched for its stable structure."""
         return True
 
     def beside(self, others: Sequence[Track]) -> Track:
@@ -180,6 +198,10 @@ class Track(ABC):
         """The settings that the report shows, under the config's keys."""
         return self.facts()
 
+    def predictions(self, rows: pd.DataFrame) -> Iterable[Prediction]:
+        """One potential's answers for the boundaries that have no DFT value."""
+        return ()
+
     def labels(self) -> pd.DataFrame | None:
         """By item, any of `name`, `detail`, `gb_id` and the columns of the quantities' `groupings`.
 
@@ -193,6 +215,10 @@ class Track(ABC):
 
     def export_items(self) -> Iterable[ExportItem]:
         return ()
+
+    def default_protocol(self, boundary: Boundary) -> str | None:
+        """The protocol that answers for this boundary, if that is not the headline's."""
+        return None
 
     def picked(
         self, export_item: ExportItem, results: PotentialResults, protocol: str

@@ -63,19 +63,22 @@ class StoredCells:
                 subject, self.results.label, "bulk", "relaxed", atoms, self.values.columns(subject), own
             )
 
-    def _picked(self, track: Track, export_item: ExportItem) -> Iterator[tuple[str, AnyTask, Result | None]]:
-        protocol = self.values.views[track.quantities[0].key].protocol
+    def _picked(
+        self, subject: Subject | None, track: Track, export_item: ExportItem
+    ) -> Iterator[tuple[str, AnyTask, Result | None]]:
+        protocol = self.values.view(subject, track, track.quantities[0].key).protocol
         for kind, task in track.picked(export_item, self.results, protocol):
             yield kind, task, stored_outcome(self.study, task)
 
     def _initial(self, subject: Subject, track: Track, export_item: ExportItem) -> Iterator[Cell]:
-        for kind, task, outcome in self._picked(track, export_item):
+        # A stable structure has no one start, so by default this is the headline protocol's.
+        for kind, task, outcome in self._picked(None, track, export_item):
             if isinstance(task.stage, Relaxing) and not isinstance(outcome, Excluded):
                 with suppress(Pending, Failed, NoMergeError):
                     yield self._cell(subject, task, kind, "initial", task.stage.start(task, self.study))
 
     def _relaxed(self, subject: Subject, track: Track, export_item: ExportItem) -> Iterator[Cell]:
-        for kind, task, outcome in self._picked(track, export_item):
+        for kind, task, outcome in self._picked(subject, track, export_item):
             if isinstance(outcome, Static):
                 scored = track if (kind, task) in export_item.tasks else None  # a runner-up is not scored
                 yield self._cell(subject, task, kind, "relaxed", decode(outcome.structure), outcome, scored)

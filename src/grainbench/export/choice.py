@@ -42,7 +42,7 @@ def chosen_cells(
     for results in computed_results(plan):
         if potentials and results.label not in potentials:
             continue
-        values = CellValues(plan, results, views)
+        values = CellValues(plan, results, protocol)
         own = [subject for subject in subjects if not results.potential.lacks(subject.elements)]
         if worst:
             sizes = {subject: abs(values.error(subject, by or next(iter(views), ""))) for subject in own}

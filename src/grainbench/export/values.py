@@ -1,6 +1,5 @@
 """Look up the values and errors of exported cells in the long table."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -30,8 +29,15 @@ def views_under(plan: Plan, protocol: str | None) -> dict[str, View]:
 class CellValues:
     """One potential's values. They come from the store, so they are current even if the tables are not."""
 
-    def __init__(self, plan: Plan, results: PotentialResults, views: Mapping[str, View]) -> None:
-        self.plan, self.results, self.views = plan, results, views
+    def __init__(self, plan: Plan, results: PotentialResults, protocol: str | None) -> None:
+        self.plan, self.results, self._protocol = plan, results, protocol
+        self._views = views_under(plan, protocol)
+        self._tables: dict[View, pd.DataFrame] = {}
+
+    def view(self, subject: Subject | None, track: Track, quantity: str) -> View:
+        boundary = subject and subject.boundary
+        own = not self._protocol and boundary and track.default_protocol(boundary)
+        return replace(self._views[quantity], protocol=own) if own else self._views[quantity]
 
     def error(self, subject: Subject, quantity: str) -> float:
         """The error against the reference, or NaN for a subject that the scores leave out."""
@@ -55,15 +61,18 @@ class CellValues:
     def _look_up(self, subject: Subject, quantity: str, column: str) -> float:
         for track, export_item in subject.export_items:
             if any(own.key == quantity for own in track.quantities):
-                return float(self._tables[quantity][column].get(export_item.item, np.nan))
+                table = self._table(self.view(subject, track, quantity))
+                return float(table[column].get(export_item.item, np.nan))
         return np.nan
 
+    def _table(self, view: View) -> pd.DataFrame:
+        if view not in self._tables:
+            grid = self._values.grid(view)
+            self._tables[view] = grid.items.assign(value=grid.values[0], error=grid.errors[0])
+        return self._tables[view]
+
     @cached_property
-    def _tables(self) -> dict[str, pd.DataFrame]:
+    def _values(self) -> Values:
         potential = self.results.potential
         rows = (split_values(track, track.rows(self.results), potential)[0] for track in self.plan.tracks)
-        values = Values([potential.name], rows)
-        grids = {quantity: values.grid(view) for quantity, view in self.views.items()}
-        return {
-            key: grid.items.assign(value=grid.values[0], error=grid.errors[0]) for key, grid in grids.items()
-        }
+        return Values([potential.name], rows)

@@ -17,8 +17,10 @@ def known_works() -> dict[str, Json]:
 
 def bibliography(choice: Choice) -> str:
     works, entries = known_works(), []
+    sources = set(choice.results.optional_table("boundaries.parquet", ["source"]).get("source", ()))
     for key, work in works.items():
-        if used := [quantity for quantity in choice.quantities if quantity in work.get("quantities", ())]:
+        used = [quantity for quantity in choice.quantities if quantity in work.get("quantities", ())]
+        if used := used or [f"the source {name}" for name in work.get("sources", ()) if name in sources]:
             entries.append(f"% The built-in DFT values of {', '.join(used)}\n{_entry(key, work)}")
     by_citation = defaultdict(list)
     for name in choice.names:
@@ -45,7 +47,7 @@ def bibliography(choice: Choice) -> str:
 
 
 def _entry(key: str, work: Json) -> str:
-    fields = {name: text for name, text in work.items() if name not in ("quantities", "cited_as")}
+    fields = {name: text for name, text in work.items() if name not in ("quantities", "sources", "cited_as")}
     if "title" in fields:  # braces stop a style from changing the case of a name such as CHGNet
         fields["title"] = f"{{{fields['title']}}}"
     if "eprint" in fields:

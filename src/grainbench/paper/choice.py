@@ -12,7 +12,6 @@ from grainbench.campaign.results.published import PublishedResults
 from grainbench.core.errors import InputError
 from grainbench.core.files import replacing
 from grainbench.core.values import View
-from grainbench.stats.predictions import is_prediction
 from grainbench.stats.series import differs_in_coverage
 
 
@@ -36,9 +35,15 @@ class Choice:
         return [view for view in views if self.results.tried(view, self.names)] or views
 
     def is_prediction(self, view: View) -> bool:
-        return view.quantity.shows_values and is_prediction(
-            self.results.grid(view, self.names), view.quantity
-        )
+        """Whether the view has values to show in place of scores."""
+        has_values = view.quantity.shows_values or view.quantity.key in set(self.predictions["quantity"])
+        return has_values and not self.results.grid(view, self.names).has_reference.any()
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The chosen rows of `predictions.csv`."""
+        table = self.results.predictions
+        return table[table["potential"].isin(self.names) & table["quantity"].isin(self.quantities)]
 
     def scores(self, view: View, names: Sequence[str] = ()) -> pd.DataFrame:
         scores = self.results.scores(view, names or self.names)

@@ -7,6 +7,7 @@ from typing import Any
 from grainbench.core.errors import InputError
 from grainbench.core.values import View
 from grainbench.paper.choice import Choice, capitalised, decimals_for, described, interval, number
+from grainbench.stats.predicted_boundaries import boundary_table, sentences_on
 from grainbench.stats.predictions import prediction_tables
 from grainbench.stats.uncertainty import MIN_BOUNDARIES
 
@@ -46,6 +47,7 @@ def tables_of(choice: Choice) -> list[Table]:
     views = [view for key in choice.quantities for view in choice.views(key)]
     scored = [view for view in views if not choice.is_prediction(view)]
     tables = [_score_table(choice, scored)] if scored else []
+    tables += [_boundary_table(choice)] if len(choice.predictions) else []
     tables += [
         replace(table, label=f"grainbench-values{number}")
         for number, table in enumerate((one for view in views for one in _value_tables(choice, view)), 1)
@@ -55,10 +57,7 @@ def tables_of(choice: Choice) -> list[Table]:
     return tables
 
 
-def _value_tables(choice: Choice, view: View) -> Iterator[Table]:
-    quantity, labels = view.quantity, [choice.labels[name] for name in choice.names]
-    if not quantity.shows_values:
-        return
+def _about_predictions(choice: Choice) -> str:
     warned = [
         choice.labels[name] for name in choice.names if name in set(choice.results.warnings["potential"])
     ]
@@ -67,11 +66,34 @@ def _value_tables(choice: Choice, view: View) -> Iterator[Table]:
         f"Predictions with no reference, from grainbench {choice.results.summary['grainbench_version']}.",
         f"There is a warning about {', '.join(warned)}." * bool(warned),
     )
+    return " ".join(filter(None, sentences))
+
+
+def _boundary_table(choice: Choice) -> Table:
+    headings, *rows = boundary_table(choice.predictions, choice.labels)
+    body = [
+        Row(name, "", (label, *(cell.replace("-", "−") for cell in cells))) for name, label, *cells in rows
+    ]
+    return Table(
+        " ".join([_about_predictions(choice), *sentences_on(choice.predictions, choice.labels)]),
+        [Block("Boundaries that have no DFT value", body)],
+        {},
+        [*map(capitalised, headings[:2]), *headings[2:]],
+        "ll" + "r" * (len(headings) - 2),
+        "grainbench-predictions",
+        "Predictions",
+    )
+
+
+def _value_tables(choice: Choice, view: View) -> Iterator[Table]:
+    quantity, labels = view.quantity, [choice.labels[name] for name in choice.names]
+    if not quantity.shows_values:
+        return
     heading = described(f"{quantity.name} in {quantity.unit}", view.description)
     for headings, *rows in prediction_tables(choice.results.grid(view, choice.names), quantity, labels):
         body = [Row(item, "", tuple(cell.replace("-", "−") for cell in cells)) for item, *cells in rows]
         yield Table(
-            " ".join(filter(None, sentences)),
+            _about_predictions(choice),
             [Block(heading, body)],
             {},
             [capitalised(headings[0]), *headings[1:]],

@@ -115,7 +115,8 @@ class ModelProcess(PoolEngine):
             hint = "; run `grainbench prepare`" if potential.environment else ""
             return Failure(error=ENV_FLAKE, message=f"the interpreter did not start: {error}{hint}")
         model = {"spec": potential.spec, "files": potential.files, "versions": potential.versions}
-        (loaded,) = self._exchange(model | {"outputs": str(outputs_of(potential.spec).notes)}, [0]).values()
+        logs = {"outputs": str(outputs_of(potential.spec).notes), "logs_calls": self.observer is not None}
+        (loaded,) = self._exchange(model | logs, [0]).values()
         assert isinstance(loaded, Loaded | Failure)
         if isinstance(loaded, Raised):
             return Failure(error=ENV_FLAKE, message=f"while loading, {loaded.message}")

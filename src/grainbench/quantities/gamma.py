@@ -30,7 +30,7 @@ EXCESS_VOLUME = replace(
 FAMILIES: dict[str, tuple[str, ...] | None] = {"all": None, "cubic": ("fcc", "bcc"), "hex": ("hcp",)}
 FAMILIES |= {name: (name,) for name in ("fcc", "bcc", "other")}
 RANKED_APART = ("cubic", "hex", "other")  # their errors differ in scale
-SEARCH = "search"  # the protocol, and its stage
+SEARCH, STABLE = "search", "stable"  # each is a protocol, and its stage
 _NEGATIVE, _POSITIVE = -0.001, 0.01  # J/m²
 
 

@@ -62,4 +62,7 @@ def _ranks(evidence: Evidence, quantities: Iterable[Items]) -> np.ndarray:
                 # Ordinal ranks; scipy.stats would add most of a second to each report's start.
                 places = np.argsort(-np.nan_to_num(badness, nan=-1), kind="stable").argsort()
                 np.minimum.at(ranks.T, boundaries, np.where(np.isnan(badness), np.inf, places).T)
+    ranks[:, [not boundary.has_dft_value for boundary in evidence.plan.boundaries]] = (
+        0  # the page opens on them
+    )
     return ranks

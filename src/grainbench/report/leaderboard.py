@@ -1,6 +1,8 @@
 """The terminal's leaderboard, as text in tables."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -9,22 +11,26 @@ from grainbench.campaign.result_files import SCORES
 from grainbench.core.errors import DIVERGED, ENV_FLAKE, STEP_CAP
 from grainbench.core.results import Json
 from grainbench.core.tables import read_table
+from grainbench.core.text import listed
 from grainbench.core.values import ALL, TRAINED_ON, Board, View
 from grainbench.report.evidence import Evidence
 from grainbench.report.standings import Standings
 from grainbench.report.terminal import Block, Line, TextTable
-from grainbench.stats.predictions import is_prediction, prediction_tables
+from grainbench.stats.predicted_boundaries import boundary_table, sentences_on
+from grainbench.stats.predictions import prediction_tables
 
 _LISTED_ELEMENTS = 6
-_LISTED_NAMES = 4
 _LISTED_NOTES = 10
-_LISTED_VALUES = 18
+_LISTED_VALUES, _LISTED_PREDICTIONS = 18, 40
 StandingsOf = Callable[[View], Standings]
 
 
-def leaderboard_of(evidence: Evidence, standings: StandingsOf, failures: Sequence[Json]) -> Iterator[Block]:
+def leaderboard_of(
+    evidence: Evidence, standings: StandingsOf, failures: Sequence[Json], predictions: pd.DataFrame
+) -> Iterator[Block]:
     if evidence.summary["partial"]:
         yield Line(f"PARTIAL: {evidence.summary['remaining_tasks']:,} tasks remain.", "bold yellow")
+    yield from _predicted_boundaries(predictions) if len(predictions) else ()
     for board in (board for track in evidence.plan.tracks for board in track.boards() if board.sections):
         yield from _scores(board, evidence, standings)
         yield from _predictions(board, evidence)
@@ -37,7 +43,10 @@ def leaderboard_of(evidence: Evidence, standings: StandingsOf, failures: Sequenc
 
 
 def _scores(board: Board, evidence: Evidence, standings: StandingsOf) -> Iterator[Block]:
-    if all(is_prediction(evidence.values.grid(view), view.quantity) for view in board.sections.values()):
+    scored = {
+        name: view for name, view in board.sections.items() if evidence.values.grid(view).has_reference.any()
+    }
+    if not (board := replace(board, sections=scored)).sections:
         return
     yield _table(board.title, board, evidence, standings, _own)
     for name, view in board.sections.items():
@@ -46,6 +55,16 @@ def _scores(board: Board, evidence: Evidence, standings: StandingsOf) -> Iterato
     rivals = _table(f"Shipped results on the same {nouns}", board, evidence, standings, _shipped_alike)
     if any(rivals.sections):
         yield rivals
+
+
+def _predicted_boundaries(predictions: pd.DataFrame) -> Iterator[Block]:
+    headings, *rows = boundary_table(predictions)
+    yield Line("Predicted for the boundaries that have no DFT value")
+    yield TextTable("", headings[:2], headings[2:], [rows[:_LISTED_PREDICTIONS]])
+    if more := len(rows[_LISTED_PREDICTIONS:]):
+        yield Line(f"`grainbench table` has {more:,} more.")
+    yield from map(Line, islice(sentences_on(predictions), _LISTED_NOTES))
+    yield Line("")
 
 
 def _predictions(board: Board, evidence: Evidence) -> Iterator[Block]:
@@ -85,14 +104,8 @@ def _failure_lines(failures: Sequence[Json]) -> Iterator[str]:
         tracks.setdefault((found["potential"], what), []).append(found["track"])
     potentials: dict[str, list[str]] = {}
     for (name, what), own in tracks.items():
-        potentials.setdefault(f"{_listed(own)} track{'s' * (len(own) > 1)}: {what}", []).append(name)
-    return (f"{_listed(names)}, {rest}" for rest, names in potentials.items())
-
-
-def _listed(names: Sequence[str]) -> str:
-    if len(names) > _LISTED_NAMES:
-        names = [*names[: _LISTED_NAMES - 1], f"{len(names) - _LISTED_NAMES + 1} more"]
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+        potentials.setdefault(f"{listed(own)} track{'s' * (len(own) > 1)}: {what}", []).append(name)
+    return (f"{listed(names)}, {rest}" for rest, names in potentials.items())
 
 
 def _own(scores: pd.DataFrame) -> pd.DataFrame:

@@ -23,6 +23,7 @@ from grainbench.report.leaderboard import StandingsOf
 from grainbench.report.provenance import provenance_of
 from grainbench.report.standings import Standings
 from grainbench.stats.precision import rounded_comparisons, with_digits
+from grainbench.stats.predicted_boundaries import boundary_table, sentences_on, shown_names
 from grainbench.stats.predictions import is_prediction
 from grainbench.stats.uncertainty import MIN_BOUNDARIES
 
@@ -35,6 +36,7 @@ def payload_of(
     findings: Mapping[str, Findings],
     failures: Sequence[Json],
     trends: Sequence[Trend],
+    predictions: pd.DataFrame,
 ) -> Json:
     plan = evidence.plan
     items = {found.quantity.key: found for track in plan.tracks for found in items_of(evidence, track)}
@@ -67,6 +69,7 @@ def payload_of(
             for track in plan.tracks
             for view in track.views()
         ],
+        "predictions": _predictions(predictions, evidence),
         "trends": [*map(trend_payload, trends)],
         "failures": with_places(failures, plan, evidence.values),
         "pictures": gallery_of(evidence, items.values()),
@@ -75,6 +78,24 @@ def payload_of(
 
 def as_json(data: Json) -> str:
     return json.dumps(data, separators=(",", ":"), allow_nan=False)
+
+
+def _predictions(predictions: pd.DataFrame, evidence: Evidence) -> Json:
+    """The terminal's table and sentences, and each row's boundary and potential."""
+    headings, *rows = boundary_table(predictions)
+    numbers = {boundary.gb_id: number for number, boundary in enumerate(evidence.plan.boundaries)}
+    by_name = {name: numbers[gb_id] for gb_id, name in shown_names(predictions).items()}
+    protocols = predictions.drop_duplicates("gb_id")
+    drawn = dict(zip(protocols["gb_id"].map(numbers), protocols["protocol"], strict=True))
+    places = [(by_name[row[0]], evidence.values.potentials.index(row[1]), row) for row in rows]
+    return {
+        "headings": headings,
+        "rows": [
+            {"boundary": boundary, "potential": potential, "protocol": drawn[boundary], "cells": row}
+            for boundary, potential, row in places
+        ],
+        "sentences": list(sentences_on(predictions)),
+    }
 
 
 def _settings(plan: Plan) -> Json:
@@ -117,6 +138,7 @@ def _view(evidence: Evidence, standings: Standings, items: Items) -> Json:
         "narrows": series_key(replace(view, common=False)) if view.common else None,
         "subsets": view.subsets,
         "is_prediction": is_prediction(grid, view.quantity),
+        "has_reference": bool(grid.has_reference.any()),
         "scores": as_columns(with_digits(scores).drop(columns="coverage_id").assign(tier=tier)),
         # Text that is parsed only when the view is chosen: with many potentials, this is half the data.
         "comparisons": as_json(as_columns(rounded_comparisons(standings.comparisons), 2 * PAGE_DECIMALS)),

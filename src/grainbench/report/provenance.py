@@ -1,13 +1,12 @@
 """Each potential's provenance. A duplicate of a shipped potential takes that one's theory and citation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from grainbench.baselines.shipped import all_baselines
-from grainbench.core.potential import Potential
+from grainbench.baselines.shipped import all_baselines, baseline_of
 from grainbench.core.potential_results import PotentialResults
-from grainbench.core.results import PLAIN, PRECONDITIONED, Json
+from grainbench.core.results import PRECONDITIONED, Json
 
 _SHOWN = ("name", "fingerprint", "versions", "theory", "theory_warning", "citation")
 _SETTINGS = ("adapter", "checkpoint", "head", "dtype", "factory")
@@ -19,19 +18,19 @@ def provenance_of(all_results: Sequence[PotentialResults], optimiser: str | None
 
     `optimiser` is the campaign's setting.
     """
-    known = [baseline.potential for baseline in all_baselines()]
+    known = all_baselines()
     shipped = {
         results.potential.name: number for number, results in enumerate(all_results) if results.shipped
     }
     rows = []
     for results in all_results:
         potential = results.potential
-        duplicate = None if results.shipped else _duplicate(potential, known)
+        baseline = None if results.shipped else baseline_of(potential, known)
+        duplicate = baseline.potential if baseline else None
         if duplicate:
             theory, citation = potential.theory or duplicate.theory, potential.citation or duplicate.citation
             potential = replace(potential, theory=theory, citation=citation)
-        # Shipped results that name no optimiser predate the setting, and used the plain one.
-        chosen = results.shipped["method"].get("optimiser", PLAIN) if results.shipped else optimiser
+        chosen = results.shipped["method"]["optimiser"] if results.shipped else optimiser
         spec = asdict(potential.spec)
         rows.append(
             {key: getattr(potential, key) for key in _SHOWN}
@@ -46,12 +45,3 @@ def provenance_of(all_results: Sequence[PotentialResults], optimiser: str | None
             }
         )
     return rows
-
-
-def _duplicate(potential: Potential, known: Iterable[Potential]) -> Potential | None:
-    """The known potential with the same fingerprint, or the same files under another package version."""
-    files = sorted(potential.files.values())
-    for other in (other for other in known if other.spec.adapter == potential.spec.adapter):
-        if other.fingerprint == potential.fingerprint or (files and files == sorted(other.files.values())):
-            return other
-    return None

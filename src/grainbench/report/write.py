@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grainbench.campaign.plan import Plan
-from grainbench.campaign.result_files import COMPARISONS, SERIES
+from grainbench.campaign.result_files import COMPARISONS, PREDICTIONS, SERIES
 from grainbench.core.paths import RESULTS
 from grainbench.core.tables import write_table
 from grainbench.report.checkpoints import trends_lines, trends_of, trends_table
@@ -15,6 +15,7 @@ from grainbench.report.failures import read_failures
 from grainbench.report.leaderboard import StandingsOf, leaderboard_of
 from grainbench.report.page import write_page
 from grainbench.report.payload import payload_of
+from grainbench.report.predictions import predictions_table
 from grainbench.report.standings import standings_of
 from grainbench.report.terminal import Line, write_leaderboard
 from grainbench.stats.uncertainty import COMPARISON_COLUMNS
@@ -26,13 +27,19 @@ def write_report(plan: Plan) -> None:
     standings, failures = cache(partial(standings_of, evidence)), read_failures()
     findings = {t.name: t.findings(evidence.all_results, evidence.values) for t in plan.tracks_with_files}
     tables = {RESULTS / name: table for found in findings.values() for name, table in found.tables.items()}
-    trends = trends_of(evidence)
-    tables |= {COMPARISONS: _comparisons(plan, standings), SERIES: trends_table(trends)}
+    trends, predictions = trends_of(evidence), predictions_table(evidence)
+    tables |= {
+        COMPARISONS: _comparisons(plan, standings),
+        SERIES: trends_table(trends),
+        PREDICTIONS: predictions,
+    }
     for path, table in tables.items():
         write_table(table if "partial" in table else table.assign(partial=evidence.summary["partial"]), path)
     finding_lines = (Line(text) for found in findings.values() for text in found.lines)
-    write_leaderboard([*leaderboard_of(evidence, standings, failures), *trends_lines(trends), *finding_lines])
-    write_page(plan, payload_of(evidence, standings, findings, failures, trends))
+    write_leaderboard(
+        [*leaderboard_of(evidence, standings, failures, predictions), *trends_lines(trends), *finding_lines]
+    )
+    write_page(plan, payload_of(evidence, standings, findings, failures, trends, predictions))
 
 
 def _comparisons(plan: Plan, standings: StandingsOf) -> pd.DataFrame:

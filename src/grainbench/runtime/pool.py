@@ -50,8 +50,8 @@ class _Running:
 class Pool:
     """Requests are served in their order. As one ends, a waiting one takes its place in the batch."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, on_call: Callable[[int], None] = lambda cells: None) -> None:
+        self._model, self._on_call = model, on_call
         self._running: dict[int, _Running] = {}
 
     def advance(self, new: Mapping[int, Request[Any]]) -> dict[int, Result]:
@@ -84,6 +84,7 @@ class Pool:
             for one in batch:
                 one.fail(exception)
             return
+        self._on_call(len(cells))
         per_atom, remaining = (time.perf_counter() - started) / sum(map(len, cells)), iter(answers)
         for one in batch:
             one.tell(list(islice(remaining, len(one.call.cells))), per_atom)

@@ -94,10 +94,13 @@ def _optimiser_for(start: Atoms, how: Relaxation) -> Optimiser:
 
 def _within_freedom(answer: Answer, how: Relaxation) -> Answer:
     energy, forces, stress = answer.energy, answer.forces.copy(), answer.stress.copy()
-    if how.keeps_symmetry:
+    if how.is_of_parent:
         # No atom of the four parent crystals has a free coordinate.
         alike = 3 if how.cell == "cubic" else 2
         forces[:], stress[3:], stress[:alike] = 0, 0, stress[:alike].mean()
+    if how.symmetry:
+        # Every optimiser's step is linear in the forces that it has seen, so it keeps what they keep.
+        forces = how.symmetry.project(forces)
     if how.cell == "layers":
         forces[:, :2] = 0
     return Answer(energy, forces, stress)

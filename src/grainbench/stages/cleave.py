@@ -13,14 +13,14 @@ from grainbench.core.method import Method
 from grainbench.core.results import PLAIN, Excluded, Failure, Relaxed, Static, decode, encode, sound
 from grainbench.core.stage import AnyTask, Cost, S, Task, TaskRunner
 from grainbench.core.units import JM2_PER_EV_A2
-from grainbench.geometry.bicrystal import UNDERCONVERGED
+from grainbench.geometry.bicrystal import UNDERCONVERGED, Bicrystal
 from grainbench.geometry.cleave import opened
 from grainbench.reference.datasets.dft_cells import with_grains
 from grainbench.stages.build import BUILD, approximate_atoms, bicrystal_of
 from grainbench.stages.bulk import BULK, crystal_of
 from grainbench.stages.cleave_cells import built_slabs, reference_precursor
 from grainbench.stages.relax import RELAX
-from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps
+from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps, made_with
 
 SIDES = ("uncleaved", "cleaved")
 _STEPS_PER_ROOT_ATOM = {"uncleaved": 4.8, "cleaved": 2.5, "structure": 4.2}
@@ -56,6 +56,7 @@ class Separating(Relaxing[S, Side]):
     """A stage that also cleaves: a `rigid` task opens the relaxed cell of the last task that it needs."""
 
     result = Side
+    is_scored = True
 
     def measure(self, task: Task[S, Side], relaxed: Relaxed, runner: TaskRunner) -> Side:
         return Side(**{field.name: getattr(relaxed, field.name) for field in fields(Side)})
@@ -82,7 +83,7 @@ class Separating(Relaxing[S, Side]):
 
         # Each optimiser gives its own relaxed cell, so the key names the optimiser.
         variant = str(relaxed.algo) if relaxed.optimiser == PLAIN else relaxed.optimiser
-        return runner.once(task, cleave, variant)
+        return runner.once(task, cleave, variant + made_with(runner.method.optimiser))
 
 
 def side_cost(kind: str, atoms: int, method: Method) -> Cost:
@@ -127,7 +128,7 @@ class Cleavage(Separating[Boundary]):
                 return Excluded(exclusion=UNDERCONVERGED)
             # A slab with part of a layer missing has no clean surface, so its energy gives no W_sep.
             user_cell = task.subject.user_cell
-            if built_slabs(bicrystal) is None or (user_cell and not user_cell.has_whole_layers):
+            if _slabs(task.subject, bicrystal) is None or (user_cell and not user_cell.has_whole_layers):
                 return Excluded(exclusion="incomplete_layers")
         for zero in self.reuses(task):
             outcome = runner.result(zero)
@@ -138,7 +139,7 @@ class Cleavage(Separating[Boundary]):
 
     def start(self, task: CleavageTask, runner: TaskRunner) -> Atoms:
         if task.kind == "cleaved" and not task.subject.cells_file:
-            slabs = built_slabs(bicrystal_of(task.subject, runner))
+            slabs = _slabs(task.subject, bicrystal_of(task.subject, runner))
             assert slabs is not None
             return slabs
         atoms, planes = self._precursor(task.subject, runner)
@@ -159,6 +160,12 @@ class Cleavage(Separating[Boundary]):
             return reference_precursor(boundary, crystal_of(boundary.elemental, runner))
         bicrystal = bicrystal_of(boundary, runner)
         return bicrystal.shifted(), bicrystal.planes
+
+
+def _slabs(boundary: Boundary, bicrystal: Bicrystal) -> Atoms | None:
+    """A prediction's slabs need not hold as many atoms as its boundary's cell, so whole grains will do."""
+    slabs = built_slabs(bicrystal)
+    return opened(bicrystal.atoms, bicrystal.planes) if slabs is None and boundary.is_predicted else slabs
 
 
 def pair_name(boundary: Boundary) -> str:

@@ -39,6 +39,7 @@ class Frames(Relaxing[HostFrame, Relaxed]):
     name = "frame"
     version = 1
     result = Relaxed
+    is_scored = True
 
     def needs(self, task: FrameTask) -> Sequence[AnyTask]:
         return [BULK.task(task.subject.host)]

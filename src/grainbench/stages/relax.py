@@ -1,7 +1,7 @@
 """The stage that relaxes a boundary from one of its starts, and measures γ and the excess volume."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from ase import Atoms
 
@@ -15,7 +15,7 @@ from grainbench.geometry.crystals import Crystal
 from grainbench.reference.datasets.dft_cells import at_lattice, with_grains
 from grainbench.stages.build import BUILD, approximate_atoms, bicrystal_of, on_reference_boundary
 from grainbench.stages.bulk import BULK, crystal_of
-from grainbench.stages.excess import excess_identity, excess_of, references_of
+from grainbench.stages.excess import Excess, excess_identity, excess_of, references_of
 from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps
 from grainbench.stages.scan import SCAN
 
@@ -41,6 +41,7 @@ class Relax(Relaxing[Boundary, RelaxedBoundary]):
     version = 1
     result = RelaxedBoundary
     pictured = STARTS
+    is_scored = True
 
     def needs(self, task: RelaxTask) -> Sequence[AnyTask]:
         scan = [SCAN.task(task.subject)] if task.kind == "shifted" else []
@@ -81,16 +82,10 @@ class Relax(Relaxing[Boundary, RelaxedBoundary]):
         return as_configured("fixed" if task.subject.is_slab else "normal", method)
 
     def measure(self, task: RelaxTask, relaxed: Relaxed, runner: TaskRunner) -> RelaxedBoundary:
-        excess, atoms = excess_of(task.subject, runner), decode(relaxed.structure)
-        return RelaxedBoundary(
-            **vars(relaxed),
-            gamma=excess.gamma(relaxed.energy, atoms),
-            excess_volume=excess.volume(atoms),
-            gamma_ends=excess.gammas(relaxed.energy, atoms) if excess.ends else None,
-        )
+        return measured(relaxed, excess_of(task.subject, runner))
 
     def for_export(self, task: RelaxTask, atoms: Atoms) -> Atoms:
-        return with_grains(task.subject, "relaxed", atoms) if task.kind == "dft_start" else atoms
+        return with_grains(task.subject, task.subject.dft_state, atoms) if task.kind == "dft_start" else atoms
 
     def as_shipped(self, task: RelaxTask) -> RelaxTask:
         return on_reference_boundary(task)
@@ -99,11 +94,23 @@ class Relax(Relaxing[Boundary, RelaxedBoundary]):
 RELAX = Relax()
 
 
+def measured(relaxed: Relaxed, excess: Excess) -> RelaxedBoundary:
+    atoms = decode(relaxed.structure)
+    return RelaxedBoundary(
+        **{field.name: getattr(relaxed, field.name) for field in fields(Relaxed)},
+        gamma=excess.gamma(relaxed.energy, atoms),
+        excess_volume=excess.volume(atoms),
+        gamma_ends=excess.gammas(relaxed.energy, atoms) if excess.ends else None,
+    )
+
+
 def hybrid_start(boundary: Boundary) -> str:
     """The start that is nearest to how DFT's value was made."""
+    if boundary.scored_from_dft:
+        return "dft_start"
     return "shifted" if boundary.type in ("twist", "twin") else "zero"
 
 
 def dft_start_cell(boundary: Boundary, crystal: Crystal, ideal: Atoms) -> Atoms:
     """DFT's relaxed cell, mapped into the in-plane cell of the `ideal` build."""
-    return with_plane_of(at_lattice(boundary, "relaxed", crystal), ideal)
+    return with_plane_of(at_lattice(boundary, boundary.dft_state, crystal), ideal)

@@ -10,7 +10,7 @@ import numpy as np
 from ase import Atoms
 
 from grainbench.core.engine import CellFreedom, Engine, Relaxation
-from grainbench.core.errors import DIVERGED, ENV_FLAKE, NONE, STEP_CAP
+from grainbench.core.errors import DIVERGED, NONE, STEP_CAP
 from grainbench.core.method import Method
 from grainbench.core.results import PLAIN, PRECONDITIONED, Excluded, Failure, Json, R, Relaxed, Static, decode
 from grainbench.core.stage import S, Stage, Task, TaskRunner
@@ -19,12 +19,15 @@ from grainbench.geometry.cleave import OPENING
 from grainbench.geometry.merge import NoMergeError
 
 Measured = TypeVar("Measured", bound=Static)
+MADE_WITH = "@"
 _PRECONDITIONED_SHARE = 0.22  # of the steps that plain BFGS takes
 
 
 class Relaxing(Stage[S, Measured]):
     method_settings: ClassVar[tuple[str, ...]] = ("fmax",)
     judged_settings = ("max_steps", "optimiser")
+    # A cell that is compared with DFT's keeps the symmetry of its start, as DFT's did.
+    is_scored: ClassVar[bool] = False
 
     @abstractmethod
     def start(self, task: Task[S, Measured], runner: TaskRunner) -> Atoms:
@@ -42,8 +45,9 @@ class Relaxing(Stage[S, Measured]):
 
     def compute(self, task: Task[S, Measured], runner: TaskRunner) -> Measured | Failure | Excluded:
         def stored(how: Relaxation) -> Measured | Failure:
-            accept = partial(_is_reusable, how, runner.method)
-            return runner.once(task, partial(self._attempt, task, how, runner), how.algo, accept)
+            variant = how.algo + ("" if how.is_of_crystal else made_with(how.optimiser))
+            relax = partial(self._attempt, task, how, runner)
+            return runner.once(task, relax, variant, partial(_suits_step_cap, how))
 
         return relax_with_fallback(self.how(task, runner.method), stored)
 
@@ -54,6 +58,11 @@ class Relaxing(Stage[S, Measured]):
             return Failure(
                 error=DIVERGED, message=f"{error}; lower merge_ratio", optimiser=_optimiser_kind(how)
             )
+        if self.is_scored:
+            from grainbench.geometry.symmetrise import symmetrised  # loads SciPy
+
+            start, symmetry = symmetrised(start, keep_normal=how.cell == "normal")
+            how = replace(how, symmetry=symmetry)
         outcome = attempt(runner.engine, start, how)
         return outcome if isinstance(outcome, Failure) else self.measure(task, outcome, runner)
 
@@ -110,17 +119,12 @@ def expected_steps(per_root_atom: float, atoms: int, method: Method) -> float:
     return min(steps if method.optimiser == PLAIN else _PRECONDITIONED_SHARE * steps, method.max_steps)
 
 
-def _is_reusable(how: Relaxation, method: Method, stored: Relaxed | Failure) -> bool:
-    """Whether a stored relaxation suits the optimiser and the step cap, since neither is in the key.
+def made_with(optimiser: str | None) -> str:
+    """The ending of the key of a result that depends on the optimiser."""
+    return f"{MADE_WITH}{optimiser or PRECONDITIONED}"
 
-    A relaxation that ended within one cap would end the same way under a higher cap.
-    """
-    error = stored.error if isinstance(stored, Failure) else NONE
-    if (
-        method.optimiser
-        and how.algo == "bfgs"
-        and error != ENV_FLAKE
-        and stored.optimiser != _optimiser_kind(how)
-    ):
-        return False
-    return stored.max_steps == how.max_steps if error == STEP_CAP else stored.steps <= how.max_steps
+
+def _suits_step_cap(how: Relaxation, stored: Relaxed | Failure) -> bool:
+    """The cap is in no key, since a relaxation that ended within one cap ends alike under a higher one."""
+    is_capped = isinstance(stored, Failure) and stored.error == STEP_CAP
+    return stored.max_steps == how.max_steps if is_capped else stored.steps <= how.max_steps

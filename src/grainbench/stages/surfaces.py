@@ -24,6 +24,7 @@ class Surface(Relaxing[Boundary, Relaxed]):
     name = "surface"
     version = 1
     result = Relaxed
+    is_scored = True
 
     def tasks_of(self, boundary: Boundary) -> list[SurfaceTask]:
         return [self.task(boundary, face) for face in _GRAINS if boundary.is_slab]

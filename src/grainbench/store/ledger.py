@@ -27,12 +27,12 @@ class ReadingLedger:
     def once(
         self, task: Task[Any, R], key: str, compute: Callable[[], R | Failure], accept: Callable[[Any], bool]
     ) -> R | Failure:
-        outcome = self._latest(task, key, accept)
+        outcome = self.latest(task, key, accept)
         if outcome is None:
             raise Pending
         return outcome
 
-    def _latest(self, task: Task[Any, R], key: str, accept: Callable[[Any], bool]) -> R | Failure | None:
+    def latest(self, task: Task[Any, R], key: str, accept: Callable[[Any], bool]) -> R | Failure | None:
         # Older stores keep all of a stage's parts in one journal.
         journals = (self._journal(task), self._named(task.stage.name))
         entries = (entry for journal in journals for entry in reversed(journal.records.get(key, [])))
@@ -67,7 +67,7 @@ class WritingLedger(ReadingLedger):
         self, task: Task[Any, R], key: str, compute: Callable[[], R | Failure], accept: Callable[[Any], bool]
     ) -> R | Failure:
         def settled() -> R | Failure | None:
-            outcome = self._latest(task, key, accept)
+            outcome = self.latest(task, key, accept)
             is_final = key in self.machine_faults or task in self.upstream
             return None if is_machine_fault(outcome) and not is_final else outcome
 

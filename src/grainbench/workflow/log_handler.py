@@ -12,6 +12,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from grainbench.campaign.running.execute import FINISHED
 from grainbench.core.text import as_text
+from grainbench.runtime.server.heartbeat import CALLS
 
 _LISTED_CAUSES = 10
 _TAIL_BYTES = 2000
@@ -97,5 +98,5 @@ def _last_log_line(log: str) -> str:
     with suppress(OSError), open(log, "rb") as stream:  # noqa: PTH123
         stream.seek(max(os.fstat(stream.fileno()).st_size - _TAIL_BYTES, 0))
         last = as_text(stream.read().strip().rpartition(b"\n")[2])
-        return "" if last.startswith((FINISHED, "started")) else f"{last:.300}"
+        return "" if last.startswith((FINISHED, "started", CALLS)) else f"{last:.300}"
     return ""

@@ -1,6 +1,7 @@
 """Show a campaign's progress and the time left: as a bar in a terminal, or as occasional lines in a log."""
 
 import atexit
+import re
 import threading
 import time
 from contextlib import suppress
@@ -16,6 +17,8 @@ from grainbench.campaign.plan import Plan
 from grainbench.campaign.planning.sizing import expected_seconds
 from grainbench.campaign.running.execute import FINISHED
 from grainbench.core.potential import Potential
+from grainbench.core.text import listed
+from grainbench.runtime.server.heartbeat import CALLS
 
 _SECONDS_BETWEEN_LINES = 20
 _MIN_SHARE_DONE = 0.03  # the share of this run's work that must be done before the time left is shown
@@ -27,7 +30,7 @@ class TaskCount:
     done: int  # tasks
     total: int
     work_left: float  # expected seconds, used only to weigh one job against another
-    busy: tuple[str, ...]  # the potentials that have started and not finished
+    busy: tuple[str, ...]  # what each running job is computing
 
 
 class TaskCounter:
@@ -45,11 +48,22 @@ class TaskCounter:
         for job, weight in self.waiting:
             left = job.n_tasks
             with suppress(OSError):
-                left -= sum(line.startswith(FINISHED.encode()) for line in job.log.read_bytes().splitlines())
-                busy.append(job.potential.name)
+                lines = job.log.read_text(encoding="utf-8", errors="replace").splitlines()
+                left -= sum(line.startswith(FINISHED) for line in lines)
+                busy.append(_activity(job, lines))
             tasks_left += left
             work_left += weight * left / job.n_tasks
         return TaskCount(self._total - tasks_left, self._total, work_left, tuple(dict.fromkeys(busy)))
+
+
+def _activity(job: Job, lines: list[str]) -> str:
+    """The potential, the item that its job last started, and the model's calls in that job so far."""
+    item, calls = (
+        next((found[1] for line in reversed(lines) if (found := re.fullmatch(pattern, line))), None)
+        for pattern in (r"started \S+ (.*) at [\d :-]+", rf"{CALLS} (\d+)")
+    )
+    at = f" at {job.stage.name} {item}" if item else ""
+    return job.potential.name + at + (f" ({int(calls):,} model calls)" if calls else "")
 
 
 def _weight(plan: Plan, job: Job) -> float:
@@ -106,22 +120,22 @@ class ProgressDisplay:
 
     def _follow(self) -> None:
         started, most = time.monotonic(), 0.0
-        shown, next_line = -1, 0.0
+        shown, next_line = (-1, tuple[str, ...]()), 0.0
         while True:
             now, elapsed = self._counter.read(), time.monotonic() - started
             # The work left can rise: a job that is tried again starts its log anew.
             most = max(most, now.work_left)
             text = f"{now.done:,} of {now.total:,} tasks, {time_left(elapsed, most, now.work_left)}"
+            text += f": {listed(now.busy, 2)}" if now.busy else ""
             if self._shows_bar:
-                busy = f": {', '.join(now.busy)}" * bool(now.busy)
                 self._progress.update(
-                    self._bar, description=text + busy, total=most + 1, completed=most - now.work_left
+                    self._bar, description=text, total=most + 1, completed=most - now.work_left
                 )
-            elif now.done != shown and elapsed >= next_line:
+            elif (now.done, now.busy) != shown and elapsed >= next_line:
                 with suppress(OSError):
                     self._progress.console.print(f"{time.strftime('%X')}  {text}", soft_wrap=True)
                 # A run of days should not fill its log.
-                shown, next_line = now.done, elapsed + max(_SECONDS_BETWEEN_LINES, elapsed / 20)
+                shown, next_line = (now.done, now.busy), elapsed + max(_SECONDS_BETWEEN_LINES, elapsed / 20)
             # A shared file system should not be asked about thousands of files every second.
             if self._stopped.wait(max(1.0, len(self._counter.waiting) / 100)):
                 return

@@ -1,13 +1,14 @@
 """Tell the user why a potential's results from this folder's last run cannot be reused."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from grainbench.campaign.loaded_code import changed_files
-from grainbench.campaign.plan import LATEST_PLAN, Plan, store_of
-from grainbench.core.errors import InputError
+from grainbench.campaign.plan import Plan, last_plan, store_of
+from grainbench.campaign.planning.upgrade import upgrade_sentences
 from grainbench.core.potential import Potential
+from grainbench.core.text import listed
 from grainbench.stages.checks import CHECKS
 
 _SETTINGS = {
@@ -19,20 +20,16 @@ _SETTINGS = {
     "dtype": "dtype",
     "elements": "elements",
 }
-_LISTED = 4
 
 
 def announce_changes(plan: Plan) -> None:
-    for sentence in (*changes_since_last_run(plan), *_unchecked_results(plan)):
+    for sentence in (*changes_since_last_run(plan), *_unchecked_results(plan), *upgrade_sentences(plan)):
         print(sentence, file=sys.stderr, flush=True)
 
 
 def changes_since_last_run(plan: Plan) -> list[str]:
     """A sentence for each reason, with the potentials that share it. Call this before the plan is saved."""
-    try:
-        last = {potential.name: potential for potential in Plan.load(LATEST_PLAN).potentials}
-    except (InputError, OSError):  # there is no earlier plan, or a damaged one that this run will replace
-        return []
+    last = {potential.name: potential for potential in earlier.potentials} if (earlier := last_plan()) else {}
     names: dict[tuple[str, bool], list[str]] = {}
     for new in plan.potentials:
         old = last.get(new.name, new)
@@ -42,7 +39,7 @@ def changes_since_last_run(plan: Plan) -> list[str]:
             )
             names.setdefault((reason, any(store_of(new).glob("journals/*"))), []).append(new.name)
     return [
-        f"{_listed(group)} will {'go back to earlier results' if is_known else 'be computed again'}, "
+        f"{listed(group)} will {'go back to earlier results' if is_known else 'be computed again'}, "
         f"because {reason}."
         for (reason, is_known), group in names.items()
     ]
@@ -57,7 +54,7 @@ def _unchecked_results(plan: Plan) -> Iterator[str]:
     }
     if names := [name for name, stored in stages.items() if stored and CHECKS.name not in stored]:
         yield (
-            f"The results of {_listed(names)} were stored without the model's checks, which run first. "
+            f"The results of {listed(names)} were stored without the model's checks, which run first. "
             "A result is computed again only where they find that the energy depends on a cell's size or "
             "orientation, and is withdrawn if the forces are not the energy's gradient."
         )
@@ -83,10 +80,4 @@ def _reasons(old: Potential, new: Potential) -> Iterator[str]:
         (lost - added, "has ceased to be a part of the model", "have ceased to be a part of the model"),
     ):
         if files:
-            yield f"{_listed(sorted(files))} {plural if len(files) > 1 else singular}"
-
-
-def _listed(names: Sequence[str]) -> str:
-    if len(names) > _LISTED:
-        names = [*names[: _LISTED - 1], f"{len(names) - _LISTED + 1} more"]
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+            yield f"{listed(sorted(files))} {plural if len(files) > 1 else singular}"

@@ -25,12 +25,12 @@ from grainbench.stages.build import check_size
 from grainbench.tracks.catalogue import source_of
 
 
-def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> Plan:
+def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None, as_stored: bool = False) -> Plan:
     config, tracks = read_config(config_file, overrides)
     directory = config_file.absolute().parent
     potentials = with_current_code(resolve_potentials(config.potentials, directory))
 
-    scope, planned = _plan_tracks(config, tracks, directory)
+    scope, planned = _plan_tracks(config, tracks, directory, as_stored)
     sources = [source_hash(PACKAGE), source_hash(ROOT / "resources" / "baselines")]
     plan = Plan(
         potentials=potentials,
@@ -39,12 +39,15 @@ def make_plan(config_file: Path, overrides: Mapping[str, Any] | None = None) -> 
         method=config.method,
         slurm=config.slurm,
         source_hash=digest(sources, [sha256_of(Path(inspect.getfile(track))) for track in tracks]),
+        as_stored=as_stored,
     )
     check_outside_tracks(plan)
     return replace(plan, replacements=_replacements(plan))
 
 
-def _plan_tracks(config: Config, tracks: Sequence[type[Track]], directory: Path) -> tuple[Scope, list[Track]]:
+def _plan_tracks(
+    config: Config, tracks: Sequence[type[Track]], directory: Path, as_stored: bool
+) -> tuple[Scope, list[Track]]:
     reference = _reference(config, directory)
     places = read_sources(config.boundaries, directory, reference, config.method)
     boundaries = select(tuple(places), config.select)
@@ -52,7 +55,9 @@ def _plan_tracks(config: Config, tracks: Sequence[type[Track]], directory: Path)
         boundaries = ()
     for boundary in boundaries:
         check_size(boundary, config.method, places[boundary])
-    scope = Scope(boundaries, config.method)
+    if not as_stored and all(track.allows_stable(config) for track in tracks):
+        boundaries = tuple(replace(one, is_predicted=not one.has_dft_value) for one in boundaries)
+    scope = Scope(boundaries, config.method, as_stored)
     alone = [track.planned(scope, config, directory, reference) for track in tracks]
     return scope, [track.beside([other for other in alone if other is not track]) for track in alone]
 

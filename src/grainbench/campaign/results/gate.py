@@ -179,6 +179,10 @@ def _in_range(results: PublishedResults, name: str, key: str, low: float, high: 
     """Every value must lie in the range, on every source and at every point of a curve."""
     views = results.views(key)
     points = pd.concat(results.grid(view, [name]).points(0) for view in views)
+    # A boundary with no DFT value is held by its prediction, which may be of another protocol.
+    predicted = results.predictions.query("potential == @name and quantity == @key").set_index("gb_id")
+    if len(predicted):
+        points = pd.concat([points[~points["sample"].isin(predicted.index)], predicted[["state", "value"]]])
     values, unit = points.loc[points["state"].isin(COMPUTED), "value"], views[0].quantity.unit
     outside, span = values[~values.between(low, high)], f"{low:g} to {high:g} {unit}"
     figures = {"quantity": key, "unit": unit, "n": len(values), "n_outside": len(outside)}

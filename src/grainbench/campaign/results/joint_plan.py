@@ -38,7 +38,13 @@ class Part:
 
 def joint_plan(parts: Sequence[Part], common: bool) -> Plan:
     """The combined plan. With `common`, it has only the tracks and boundaries that every part has."""
-    scope = Scope(_boundaries(parts, common), _method(parts))
+    earlier = [part.name for part in parts if part.plan.as_stored]
+    if 0 < len(earlier) < len(parts):
+        raise InputError(
+            f"{earlier[0]} is from an earlier grainbench, whose relaxations kept no symmetry; run its config "
+            "again there first, which keeps the results that still hold"
+        )
+    scope = Scope(_boundaries(parts, common), _method(parts), bool(earlier))
     return Plan(
         potentials=_potentials(parts),
         boundaries=scope.boundaries,
@@ -46,6 +52,7 @@ def joint_plan(parts: Sequence[Part], common: bool) -> Plan:
         method=scope.method,
         slurm=Slurm(),
         source_hash=digest([part.plan.source_hash for part in parts]),
+        as_stored=scope.as_stored,
     )
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from grainbench.campaign.plan import LATEST_PLAN, Plan
-from grainbench.campaign.result_files import ERRORS, SCORES, SUMMARY, VALUES, WARNINGS
+from grainbench.campaign.result_files import ERRORS, PREDICTIONS, SCORES, SUMMARY, VALUES, WARNINGS
 from grainbench.campaign.results.folders import results_in
 from grainbench.core.errors import NONE, InputError, unknown
 from grainbench.core.files import SCORE_AGAIN, read_stamped, reading
@@ -57,6 +57,15 @@ class PublishedResults:
     @cached_property
     def warnings(self) -> pd.DataFrame:
         return read_table(self._file(WARNINGS))
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        return self.optional_table(PREDICTIONS.name, ["potential", "gb_id", "quantity"])
+
+    def optional_table(self, name: str, columns: Sequence[str]) -> pd.DataFrame:
+        """A table that an earlier release did not write. There it is empty, with these columns."""
+        is_there = name in self.summary.get("files", ()) and (self.folder / name).is_file()
+        return read_table(self.folder / name) if is_there else pd.DataFrame(columns=columns)
 
     @cached_property
     def is_outdated(self) -> bool:
@@ -110,7 +119,12 @@ class PublishedResults:
 
     def chosen_quantities(self, keys: Iterable[str], names: Sequence[str]) -> list[str]:
         """The quantities named, or else all that one of these potentials has `tried`."""
-        tried = (view.quantity.key for view in self.headlines if self.tried(view, names))
+        predicted = set(self.predictions.loc[self.predictions["potential"].isin(names), "quantity"])
+        tried = (
+            view.quantity.key
+            for view in self.headlines
+            if view.quantity.key in predicted or self.tried(view, names)
+        )
         known = dict.fromkeys(view.quantity.key for view in self.headlines)
         if chosen := known_names("quantity", keys, known) or list(dict.fromkeys(tried)):
             return chosen

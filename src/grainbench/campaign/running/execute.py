@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
+from grainbench.campaign.earlier_results import CarriedOver
 from grainbench.campaign.jobs import Job
 from grainbench.campaign.plan import Plan, store_of
 from grainbench.campaign.running.sharing import SharingEngine
@@ -30,6 +31,7 @@ def run_job(plan: Plan, job: Job, siblings: Iterable[Job], model: PoolEngine, at
         store_of(job.potential), {*upstream, *map(checks_for, upstream)}, engine.wait_until
     )
     study, tasks = CheckedStudy(engine, ledger, plan.method), job.tasks()
+    study.ledger = CarriedOver(ledger, study)
     outcomes: dict[AnyTask, Result] = {}
 
     def run_task(task: AnyTask) -> None:

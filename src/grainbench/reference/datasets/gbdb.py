@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 SHIPPED = ROOT / "resources" / "gbdb"
 TABLE = "boundaries.csv"
 CELLS = "structures.extxyz.gz"
+TILTS = "tilts"  # the folder, in the shipped set's, of the tilts that were added to it later
 
 
 def open_reference(folder: Path | None) -> tuple[Boundary, ...]:
@@ -47,6 +49,16 @@ def reference_boundaries(folder: Path = SHIPPED) -> tuple[Boundary, ...]:
     return tuple(_boundary(row, folder) for row in stored_rows(folder))
 
 
+@cache
+def further_tilts() -> tuple[Boundary, ...]:
+    """They take the reference set's parents, which differ by under 0.5 %, so that a metal has one crystal."""
+    parents = {boundary.element: boundary.parent for boundary in reference_boundaries()}
+    return tuple(
+        replace(one, parent=parents[one.element], scored_from_dft=True)
+        for one in reference_boundaries(SHIPPED / TILTS)
+    )
+
+
 def _boundary(row: dict[str, Any], folder: Path) -> Boundary:
     check_format(int(row["format_version"]), folder / TABLE)
 
@@ -70,7 +82,7 @@ def _boundary(row: dict[str, Any], folder: Path) -> Boundary:
         dft_excess_volume=number("dft_excess_volume"),
         ev_quality=row["ev_quality"],
         # Stored results outlive an installation, so they do not name its folder.
-        cells_file=CELLS if folder == SHIPPED else str(folder / CELLS),
+        cells_file=str((folder.relative_to(SHIPPED) if folder.is_relative_to(SHIPPED) else folder) / CELLS),
         cells_hash=row["cells_hash"],
         dft_n_atoms=int(row["n_atoms"]),
     )

@@ -23,7 +23,7 @@ from grainbench.core.files import FORMAT_VERSION
 from grainbench.core.hashing import digest
 from grainbench.geometry.cells import plane_area, upright
 from grainbench.geometry.space_groups import ideal_crystal
-from grainbench.reference.datasets.gbdb import CELLS, TABLE
+from grainbench.reference.datasets.gbdb import CELLS, TABLE, TILTS
 
 SOURCE_MEMBER = "maml/apps/gbe/data/gb_data.json"
 SOURCE_SHA256 = "6d5c90b3dc230bca8e66c21382639767ca221a23195fdf7a9e256ffd7e002015"
@@ -42,7 +42,16 @@ def import_reference(source: Path, folder: Path) -> int:
     if hashlib.sha256(content).hexdigest() != SOURCE_SHA256:
         raise InputError(f"{source} does not hold gb_data.json of maml 2023.9.9 (SHA-256 {SOURCE_SHA256})")
     # The records without a work of separation were added to the file later, and are not the database's.
-    return write_reference((import_record(r) for r in json.loads(content) if "w_sep" in r), folder)
+    records = json.loads(content)
+    write_reference((import_record(_as_tilt(r)) for r in records if "w_sep" not in r), folder / TILTS)
+    return write_reference((import_record(r) for r in records if "w_sep" in r), folder)
+
+
+def _as_tilt(record: Record) -> Record:
+    """Some added records have no relaxed cell, and the (1 -1 8) ones say Σ66, where a cubic Σ is odd."""
+    sigma = record["sigma"] if record["sigma"] % 2 else record["sigma"] // 2
+    fixed = {"sigma": sigma, "type": "tilt", "w_sep": None}
+    return {"final_structure": record["initial_structure"]} | record | fixed
 
 
 def write_reference(imported: Iterable[Imported], folder: Path) -> int:

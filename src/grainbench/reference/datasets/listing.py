@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 from pydantic import ValidationError
 
-from grainbench.core.boundary import Boundary, Indices, Parent, parents_of
+from grainbench.core.boundary import Boundary, Indices, Parent, in_id, parents_of
 from grainbench.core.config import Selection, explain
 from grainbench.core.errors import InputError
 from grainbench.core.tables import escape_formulas
@@ -30,8 +30,9 @@ from grainbench.reference.tables.notation import index_readings
 
 _COLUMNS = [
     *("gb_id", "element", "family", "sigma", "type", "rotation_axis", "rotation_angle", "gb_plane"),
-    *("dft_gb_energy", "dft_wsep_jm2", "dft_excess_volume"),
+    *("dft_gb_energy", "dft_wsep_jm2", "dft_excess_volume", "misorientation_deg"),
 ]
+USUAL_MAX_SIGMA = 25
 
 
 def matching(
@@ -53,7 +54,7 @@ def parent_to_enumerate(known: Sequence[Boundary], element: str | None, family: 
     symbol = element_symbol(element)
     parents = parents_of(boundary for boundary in known if boundary.element == symbol)
     if family is None and len(parents) != 1:
-        raise InputError(f"the reference set does not settle {symbol}'s crystal; give --family")
+        raise InputError(f"the reference set does not settle {symbol}'s crystal; give its family")
     return parents[0] if family is None else find_parent(symbol, family, parents)
 
 
@@ -73,6 +74,22 @@ def symmetric_boundaries(parent: Parent, axis_text: str, max_sigma: int) -> list
     return [
         replace(b, gb_id=f"{b.gb_id}_{b.rotation_angle:.2f}".replace("-", "m")) if uses[b.gb_id] > 1 else b
         for b in boundaries
+    ]
+
+
+def sweep(parent: Parent, axis_text: str, max_sigma: int) -> list[Boundary]:
+    """The symmetric tilts about an axis, by rising misorientation, which their ids end in."""
+    tilts = {
+        b.misorientation: b for b in symmetric_boundaries(parent, axis_text, max_sigma) if b.misorientation
+    }
+    if not tilts:
+        raise InputError(
+            f"there is no symmetric tilt about {axis_text!r} up to Σ{max_sigma}; sweep a cubic metal about "
+            "an axis that lies in a mirror plane, such as 100, 110 or 111"
+        )
+    return [
+        replace(one, gb_id=f"{parent.item}_S{one.sigma}_tilt_{in_id(one.rotation_axis)}_{angle:.2f}deg")
+        for angle, one in sorted(tilts.items())
     ]
 
 
@@ -99,6 +116,7 @@ def as_csv(boundaries: Iterable[Boundary]) -> bytes:
     rows = [
         boundary.row()
         | {"family": boundary.prototype, "rotation_angle": round(boundary.rotation_angle or 0, 4)}
+        | {"misorientation_deg": boundary.misorientation}
         # Read back, any excess volume counts as `reference`, so the unreliable ones are left out.
         | ({} if boundary.ev_quality == "reference" else {"dft_excess_volume": None})
         for boundary in boundaries

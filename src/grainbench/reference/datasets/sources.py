@@ -1,36 +1,32 @@
-"""The entries of a config's `boundaries:`: sets that ship, by name, and a user's tables."""
+"""The entries of a config's `boundaries:`: sets that ship, by name; a user's tables; and sweeps."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from grainbench.core.boundary import Boundary
-from grainbench.core.errors import InputError
+from grainbench.core.config import SourceEntry
+from grainbench.core.errors import InputError, errors_prefixed
 from grainbench.core.files import existing_file
 from grainbench.core.method import Method
 from grainbench.core.paths import ROOT
+from grainbench.reference.datasets.gbdb import further_tilts
 
-REFERENCE = "gbdb"
-ZR = ROOT / "resources" / "zr"
-_TABLES = {"zr": ZR / "boundaries.csv"}
-SHIPPED_SOURCES = (REFERENCE, *_TABLES)
+REFERENCE, TILTS, SWEEP = "gbdb", "gbdb-tilts", "sweep"
+ZR, FE = ROOT / "resources" / "zr", ROOT / "resources" / "fe"
+_TABLES = {"zr": ZR / "boundaries.csv", "fe": FE / "boundaries.csv"}
+SHIPPED_SOURCES = (REFERENCE, TILTS, *_TABLES)
+
+Places = dict[Boundary, str]  # the file and row where the user gave each boundary
 
 
 def read_sources(
-    entries: Sequence[Path], directory: Path, reference: Sequence[Boundary], method: Method
-) -> dict[Boundary, str]:
-    """Each boundary, and the file and row where the user gave it."""
-    places: dict[Boundary, str] = {}
+    entries: Sequence[SourceEntry], directory: Path, reference: Sequence[Boundary], method: Method
+) -> Places:
+    places: Places = {}
     by_id: dict[str, str] = {}
-    for source, table in _named(entries, directory).items():
-        if table is None:
-            found = dict.fromkeys(reference, "")
-        else:
-            # Only a table pays for importing pymatgen.
-            from grainbench.reference.tables.boundaries import read_boundaries
-
-            found = read_boundaries(table, reference, method)
+    for source, found in _sources(entries, directory, reference, method):
         for boundary, place in found.items():
             if (first := by_id.setdefault(boundary.gb_id, source)) != source:
                 raise InputError(
@@ -41,15 +37,38 @@ def read_sources(
     return places
 
 
-def _named(entries: Sequence[Path], directory: Path) -> dict[str, Path | None]:
-    """Each source by name: its file's stem, or the path as typed where two stems are the same."""
-    stems = Counter([*SHIPPED_SOURCES, *(entry.stem for entry in set(entries))])
-    named: dict[str, Path | None] = {}
-    for entry in entries:
-        if (name := str(entry).strip().lower()) in SHIPPED_SOURCES and not (directory / entry).is_file():
-            named[name] = _TABLES.get(name)
+def _sources(
+    entries: Sequence[SourceEntry], directory: Path, reference: Sequence[Boundary], method: Method
+) -> Iterator[tuple[str, Places]]:
+    """Each entry's source and boundaries. A table goes by its stem, or by its path if two share a stem."""
+    tables = {entry.table for entry in entries if entry.table}
+    stems = Counter([*SHIPPED_SOURCES, *(table.stem for table in tables)])
+    stems.update({SWEEP for entry in entries if entry.axis})
+    for entry in dict.fromkeys(entries):
+        if entry.table is None:
+            yield SWEEP if entry.axis else REFERENCE, dict.fromkeys(_of_element(entry, reference), "")
+        elif (name := str(entry.table).strip().lower()) not in SHIPPED_SOURCES or (
+            directory / entry.table
+        ).is_file():
+            name = entry.table.stem if stems[entry.table.stem] == 1 else str(entry.table)
+            yield name, _read(existing_file(directory, entry.table, "boundaries"), reference, method)
+        elif name in _TABLES:
+            yield name, _read(_TABLES[name], reference, method)
         else:
-            named[entry.stem if stems[entry.stem] == 1 else str(entry)] = existing_file(
-                directory, entry, "boundaries"
-            )
-    return named
+            yield name, dict.fromkeys(further_tilts() if name == TILTS else reference, "")
+
+
+def _read(table: Path, reference: Sequence[Boundary], method: Method) -> Places:
+    from grainbench.reference.tables.boundaries import read_boundaries  # loads pymatgen
+
+    return read_boundaries(table, reference, method)
+
+
+def _of_element(entry: SourceEntry, reference: Sequence[Boundary]) -> list[Boundary]:
+    from grainbench.reference.datasets import listing  # loads pymatgen
+
+    with errors_prefixed(f"boundaries: {entry.element}"):
+        if entry.axis is None:
+            return listing.matching(reference, entry.element, entry.family, entry.max_sigma)
+        parent = listing.parent_to_enumerate(reference, entry.element, entry.family)
+        return listing.sweep(parent, entry.axis, entry.max_sigma or listing.USUAL_MAX_SIGMA)

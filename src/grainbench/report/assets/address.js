@@ -4,7 +4,7 @@
 import { byId, html } from "grainbench/common";
 import { choicesFor, data, quantitiesOf, state, studiedElements } from "grainbench/selection";
 
-const SECTIONS = [...document.querySelectorAll("main > section")].map((section) => section.id);
+const SECTIONS = [...document.querySelectorAll("body > section, main > section")].map((section) => section.id);
 
 /** @returns {State} */
 function openingState() {

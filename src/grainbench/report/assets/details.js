@@ -137,7 +137,7 @@ export function directionOfView(index, period) {
 
 export const textLines = (lines, x, y) => lines.map((line, at) => svg("text", { x, y: y + LINE_HEIGHT * at }, line));
 
-function cellFigure(id, title, /** @type {CellPicture} */ { normal, across, period, grain, error }, direction) {
+export function cellFigure(id, title, /** @type {CellPicture} */ { normal, across, period, grain, error }, direction) {
   const width = 560, start = smallest(normal), scale = Math.min(14, (width - 20) / (largest(normal) - start || 1));
   const repeats = Math.ceil(9 / period), height = repeats * period * scale + 16, radius = Math.max(1.5, 0.42 * scale);
   const fills = [{ fill: INK }, { fill: SIDES[0].colour }, { fill: "#fff", stroke: SIDES[1].colour, "stroke-width": 1.5 }];

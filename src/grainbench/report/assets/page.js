@@ -8,13 +8,14 @@ import { ALL, byId, count, fill, fold, html, note, present, redrawIfChanged, unp
 import { showDialogs } from "grainbench/details";
 import { showFailures } from "grainbench/failures";
 import { aboutFocus, focusInWords, focusOnView, showView } from "grainbench/focus";
+import { showPredictions } from "grainbench/predicted";
 import { showRanking } from "grainbench/ranking";
 import { choicesFor, data, describe, explanationOf, load, togglesChangedBy, quantity, scriptOf, state, tracksInTurn, viewOf }
   from "grainbench/selection";
 import { showSettings } from "grainbench/settings";
 import { notCovering } from "grainbench/verdict";
 
-const NAVIGATION = { ranking: "Ranking", where: "Where", why: "Why", series: "Series", "not-scored": "Failures", about: "Settings" };
+const NAVIGATION = { predicted: "Predictions", ranking: "Ranking", where: "Where", curves: "Curves", why: "Why", series: "Series", "not-scored": "Failures", about: "Settings" };
 
 /** Draws only the parts whose state has changed, so the rest keep their scroll position, folds and focus. */
 function show() {
@@ -25,8 +26,13 @@ function show() {
     const replaced = focusOnView(view);
     redrawIfChanged(document.querySelector("main"), [state.quantity, state.keys, state.picked, state.moved, state.unknown], () => {
       showToggles(view, replaced);
-      showRanking(view, replaced);
-      showWhere(view);
+      if (isOnlyPredicted(view)) {
+        fill(byId("ranking"), note(`No ${quantity().noun[0]} here has a DFT value to score against. The predictions are above.`));
+        fill(byId("where"));
+      } else {
+        showRanking(view, replaced);
+        showWhere(view);
+      }
       showWhy();
     });
     showDialogs();
@@ -37,6 +43,8 @@ function show() {
   document.querySelectorAll("a[data-at]").forEach((anchor) => anchor.setAttribute("href", addressOf({ ...state, at: anchor.getAttribute("data-at") })));
   refocus();
 }
+
+const isOnlyPredicted = (/** @type {View} */ view) => data.predictions.rows.length > 0 && !view.is_prediction && !view.has_reference;
 
 /** Returns a function that gives the keyboard focus back to the same control after a redraw. */
 function keyboardFocus() {
@@ -106,6 +114,7 @@ export async function start() {
     count(data.potentials.filter((potential) => !potential.shipped).length, "potential"),
     ...Object.values(data.tracks).map(({ opening }) => quantity(opening.quantity)).map(({ items, noun }) => count(items.total, ...noun)),
   ].join(" · ");
+  showPredictions();
   showSeries();
   showFailures();
   showSettings();

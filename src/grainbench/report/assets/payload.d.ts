@@ -24,11 +24,15 @@ interface Payload {
   scripts: string[];
   quantities: Record<string, Quantity>;
   views: View[];
+  /** The table of the boundaries that have no DFT value, as text. */
+  predictions: { headings: string[]; rows: PredictedRow[]; sentences: string[] };
   trends: Trend[];
   failures: Failures[];
   /** By potential, boundary and kind of task: what the stage's `picture` gave. */
   pictures: Record<number, Record<string, any> | undefined>[];
 }
+
+type PredictedRow = { boundary: number; potential: number; protocol: string; cells: string[] };
 
 interface Potential {
   name: string;
@@ -104,6 +108,7 @@ interface View {
   subsets: string[] | null;
   /** No item has a reference, so the values are shown in place of scores. */
   is_prediction: boolean;
+  has_reference: boolean;
   scores: Columns<Score>;
   /** `Columns<Comparison>`, as JSON text. */
   comparisons: string;
@@ -206,6 +211,8 @@ interface Hooks {
   sample?: string[];
   /** Why an item that was computed has nothing to be compared with. */
   unscored?(row: Item, quantity: string): string;
+  /** Figures of all the campaign's own potentials, which stand with the predictions. */
+  lead?(): unknown;
   /** The sentences that lead "Why?". */
   inWords?(): unknown;
   /** The track's part of "Why?". */

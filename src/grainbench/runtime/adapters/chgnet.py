@@ -56,10 +56,10 @@ class _Calculator(Calculator):
         graph = graph_of(structures, self.network, self.device)
         graph.vectors.requires_grad_(torch.is_grad_enabled())
         dtype = self.network.bond_embedding.weight.dtype
-        if graph.vectors.requires_grad or self.device != "cpu":
+        if self.device != "cpu":
             energies = site_energies(self.network, terms_of(graph, dtype))
         else:
-            terms, places = distinct_terms(graph, dtype, len(self.network.atom_conv_layers))
+            terms, places = distinct_terms(graph, dtype)
             energies = site_energies(self.network, terms)[places]
         energies = energies.double()  # summed in float64, to keep the precision
         if self.network.composition_model is not None:

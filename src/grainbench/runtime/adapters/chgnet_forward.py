@@ -27,7 +27,8 @@ def site_energies(network: Any, terms: Terms) -> Tensor:
     second_weights = arm_weights.index_select(0, second)
     if terms.angle_shares is not None:
         second_weights *= terms.angle_shares
-    angles = network.angle_embedding(network.angle_basis_expansion(*terms.directions))
+    cosines = terms.cosines[:, None]  # the encoder takes the dot product of its two arguments
+    angles = network.angle_embedding(network.angle_basis_expansion(cosines, torch.ones_like(cosines)))
 
     *rounds, last = network.atom_conv_layers
     for index, atom_layer in enumerate(rounds):

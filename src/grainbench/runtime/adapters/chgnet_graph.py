@@ -11,6 +11,7 @@ from matscipy.neighbours import neighbour_list
 from torch import Tensor
 
 _RESOLUTION = 1e-6  # of lengths in Å and of cosines; about that of float32
+_FEW_REPEATS = 0.8  # with a larger share of distinct bonds, finding the repeats costs more than it saves
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -71,7 +72,7 @@ class Terms:
     arm_bond: Tensor
     arm_atom: Tensor
     angles: Tensor
-    directions: tuple[Tensor, ...]  # of each angle's two arms
+    cosines: Tensor
     end_shares: Tensor | None = None
     angle_shares: Tensor | None = None
 
@@ -80,33 +81,36 @@ def terms_of(graph: Graph, dtype: torch.dtype) -> Terms:
     vectors = graph.vectors.to(dtype)
     lengths = vectors.norm(dim=1)
     arms = vectors[graph.arm_bond] * (graph.arm_sign / lengths[graph.arm_bond])[:, None]
-    directions = tuple(arms.index_select(0, arm) for arm in graph.angles)
+    cosines = (arms.index_select(0, graph.angles[0]) * arms.index_select(0, graph.angles[1])).sum(dim=1)
     has_angle = torch.zeros_like(graph.cell_of_atom, dtype=torch.bool)  # by cell, with room to spare
     has_angle[graph.cell_of_atom[graph.arm_atom[graph.angles[0]]]] = True
     angled = has_angle[graph.cell_of_atom[graph.ends[0]]]
     return Terms(
-        graph.numbers, graph.ends, lengths, angled, graph.arm_bond, graph.arm_atom, graph.angles, directions
+        graph.numbers, graph.ends, lengths, angled, graph.arm_bond, graph.arm_atom, graph.angles, cosines
     )
 
 
-def distinct_terms(graph: Graph, dtype: torch.dtype, layers: int) -> tuple[Terms, Tensor]:
-    """One term from each set that `layers` layers cannot distinguish, and each atom's index among them.
+def distinct_terms(graph: Graph, dtype: torch.dtype) -> tuple[Terms, Tensor]:
+    """One term from each set that no number of layers can distinguish, and each atom's index among them.
 
-    In a rigid bicrystal about three terms in five are repeats. This gives no forces, and runs only on a CPU.
+    The members of a set have the same gradient too, so each gets an equal share of the set's.
+    This runs only on a CPU.
     """
     terms = terms_of(graph, torch.float64)
-    atoms, bonds, arms, angles = (_Kinds(colours) for colours in _colours(terms, layers))
+    if len(torch.round(terms.lengths / _RESOLUTION).unique()) > _FEW_REPEATS * len(terms.lengths):
+        return terms_of(graph, dtype), torch.arange(len(graph.numbers))
+    atoms, bonds, arms, angles = (_Kinds(colours) for colours in _colours(terms))
     ends = atoms.of[terms.ends[:, bonds.first]]
     arm_bond, two_arms = bonds.of[terms.arm_bond[arms.first]], arms.of[terms.angles[:, angles.first]]
     distinct = Terms(
         terms.numbers[atoms.first],
         ends,
-        terms.lengths[bonds.first].to(dtype),
+        bonds.means(terms.lengths).to(dtype),
         terms.in_angled_cell[bonds.first],
         arm_bond,
         atoms.of[terms.arm_atom[arms.first]],
         two_arms,
-        tuple(direction[angles.first].to(dtype) for direction in terms.directions),
+        angles.means(terms.cosines).to(dtype),
         end_shares=(bonds.counts.to(dtype) / atoms.counts[ends])[..., None],
         angle_shares=(angles.counts.to(dtype) / bonds.counts[arm_bond[two_arms[0]]])[:, None],
     )
@@ -120,27 +124,32 @@ class _Kinds:
         first[of] = np.arange(len(of))  # any member will do, and asking for the first needs a slower sort
         self.first, self.of, self.counts = map(torch.from_numpy, (first, of, counts))
 
+    def means(self, values: Tensor) -> Tensor:
+        return values.new_zeros(len(self.counts)).index_add(0, self.of, values) / self.counts
 
-def _colours(terms: Terms, layers: int) -> tuple[np.ndarray, ...]:
-    """Hashes of the atoms, bonds, arms and angles, passed along the graph like the network's features."""
+
+def _colours(terms: Terms) -> tuple[np.ndarray, ...]:
+    """Hashes of the atoms, bonds, arms and angles, passed along the graph until no set splits further."""
     ends, arm_bond, arm_atom = terms.ends.numpy(), terms.arm_bond.numpy(), terms.arm_atom.numpy()
     first, second = terms.angles.numpy()
-    cosines = np.einsum("ij,ij->i", *(direction.numpy() for direction in terms.directions))
     atoms, bonds, angles = (
-        _mixed(np.rint(values / _RESOLUTION).astype(np.uint64))
-        for values in (terms.numbers.numpy(), terms.lengths.numpy(), cosines + 2)
+        _mixed(np.rint(values.detach().numpy() / _RESOLUTION).astype(np.uint64))
+        for values in (terms.numbers, terms.lengths, terms.cosines + 2)
     )
     bonds = _mixed(bonds, terms.in_angled_cell.numpy().astype(np.uint64))
-    for layer in range(layers):
-        atoms = _joined(atoms, ends.ravel(), _mixed(atoms[ends], atoms[ends[::-1]], bonds).ravel())
-        is_last = layer == layers - 1
-        if is_last:  # so that a bond's kind fixes those of its ends
-            bonds = _mixed(bonds, atoms[ends].sum(axis=0))
-        arms = _mixed(bonds[arm_bond], atoms[arm_atom])
+    arms, known = bonds[arm_bond], 0
+    while True:
+        arms = _mixed(arms, bonds[arm_bond], atoms[arm_atom])
         angles = _mixed(angles, arms[first], arms[second])
-        if not is_last:
-            bonds = _joined(bonds, arm_bond[first], angles)
-    return atoms, bonds, arms, angles
+        arms = _joined(arms, first, angles)
+        bonds = _joined(_mixed(bonds, atoms[ends].sum(axis=0)), arm_bond, arms)
+        atoms = _joined(_joined(atoms, arm_atom, arms), ends.ravel(), np.tile(bonds, 2))
+        before, known = (
+            known,
+            sum(int(np.diff(np.sort(one)).astype(bool).sum()) for one in (atoms, bonds, arms)),
+        )
+        if known == before:
+            return atoms, bonds, arms, angles
 
 
 def _joined(own: np.ndarray, places: np.ndarray, incoming: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from grainbench.core.results import Failure, Json
 from grainbench.runtime.faults import as_failure
 from grainbench.runtime.model import Model, load_model
 from grainbench.runtime.pool import Pool
+from grainbench.runtime.server.heartbeat import Heartbeat
 from grainbench.runtime.server.imports import ImportWatch
 from grainbench.runtime.server.inspection import package_version
 from grainbench.runtime.server.outputs import Outputs, OutputWatch
@@ -48,7 +49,7 @@ def serve(descriptor: int) -> None:
             shares_calls=model.shares_calls,
         )
         send(Reply({0: loaded}, watch.news()), job)
-        pool = Pool(model)
+        pool = Pool(model, Heartbeat()) if first["logs_calls"] else Pool(model)
         with suppress(EOFError):  # the job has no more to ask
             while True:
                 send(Reply(pool.advance(job.recv()), watch.news()), job)

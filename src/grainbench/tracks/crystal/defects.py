@@ -10,7 +10,8 @@ from grainbench.core.results import PRECONDITIONED, decode
 from grainbench.core.units import JM2_PER_EV_A2
 from grainbench.geometry.cells import plane_area
 from grainbench.geometry.crystals import Crystal
-from grainbench.tracks.crystal.counting_engine import CountingEngine, NoValue
+from grainbench.stages.counting_engine import CountingEngine
+from grainbench.tracks.crystal.elastic import NoValue
 
 # Least distance between a vacancy's images, in Å and in bonds: 10 Å is under two bonds of caesium.
 _IMAGES_APART, _IMAGES_APART_IN_BONDS = 10.0, 3.9

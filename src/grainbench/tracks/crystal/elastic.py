@@ -12,7 +12,7 @@ from grainbench.core.engine import Relaxation
 from grainbench.core.results import decode
 from grainbench.geometry.cells import stretched
 from grainbench.geometry.crystals import Crystal
-from grainbench.tracks.crystal.counting_engine import CountingEngine, NoValue
+from grainbench.stages.counting_engine import CountingEngine
 
 UNSTABLE = "unstable_crystal"
 _STRAINS, _STRAIN_STEP = 5, 0.002
@@ -20,6 +20,14 @@ _INTERNAL = Relaxation("bfgs", "fixed", 2e-5, 100)
 _LARGEST_SHUFFLE = 0.03  # bond lengths; a stable crystal's atoms move by about the strain
 _VOLUMES = np.linspace(0.94, 1.06, 7)  # as in the reference
 _PLACES = {"c11": (0, 0), "c12": (0, 1), "c44": (3, 3), "c13": (0, 2), "c33": (2, 2)}
+
+
+class NoValue(Exception):
+    """The model answered, but what it gave is not the property that was asked for."""
+
+    def __init__(self, code: str, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
 
 
 def elastic_constants(crystal: Crystal, engine: CountingEngine) -> dict[str, float]:

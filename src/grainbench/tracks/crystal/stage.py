@@ -12,9 +12,15 @@ from grainbench.core.results import Failed, Failure, Result
 from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
 from grainbench.geometry.crystals import Crystal
 from grainbench.stages.bulk import BULK, crystal_of, within_symmetry
-from grainbench.tracks.crystal.counting_engine import CountingEngine, NoValue
+from grainbench.stages.counting_engine import CountingEngine
 from grainbench.tracks.crystal.defects import LAYERS, SLIPS, fault_energies, vacancy_energy, vacancy_repeats
-from grainbench.tracks.crystal.elastic import UNSTABLE, broken_criterion, elastic_constants, fitted_modulus
+from grainbench.tracks.crystal.elastic import (
+    UNSTABLE,
+    NoValue,
+    broken_criterion,
+    elastic_constants,
+    fitted_modulus,
+)
 from grainbench.tracks.crystal.quantities import LATTICES, SCORED_AS, measures_of
 
 

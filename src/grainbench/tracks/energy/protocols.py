@@ -9,14 +9,16 @@ from grainbench.core.results import Result
 from grainbench.core.stage import AnyTask
 from grainbench.core.values import EXCLUDED, OUTLIER, PENDING, SCORED
 from grainbench.geometry.bicrystal import UNDERCONVERGED
-from grainbench.quantities.gamma import SEARCH, has_best
+from grainbench.quantities.gamma import SEARCH, STABLE, has_best
+from grainbench.stages import stable
 from grainbench.stages.relax import RELAX, STARTS, RelaxedBoundary, hybrid_start
+from grainbench.stages.shake import SHAKEN
 from grainbench.tracks.energy.search.stage import Search
 
 # Each protocol, and the ending of its columns.
 SUFFIX = {"zero": "zero", "shifted": "shift", "hybrid": "hybrid", "dft_start": "dft_start", "best": "best"}
 PROTOCOLS = tuple(SUFFIX)  # the protocols that only relax, and whose results can be shipped
-SUFFIX[SEARCH] = SEARCH
+SUFFIX |= {STABLE: STABLE, SEARCH: SEARCH}
 
 
 def starts_for(boundary: Boundary, protocols: Collection[str]) -> list[str]:
@@ -24,7 +26,9 @@ def starts_for(boundary: Boundary, protocols: Collection[str]) -> list[str]:
     wanted = set(STARTS) if has_best(protocols) else set(protocols)
     if "hybrid" in wanted:
         wanted.add(hybrid_start(boundary))
-    if not boundary.has_relaxed_cell:
+    if STABLE in wanted and boundary.user_cell:
+        wanted.add("zero")  # the cell as given, which is shaken
+    if not boundary.has_dft_start:
         wanted.discard("dft_start")
     return [start for start in STARTS if start in wanted]
 
@@ -38,9 +42,16 @@ def planned_starts(boundary: Boundary, protocols: Collection[str]) -> list[str]:
 def planned_tasks(
     boundary: Boundary, protocols: Collection[str], search: Search | None
 ) -> list[tuple[str, AnyTask]]:
-    """A boundary's relaxations and search, each with the name of its start."""
+    """A boundary's relaxations and searches, each with the name of its start."""
     tasks: list[AnyTask] = [RELAX.task(boundary, start) for start in planned_starts(boundary, protocols)]
+    tasks += [stable.STABLE.task(boundary)] * (STABLE in protocols)
     return [(task.kind, task) for task in tasks + ([search.task(boundary)] if search else [])]
+
+
+def saddle_test(boundary: Boundary, protocols: Collection[str]) -> AnyTask | None:
+    """Where the stable structure is found too, the shake of the cell that is scored."""
+    is_tested = {STABLE, "hybrid"} <= set(protocols) and boundary.has_dft_value
+    return SHAKEN.of(boundary, hybrid_start(boundary)) if is_tested else None
 
 
 def lower_of_both(
@@ -83,6 +94,8 @@ def picked_start(
     method: Method,
 ) -> str | None:
     """The start that a protocol reports, or None until that is known. `best` falls back on `zero`."""
+    if protocol == STABLE:
+        return STABLE
     if protocol == SEARCH:
         return _search_or_best(boundary, outcomes, build_variant, method)
     own = {start: outcomes.get(start) for start in starts_for(boundary, [protocol])}
@@ -103,6 +116,11 @@ def _search_or_best(
     if isinstance(found, RelaxedBoundary) and isinstance(rival, RelaxedBoundary):
         return best if rival.gamma < found.gamma else SEARCH
     return SEARCH
+
+
+def predicting_protocol(protocols: Sequence[str]) -> str:
+    """The protocol that answers for a boundary with no DFT value."""
+    return next((name for name in (SEARCH, STABLE) if name in protocols), headline_protocol(protocols))
 
 
 def headline_protocol(protocols: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """One potential's row for each boundary, its part of the long table, and what it could not be scored on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,8 @@ from grainbench.core.results import Excluded, Failure, Result
 from grainbench.core.track import Problem, Scope
 from grainbench.core.values import EXCLUDED, FAILED, OUTLIER, PENDING, SCORED, UNSCORED
 from grainbench.geometry.bicrystal import CONVERGED_THICKNESS, UNDERCONVERGED
-from grainbench.quantities.gamma import SEARCH, bases_for, has_best, source_keys, subset_of
+from grainbench.quantities.gamma import SEARCH, STABLE, bases_for, has_best, source_keys, subset_of
+from grainbench.stages import stable
 from grainbench.stages.build import BUILD, Built
 from grainbench.stages.bulk import BULK
 from grainbench.stages.relax import RELAX, RelaxedBoundary
@@ -27,21 +28,33 @@ from grainbench.tracks.energy.protocols import (
     picked_start,
     planned_tasks,
     relaxation_state,
+    saddle_test,
 )
 from grainbench.tracks.energy.search.findings import SEARCH_COLUMNS, search_columns
 from grainbench.tracks.energy.search.stage import EXCLUSIONS, Search
 
 MAX_EXCESS_VOLUME = 5.0  # Å
+STABLE_COLUMNS: dict[str, object] = {"stable_found_by": str, "stable_copies": "Int64", "g_shaken": float}
+STABLE_COLUMNS |= {"_has_stable": bool, "_stable_collapsed": float}
 
 
 def boundary_rows(
-    scope: Scope, protocols: Sequence[str], search: Search | None, results: PotentialResults
+    scope: Scope,
+    protocols: Sequence[str],
+    with_stable: Collection[str],
+    search: Search | None,
+    results: PotentialResults,
 ) -> pd.DataFrame:
+    """`with_stable` has the ids of the boundaries whose stable structure is found."""
+
     def columns_of(*shown: str) -> dict[str, type]:
         kinds = {"g": float, "ev": float, "error": str, "algo": str}
         return {f"{name}_{SUFFIX[protocol]}": kind for protocol in shown for name, kind in kinds.items()}
 
-    starts = ["zero", "shifted"] + ["dft_start"] * ("dft_start" in protocols or has_best(protocols))
+    from_dft = (
+        "dft_start" in protocols or has_best(protocols) or any(b.scored_from_dft for b in scope.boundaries)
+    )
+    starts = ["zero", "shifted"] + ["dft_start"] * from_dft
     picks = ["hybrid"] + ["best"] * has_best(protocols) + [SEARCH] * bool(search)
     types: dict[str, object] = dict.fromkeys((*IDENTITY_COLUMNS, *DFT_COLUMNS), str)
     types |= (
@@ -51,6 +64,7 @@ def boundary_rows(
     types |= {"n_atoms": "Int64", "n_atoms_shift": "Int64", "build_variant": str, "has_dft_start": bool}
     types |= ({"best_start": str} if "best" in picks else {}) | columns_of(*picks)
     types |= SEARCH_COLUMNS if search else {}
+    types |= columns_of(STABLE) | STABLE_COLUMNS | {"misorientation_deg": float}
     types |= {"also_described_as": str, "g_lower": float, "note": str, "source": str, "strain": float}
     types |= {"rich": str, "rich_low": str, "g_low": float, "rich_high": str, "g_high": float}
     types |= {"_subset": str, "_lacks_chemical_potential": bool}
@@ -60,6 +74,7 @@ def boundary_rows(
     sources = source_keys(scope.boundaries)
     rows = [
         _row(boundary, starts, picks, headline_protocol(protocols), search, results, scope.method)
+        | (_stable_columns(boundary, protocols, results) if boundary.gb_id in with_stable else {})
         | {"_subset": subset_of(boundary.family, sources[boundary.source])}
         for boundary in scope.boundaries
         if protocols
@@ -81,7 +96,8 @@ def _row(
     variant = built.build_variant if built else None
     outcomes: dict[str, Result | None] = {s: results.outcome(RELAX.task(boundary, s)) for s in starts}
     sizes = {start: found.n_atoms for start, found in outcomes.items() if isinstance(found, RelaxedBoundary)}
-    row = boundary.row() | {"has_dft_start": boundary.has_relaxed_cell, "build_variant": variant}
+    row = boundary.row() | {"has_dft_start": boundary.has_dft_start, "build_variant": variant}
+    row |= {"misorientation_deg": boundary.misorientation, "_has_stable": False}
     row |= {"n_atoms": sizes.get("zero", sizes.get("shifted")), "n_atoms_shift": sizes.get("shifted")}
     row |= {"a0": bulk.a0, "c0": bulk.c0} if bulk else {}
     row |= (
@@ -107,6 +123,20 @@ def _row(
     return row
 
 
+def _stable_columns(
+    boundary: Boundary, protocols: Sequence[str], results: PotentialResults
+) -> dict[str, object]:
+    found, shake = results.outcome(stable.STABLE.task(boundary)), saddle_test(boundary, [*protocols, STABLE])
+    columns = _protocol_columns(STABLE, found) | {"_has_stable": True}
+    if isinstance(found, stable.StableBoundary):
+        columns |= {"stable_found_by": found.found_by, "stable_copies": found.copies}
+        columns |= {"_stable_collapsed": found.collapsed}
+    if boundary.is_predicted or headline_protocol(protocols) == STABLE:
+        columns |= _range_columns(boundary, found)
+    shaken = shake and results.result(shake)
+    return columns | ({"g_shaken": shaken.gamma} if shaken else {})
+
+
 def _range_columns(boundary: Boundary, outcome: Result | None) -> dict[str, object]:
     """For a non-stoichiometric cell, the lowest and highest γ over the range of chemical potentials."""
     if not (boundary.user_cell and isinstance(outcome, RelaxedBoundary) and outcome.gamma_ends):
@@ -126,7 +156,7 @@ def _protocol_columns(suffix: str, outcome: Result | None) -> dict[str, object]:
 
 def boundary_values(rows: pd.DataFrame, protocols: Sequence[str], method: Method) -> pd.DataFrame:
     """The long table's rows. The `common` basis has none: it is `paired`, narrowed across potentials."""
-    own = {protocol: _states(rows, protocol, method) for protocol in ("zero", "shifted", *protocols)}
+    own = {protocol: states_of(rows, protocol, method) for protocol in ("zero", "shifted", *protocols)}
     labels = {"item": "gb_id", "element": "element", "subset": "_subset"}
     parts = []
     for protocol in protocols:
@@ -155,7 +185,7 @@ def boundary_values(rows: pd.DataFrame, protocols: Sequence[str], method: Method
     )
 
 
-def _states(rows: pd.DataFrame, protocol: str, method: Method) -> np.ndarray:
+def states_of(rows: pd.DataFrame, protocol: str, method: Method) -> np.ndarray:
     suffix = SUFFIX[protocol]
     starts = rows[f"{protocol}_start"].tolist() if protocol in ("best", SEARCH) else [protocol] * len(rows)
     errors, gammas, variants = (
@@ -166,6 +196,8 @@ def _states(rows: pd.DataFrame, protocol: str, method: Method) -> np.ndarray:
     )
     if protocol == "dft_start":
         return np.where((states == PENDING) & ~rows["has_dft_start"], EXCLUDED, states)
+    if protocol == STABLE:
+        return np.where(rows["_has_stable"], states, EXCLUDED)
     return np.where(rows["search_exclusion"].notna(), EXCLUDED, states) if protocol == SEARCH else states
 
 
@@ -176,10 +208,14 @@ def _paired(states: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 def boundary_problems(
-    scope: Scope, protocols: Sequence[str], search: Search | None, results: PotentialResults
+    scope: Scope,
+    protocols_of: Callable[[Boundary], Sequence[str]],
+    search: Search | None,
+    results: PotentialResults,
 ) -> Iterator[Problem]:
     low, high = scope.method.gamma_window
-    for boundary in scope.boundaries if protocols else ():
+    for boundary in filter(protocols_of, scope.boundaries):
+        protocols = protocols_of(boundary)
         item, built = boundary.gb_id, results.outcome(BUILD.task(boundary))
         if isinstance(built, Failure) and built.error == UNSUPPORTED_ELEMENT:
             yield Problem(item, error_class=built.error, message=built.message)
@@ -201,9 +237,11 @@ def boundary_problems(
         if isinstance(built, Built) and built.build_variant == UNDERCONVERGED:
             message = f"its grains are {built.grain_thickness:.1f} Å, under {CONVERGED_THICKNESS:g} Å"
             yield Problem(item, exclusion=UNDERCONVERGED, message=message)
-        if "dft_start" in protocols and not boundary.has_relaxed_cell:
+        if "dft_start" in protocols and not boundary.has_dft_start:
             message = "there is no relaxed DFT cell to start from"
             yield Problem(item, protocol="dft_start", exclusion="no_relaxed_structure", message=message)
+        if not boundary.has_dft_value:
+            continue
         if boundary.dft_gb_energy is None:
             message = "it has no DFT energy, so it is computed and not scored"
             yield Problem(item, exclusion="no_reference", message=message)

@@ -26,6 +26,22 @@ use rule relax_bulk as relax_boundaries with:
         boundaries=files.shard("relax"),
 
 
+use rule relax_bulk as shake_boundaries with:
+    input:
+        boundaries=files.needed("relax"),
+    output:
+        shaken=files.shard("shake"),
+
+
+use rule relax_bulk as find_stable with:
+    input:
+        lattices=files.needed("bulk"),
+        bicrystals=files.needed("build"),
+        boundaries=files.needed("relax", "shake"),
+    output:
+        structures=files.shard("stable"),
+
+
 use rule relax_bulk as search_boundaries with:
     input:
         lattices=files.needed("bulk"),
@@ -40,7 +56,7 @@ rule score_energy:
         lattices=files.all_shards("bulk"),
         bicrystals=files.all_shards("build"),
         shifts=files.all_shards("scan"),
-        boundaries=files.all_shards("relax"),
+        boundaries=files.all_shards("relax", "shake", "stable"),
         searches=files.all_shards("search"),
     output:
         rows=temp(files.rows("energy")),

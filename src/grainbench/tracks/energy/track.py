@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,8 +16,8 @@ from grainbench.core.errors import InputError
 from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.potential_results import PotentialResults
 from grainbench.core.results import Json
-from grainbench.core.stage import AnyTask
-from grainbench.core.track import ExportItem, Findings, Problem, Scope, Track
+from grainbench.core.stage import AnyTask, with_needs
+from grainbench.core.track import ExportItem, Findings, Prediction, Problem, Scope, Track
 from grainbench.core.values import Board, Quantity, View
 from grainbench.quantities.gamma import (
     EXCESS_VOLUME,
@@ -25,10 +25,12 @@ from grainbench.quantities.gamma import (
     GAMMA,
     RANKED_APART,
     SEARCH,
+    STABLE,
     bases_for,
     source_keys,
     view_of,
 )
+from grainbench.stages import stable
 from grainbench.stages.build import BUILD
 from grainbench.tracks.energy.model_warnings import (
     description_warnings,
@@ -41,6 +43,8 @@ from grainbench.tracks.energy.protocols import (
     headline_protocol,
     picked_start,
     planned_tasks,
+    predicting_protocol,
+    saddle_test,
 )
 from grainbench.tracks.energy.search.findings import search_warnings, searches_in, searches_in_words
 from grainbench.tracks.energy.search.settings import SearchSettings
@@ -63,6 +67,7 @@ class Settings(Section):
 class EnergyTrack(Track):
     protocols: tuple[str, ...] = ()
     search: SearchSettings | None = None
+    hosts: tuple[str, ...] = ()  # the scored boundaries whose stable structure another track finds
 
     name = "energy"
     quantities = (GAMMA, EXCESS_VOLUME)
@@ -70,7 +75,7 @@ class EnergyTrack(Track):
     toggles = ("protocol", "family", "basis", "source")
     row_files = ("boundaries.parquet", "boundaries.csv")
     score_file = "per_potential_gb.csv"
-    report_files = ("baselines.csv", "diagnosis.csv")
+    report_files = ("baselines.csv", "diagnosis.csv", "misorientation.csv")
     script = Path(__file__).with_name("view.js")
 
     @classmethod
@@ -80,10 +85,21 @@ class EnergyTrack(Track):
             raise InputError("the key `search` has no effect unless `protocols` lists search; add it there")
         return cls(scope, protocols, config.search if SEARCH in protocols else None)
 
+    @classmethod
+    def allows_stable(cls, config: Any) -> bool:
+        return "protocols" not in config.model_fields_set or not {STABLE, SEARCH}.isdisjoint(config.protocols)
+
+    def beside(self, others: Sequence[Track]) -> Track:
+        tasks = with_needs(task for other in others for task in other.tasks())
+        hosts = (task.item for task in tasks if task.stage is stable.STABLE and not task.subject.is_predicted)
+        return replace(self, hosts=tuple(hosts))
+
     def tasks(self) -> Iterator[AnyTask]:
         for boundary in self.scope.boundaries if self.protocols else ():
             yield BUILD.task(boundary)
-            yield from (task for _, task in planned_tasks(boundary, self.protocols, self._search))
+            protocols = self._protocols_of(boundary)
+            yield from (task for _, task in planned_tasks(boundary, protocols, self._search))
+            yield from filter(None, [saddle_test(boundary, protocols)])
 
     def facts(self) -> Json:
         return {"protocols": self.protocols} | ({"search": self.search.model_dump()} if self.search else {})
@@ -91,17 +107,20 @@ class EnergyTrack(Track):
     def rows(self, results: PotentialResults) -> pd.DataFrame:
         from grainbench.tracks.energy.rows import boundary_rows
 
-        return boundary_rows(self.scope, self.protocols, self._search, results)
+        return boundary_rows(self.scope, self.protocols, self._with_stable, self._search, results)
 
     def problems(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[Problem]:
         from grainbench.tracks.energy.rows import boundary_problems
 
-        return boundary_problems(self.scope, self.protocols, self._search, results)
+        return boundary_problems(self.scope, self._protocols_of, self._search, results)
 
     def warnings(self, results: PotentialResults, rows: pd.DataFrame) -> Iterator[ModelWarning]:
+        from grainbench.tracks.energy.predictions import stable_warnings
+
         gammas = rows.get(f"g_{SUFFIX[headline_protocol(self.protocols)]}", ()) if self.protocols else ()
         yield from negative_warnings(zip(self.scope.boundaries, gammas, strict=False))
-        yield from description_warnings(rows) if "hybrid" in self.protocols else ()
+        yield from description_warnings(rows[~rows["_has_stable"]]) if "hybrid" in self.protocols else ()
+        yield from stable_warnings(rows)
         if search := self._search:
             for boundary, best in zip(self.scope.boundaries, rows["g_best"], strict=True):
                 yield from search_warnings(boundary, results.outcome(search.task(boundary)), best)
@@ -112,7 +131,7 @@ class EnergyTrack(Track):
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         from grainbench.tracks.energy.rows import boundary_values
 
-        return boundary_values(rows, self.protocols, self.scope.method)
+        return boundary_values(rows, self._shown_protocols, self.scope.method)
 
     def score_table(self, rows: Iterator[tuple[str, pd.DataFrame]], values: Values) -> pd.DataFrame:
         from grainbench.tracks.energy.scores import score_boundaries
@@ -123,7 +142,7 @@ class EnergyTrack(Track):
         return [
             view_of(quantity, protocol, family, basis, key)
             for source, key in self._sources.items()
-            for protocol in self.protocols
+            for protocol in self._shown_protocols
             for quantity in self.quantities
             for basis in bases_for(self.protocols)
             for family in self._present(FAMILIES, source)
@@ -152,6 +171,11 @@ class EnergyTrack(Track):
         also = others | {"volume MAE": by_family(EXCESS_VOLUME)}
         return Board(title, by_family(GAMMA), "family", also, omitted=("pearson",))
 
+    def predictions(self, rows: pd.DataFrame) -> Iterator[Prediction]:
+        from grainbench.tracks.energy.predictions import predictions_in
+
+        return predictions_in(rows, self.scope, self._protocols_of)
+
     def labels(self) -> pd.DataFrame:
         import pandas as pd
 
@@ -169,32 +193,46 @@ class EnergyTrack(Track):
     def findings(self, all_results: Sequence[PotentialResults], values: Values) -> Findings:
         from grainbench.core.tables import as_columns
         from grainbench.quantities.diagnosis import diagnose_potentials
+        from grainbench.tracks.energy.misorientation import curve_points
+        from grainbench.tracks.energy.predictions import saddles_in, saddles_in_words
         from grainbench.tracks.energy.scores import score_shipped
 
         diagnosis = diagnose_potentials(self.scope.boundaries, self.protocols, all_results, values)
         own = diagnosis["potential"].isin([results.label for results in all_results if not results.shipped])
         numbers = diagnosis["potential"].map({results.label: at for at, results in enumerate(all_results)})
-        searches = [searches_in(self.rows(results)) if self.search else [] for results in all_results]
+        rows = {results.label: self.rows(results) for results in all_results if not results.shipped}
+        searches, saddles = (
+            [found_in(rows[one.label]) if is_on and not one.shipped else [] for one in all_results]
+            for found_in, is_on in ((searches_in, bool(self.search)), (saddles_in, bool(self._with_stable)))
+        )
+        curves = curve_points(rows, self.scope, self.protocols)
         return Findings(
             {
                 "baselines.csv": score_shipped(values, self.scope.boundaries, self.protocols, all_results),
                 "diagnosis.csv": diagnosis[own],
+                "misorientation.csv": curves,
             },
             {
                 "diagnosis": as_columns(diagnosis.drop(columns="magnetic").assign(potential=numbers)),
                 "lower": [self._lower_gammas(results) for results in all_results],
                 "searches": searches,
+                "saddles": saddles,
+                "curves": as_columns(curves),
             },
             [
                 line
-                for results, found in zip(all_results, searches, strict=True)
-                for line in searches_in_words(results.label, found)
-            ],
+                for results, searched, fallen in zip(all_results, searches, saddles, strict=True)
+                for line in (
+                    *searches_in_words(results.label, searched),
+                    *saddles_in_words(results.label, fallen),
+                )
+            ]
+            + ["`grainbench plot misorientation` draws γ against the angle."] * bool(len(curves)),
         )
 
     def export_items(self) -> Iterator[ExportItem]:
         for boundary in self.scope.boundaries:
-            tasks = planned_tasks(boundary, self.protocols, self._search)
+            tasks = planned_tasks(boundary, self._protocols_of(boundary), self._search)
             yield ExportItem(boundary.gb_id, boundary.gb_id, tasks, boundary)
 
     def picked(
@@ -210,6 +248,22 @@ class EnergyTrack(Track):
             ranks = RANKS[1:] if picked == SEARCH else RANKS
             tasks += [(kind, self._search.task(export_item.boundary, kind)) for kind in ranks]
         return tasks
+
+    def default_protocol(self, boundary: Boundary) -> str | None:
+        return None if boundary.has_dft_value else predicting_protocol(self._protocols_of(boundary))
+
+    @cached_property
+    def _with_stable(self) -> frozenset[str]:
+        """The ids of the boundaries whose stable structure is found."""
+        wanted = (one for one in self.scope.boundaries if one.is_predicted or STABLE in self.protocols)
+        return frozenset([*self.hosts, *(one.gb_id for one in wanted)] if self.protocols else ())
+
+    def _protocols_of(self, boundary: Boundary) -> tuple[str, ...]:
+        return self._shown_protocols if boundary.gb_id in self._with_stable else self.protocols
+
+    @cached_property
+    def _shown_protocols(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.protocols, *[STABLE] * bool(self._with_stable)]))
 
     @property
     def _search(self) -> Search | None:

@@ -1,8 +1,8 @@
 // The energy track's parts of the report: the diagnosis, a boundary's protocols, and the γ-surface.
 
 import { ALL, INK, SIDES, boundaryItems, choicesFor, count, data, distinct, everyScoreOf, fixed, grouped, html, inFocus, labelOf, link,
-  mean, note, numberColumn, openBoundary, openableMarks, outcomeOf, plottedFigure, pointsOf, present, quantity, reaching, records, signed,
-  table, textColumn, viewOf, viewOfElement, whole } from "grainbench";
+  mean, note, numberColumn, openBoundary, openableMarks, outcomeOf, plain, plottedFigure, pointsOf, present, quantity, reaching, records,
+  sideBySide, signed, table, textColumn, viewOf, viewOfElement, whole } from "grainbench";
 
 export const explanations = {
   zero: "Relaxed from the unshifted build",
@@ -10,13 +10,14 @@ export const explanations = {
   hybrid: "shifted for twists and twins, zero for tilts",
   dft_start: "Relaxed from DFT's own structure",
   best: "The lowest γ of all starts",
+  stable: "The lowest structure that a short search finds, which no shake lowers",
   search: "The lowest γ that the ground-state search found, or best if that is lower",
   paired: "Boundaries where both zero and shifted count",
   own: "Boundaries where this protocol counts",
   common: "Boundaries that count for each of this run's potentials that has the element",
 };
 export const cells = { zero: "Relaxed from zero shift", shifted: "Relaxed from the scan's pick", dft_start: "Relaxed from DFT's structure",
-  search: "The search's lowest structure, twice" };
+  stable: "The stable structure", search: "The search's lowest structure, twice" };
 export const supercells = ["search"];
 
 export const settings = {
@@ -40,7 +41,10 @@ const DIAGNOSIS_COLUMNS = [
  * @typedef {{ gb_id: string, g_shifts: Figure, g_best: Figure, g_search_own: number, gain: Figure, beat_shifts: boolean,
  *   search_gap: number, search_calls: number, search_removed: number, search_cell: string, search_collapsed: number,
  *   search_levelled: boolean, search_check_dft: boolean }} Search
- * @type {() => { diagnosis: Columns<Diagnosis>, lower: Record<string, number>[], searches: Search[][] }}
+ * @typedef {{ gb_id: string, g_hybrid: number, g_shaken: number, g_stable: Figure }} Saddle
+ * @typedef {{ potential: string | null, element: string, prototype: string, axis: string, widest_deg: number, misorientation_deg: number,
+ *   gb_id: string, name: string, protocol: string, gamma_jm2: number, is_joined: boolean, is_cusp: boolean }} CurvePoint
+ * @type {() => { diagnosis: Columns<Diagnosis>, lower: Record<string, number>[], searches: Search[][], saddles: Saddle[][], curves: Columns<CurvePoint> }}
  */
 const page = () => data.tracks.energy.page;
 const protocols = () => choicesFor("protocol", "gamma");
@@ -104,16 +108,60 @@ export function why() {
       !protocols().includes("dft_start") && "Add it to protocols in the config to see that."),
     potentialsTable("by-protocol", [numberColumn("n", "boundaries", whole), protocols().map((name) => numberColumn(name, name))], byProtocol),
   ];
-  return [diagnosis, searchTable()];
+  return [diagnosis, saddleTable(), searchTable()];
+}
+
+const placeOf = (gb_id) => data.boundaries.findIndex((one) => one.gb_id === gb_id);
+
+function saddleTable() {
+  const rows = inFocus().flatMap((potential) => page().saddles[potential].map((row) =>
+    ({ ...row, label: labelOf(potential), name: data.boundaries[placeOf(row.gb_id)].name })));
+  const columns = [textColumn("label", "potential"), textColumn("name", "boundary", (row) => link(row.name, () => openBoundary(placeOf(row.gb_id)))),
+    numberColumn("g_hybrid", "scored"), numberColumn("g_shaken", "shaken"), numberColumn("g_stable", "stable")];
+  return rows.length > 0 && [
+    html("h3", {}, "Which scored cells are saddles? γ in J/m²"),
+    note("A scored cell keeps the symmetry of its start, as DFT's did. These fall when they are shaken, so use the stable γ for anything but a score."),
+    table("saddles", columns, rows),
+  ];
+}
+
+const CURVE_MARKS = [["#0072b2", "circle"], ["#d55e00", "square"], ["#009e73", "triangle-up"], ["#cc79a7", "diamond"], ["#e69f00", "triangle-down"]];
+
+function curveFigure(/** @type {CurvePoint[]} */ points, number) {
+  const [{ element, prototype, axis, widest_deg }] = points, computed = points.filter((point) => point.potential != null);
+  const traces = [...grouped(points, (point) => point.potential)].map(([potential, own]) => {
+    const place = data.potentials.findIndex(({ label }) => label === potential), [color, symbol] = CURVE_MARKS[place % CURVE_MARKS.length] ?? [INK, "x"];
+    return { name: plain(potential ?? "DFT"), mode: own[0].is_joined ? "lines+markers" : "markers", marker: { color, symbol, size: 7 }, line: { color, width: 1.5 },
+      x: own.map((point) => point.misorientation_deg), y: own.map((point) => point.gamma_jm2), customdata: own.map((point) => placeOf(point.gb_id)),
+      hoverinfo: "text", text: own.map((point) => `${point.name}, ${fixed(point.misorientation_deg, 2)}°: ${fixed(point.gamma_jm2)} J/m²`) };
+  });
+  const annotations = distinct(computed.filter((point) => point.is_cusp).map((point) => point.name)).map((name) => {
+    const [lowest] = computed.filter((point) => point.name === name).sort((x, y) => x.gamma_jm2 - y.gamma_jm2);
+    const isLow = computed.some((point) => point.gamma_jm2 > 4 * lowest.gamma_jm2);
+    return { text: name, x: lowest.misorientation_deg, y: lowest.gamma_jm2, showarrow: false, font: { size: 11 },
+      ...(isLow ? { xanchor: "left", xshift: 6 } : { textangle: -90, yanchor: "top", yshift: -5 }) };
+  });
+  const layout = { height: 380, annotations, xaxis: { title: { text: "misorientation θ (°)" }, range: [0, widest_deg], dtick: widest_deg / 6 },
+    yaxis: { title: { text: "γ (J/m²)" }, rangemode: "tozero" } };
+  const title = `${element} (${prototype}), symmetric tilts about ${axis}: ${distinct(computed.map((point) => point.protocol)).join(", ")}`;
+  return plottedFigure(`misorientation-${number}`, title, traces, layout, (index) => index >= 0 && openBoundary(index));
+}
+
+export function lead() {
+  const points = records(page().curves), curves = [...grouped(points, (point) => [point.element, point.prototype, point.axis].join()).values()];
+  return curves.length > 0 && [
+    sideBySide(curves.map(curveFigure)),
+    note(points.some((point) => point.potential != null && !point.is_joined) && "Points are joined only where no tilt of low Σ is missing. ",
+      points.some((point) => point.potential == null) && "DFT did not search for the lowest structure, so its points may lie high."),
+  ];
 }
 
 const searchesOf = (potential) => page().searches[potential];
 const verdictOn = (/** @type {Search} */ row) => present([row.search_check_dft && "check with DFT", row.search_collapsed > 0 && `${count(row.search_collapsed, "trial")} diverged`]).join("; ");
 
 function searchTable() {
-  const places = Object.fromEntries(data.boundaries.map((one, index) => [one.gb_id, index]));
   const rows = inFocus().flatMap((potential) => searchesOf(potential).map((row) => {
-    const index = places[row.gb_id];
+    const index = placeOf(row.gb_id);
     return { ...row, index, label: labelOf(potential), name: data.boundaries[index].name, levelled: row.search_levelled ? "yes" : "no",
       beat: row.gain == null ? "–" : row.beat_shifts ? "yes" : "no", verdict: verdictOn(row) };
   })).sort((x, y) => y.search_gap - x.search_gap);
@@ -185,7 +233,9 @@ export function boundary(index, potential, letter) {
   const columns = [textColumn("protocol", "protocol"), numberColumn("gamma", "γ"), numberColumn("volume", "excess volume"), textColumn("outcome", "outcome")];
   const scan = data.pictures[potential][index]?.scan;
   const { gb_id, ev_quality } = data.boundaries[index], lower = new Map(Object.entries(page().lower[potential])).get(gb_id);
+  const saddle = page().saddles[potential].find((row) => row.gb_id === gb_id);
   const remarks = [
+    saddle && html("p", { class: "warning" }, `The scored cell is a saddle: when it is shaken, γ falls from ${fixed(saddle.g_hybrid)} to ${fixed(saddle.g_shaken)} J/m².`),
     lower != null && html("p", {}, `The lower γ of a tilt's start and a twist's is ${fixed(lower)} J/m².`),
     ev_quality === "unreliable_residual_strain" && note("DFT's cell is strained, so its excess volume is not scored."),
   ];

@@ -1,7 +1,7 @@
 use rule relax_bulk as find_sites with:
     input:
         bicrystals=files.needed("build"),
-        boundaries=files.needed("relax"),
+        boundaries=files.needed("relax", "stable"),
     output:
         sites=files.shard("sites"),
 

@@ -12,19 +12,23 @@ from grainbench.core.boundary import Boundary
 from grainbench.core.errors import InputError
 from grainbench.core.method import Method
 from grainbench.core.model_warnings import ModelWarning
-from grainbench.core.results import Excluded, Failure, Static, decode, encode
+from grainbench.core.results import Excluded, Failure, Relaxed, Static, decode, encode
 from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cells import height, plane_area, side_view
 from grainbench.geometry.cleave import opened
 from grainbench.geometry.crystals import starting_cell
 from grainbench.stages.build import BUILD, approximate_atoms, bicrystal_of
-from grainbench.stages.relax import RELAX, RelaxTask, hybrid_start
+from grainbench.stages.counting_engine import CountingEngine
+from grainbench.stages.relax import RELAX, hybrid_start
+from grainbench.stages.shake import settled
+from grainbench.stages.stable import STABLE
 from grainbench.tracks.segregation.settings import SiteSettings
 
 NO_CRYSTAL = "its relaxed cell is not two perfect grains, so it has no crystal to refer a solute to"
 _SAME_SITE = 0.02  # Å
 _DEEP_ENOUGH = 6.0  # Å
+_SHAKE_STEPS = 15
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Host:
     spacing: float
     reach: float
     symmetry: bool
+    is_stable: bool = True  # False only in a folder of an earlier release
 
     @property
     def item(self) -> str:
@@ -49,8 +54,12 @@ class Host:
         return self.boundary.part
 
     @property
-    def relaxed(self) -> RelaxTask:
-        return RELAX.task(self.boundary, hybrid_start(self.boundary))
+    def relaxed(self) -> AnyTask:
+        return (
+            STABLE.task(self.boundary)
+            if self.is_stable
+            else RELAX.task(self.boundary, hybrid_start(self.boundary))
+        )
 
     def approximate_atoms(self, method: Method) -> int:
         """The number of atoms in the repeated cell, as if the smallest cell were square."""
@@ -63,8 +72,8 @@ class Host:
         return 2 * self.reach * self.boundary.area * len(crystal) / crystal.get_volume()
 
 
-def host_of(boundary: Boundary, settings: SiteSettings, method: Method) -> Host:
-    host = Host(boundary, settings.spacing, settings.reach, settings.symmetry)
+def host_of(boundary: Boundary, settings: SiteSettings, method: Method, is_stable: bool = True) -> Host:
+    host = Host(boundary, settings.spacing, settings.reach, settings.symmetry, is_stable)
     if (atoms := host.approximate_atoms(method)) > method.max_atoms:
         raise InputError(
             f"with solutes {settings.spacing:g} Å apart, {boundary.gb_id} would hold about {atoms:,} atoms, "
@@ -102,7 +111,6 @@ class FindSites(Stage[Host, Sites]):
     name = "sites"
     version = 1
     result = Sites
-    uses_model = False
     uses_symmetry = True
 
     def needs(self, task: SitesTask) -> Sequence[AnyTask]:
@@ -113,7 +121,7 @@ class FindSites(Stage[Host, Sites]):
         return task.kind, host.relaxed.key(method), host.spacing, host.reach, host.symmetry
 
     def cost(self, task: SitesTask, method: Method) -> Cost:
-        return Cost(task.subject.approximate_atoms(method))
+        return Cost(task.subject.approximate_atoms(method), _SHAKE_STEPS)
 
     def compute(self, task: SitesTask, runner: TaskRunner) -> Sites | Failure | Excluded:
         host, relaxed = task.subject, runner.need(task.subject.relaxed)
@@ -121,11 +129,15 @@ class FindSites(Stage[Host, Sites]):
         def find() -> Sites:
             started_at = bicrystal_of(host.boundary, runner).planes[1]
             asked = replace(host, symmetry=host.symmetry and runner.is_invariant)
-            return sites_of(asked, decode(relaxed.structure), relaxed.energy, started_at)
+            engine = CountingEngine(runner.engine)
+            cell = _shaken_when_repeated(engine, host, relaxed, runner.method)
+            return engine.with_cost(sites_of(asked, decode(cell.structure), cell.energy, started_at))
 
         def is_of_that_cell(sites: Sites) -> bool:
-            """Whether stored sites match this relaxation. The optimiser is in no key, so may differ."""
-            return isclose(sites.energy / len(decode(sites.structure)), relaxed.energy / relaxed.n_atoms)
+            """An earlier release may have stored sites for each optimiser's cell, under one key."""
+            return host.is_stable or isclose(
+                sites.energy / len(decode(sites.structure)), relaxed.energy / relaxed.n_atoms
+            )
 
         try:
             return runner.once(task, find, accept=is_of_that_cell)
@@ -134,6 +146,16 @@ class FindSites(Stage[Host, Sites]):
 
 
 SITES = FindSites()
+
+
+def _shaken_when_repeated(engine: CountingEngine, host: Host, relaxed: Relaxed, method: Method) -> Relaxed:
+    """The repeated cell if a shake lowers it, since a longer period has more ways to fall. Else `relaxed`."""
+    atoms = decode(relaxed.structure)
+    copies = len(cell := atoms * repeats_for(atoms, host.spacing)) // len(atoms)
+    repeated = replace(relaxed, energy=copies * relaxed.energy, area=plane_area(cell), structure=encode(cell))
+    how = RELAX.how(RELAX.task(host.boundary, "zero"), method)
+    fallen = settled(engine, repeated, how, method.seed) if copies > 1 else repeated
+    return relaxed if fallen is repeated else fallen
 
 
 def thin_grain_warnings(host: Host, sites: Sites | None) -> Iterator[ModelWarning]:

@@ -164,7 +164,11 @@ class SegregationTrack(Track):
 
     @cached_property
     def _hosts(self) -> list[Host]:
-        return [host_of(one, self.sites, self.scope.method) for one in self.scope.boundaries if self.solutes]
+        return [
+            host_of(one, self.sites, self.scope.method, not self.scope.as_stored)
+            for one in self.scope.boundaries
+            if self.solutes
+        ]
 
     @cached_property
     def _solutes(self) -> list[Placement]:

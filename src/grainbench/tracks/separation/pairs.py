@@ -9,6 +9,7 @@ from grainbench.core.method import Method
 from grainbench.reference.datasets.sources import REFERENCE, SHIPPED_SOURCES
 from grainbench.stages.cleave import SIDES, pair_name, pair_size
 from grainbench.stages.cleave_cells import stored_cell_is_unusable
+from grainbench.stages.stable_cleavage import cleavage_of
 from grainbench.tracks.separation.corpus import PAIR_TYPES, Corpus
 
 
@@ -38,7 +39,7 @@ def _pair(boundary: Boundary, is_alone: bool, method: Method) -> dict[str, objec
         pair |= {"exclusion": "no_clean_cleavage", "message": message}
     return (
         pair
-        | {kind: f"{boundary.gb_id}:{kind}" for kind in (*SIDES, "rigid")}
+        | {kind: f"{boundary.gb_id}:{cleavage_of(boundary).name}:{kind}" for kind in (*SIDES, "rigid")}
         | dict.fromkeys(("host", "main_element"), boundary.element)
         | {"elements": " ".join(boundary.elements)}
         | dict.fromkeys(("base_job_name", "gb", "gb_id"), boundary.gb_id)

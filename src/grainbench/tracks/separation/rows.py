@@ -1,33 +1,39 @@
 """One potential's row for each pair, its part of the long table, and what it could not be scored on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from grainbench.core.boundary import AnyCrystal
+from grainbench.core.boundary import AnyCrystal, Boundary
 from grainbench.core.errors import NONE, UNSUPPORTED_ELEMENT
 from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.potential import Potential
 from grainbench.core.potential_results import LACKS, PotentialResults
+from grainbench.core.stage import Stage
+from grainbench.core.track import Prediction
 from grainbench.core.values import EXCLUDED, OUTLIER, PENDING, SCORED
 from grainbench.geometry.bicrystal import CONVERGED_THICKNESS, UNDERCONVERGED
 from grainbench.quantities.wsep import WSEP
 from grainbench.stages.bulk import BULK
 from grainbench.stages.cleave import CLEAVAGE, is_outlier, outlier_message, work_of_separation
+from grainbench.stages.stable import STABLE
+from grainbench.stages.stable_cleavage import STABLE_CLEAVAGE
 from grainbench.tracks.separation.corpus import LABELS
 from grainbench.tracks.separation.solutes import with_changes
 from grainbench.tracks.separation.stage import CORPUS
 from grainbench.tracks.separation.views import DELTA_WSEP
 
+_STAGES: tuple[Stage[Any, Any], ...] = (CLEAVAGE, STABLE_CLEAVAGE, CORPUS)
+
 
 def pair_rows(pairs: pd.DataFrame, results: PotentialResults) -> pd.DataFrame:
     columns = ["item", "kind", "error", "exclusion", "message", "algo", "energy", "area"]
-    of_boundaries, of_corpora = (
-        results.table(stage).select(columns).to_pandas() for stage in (CLEAVAGE, CORPUS)
-    )
-    of_boundaries["item"] += ":" + of_boundaries["kind"]
-    return join_pairs(pairs, pd.concat([of_boundaries, of_corpora]), results.potential)
+    *of_boundaries, of_corpora = (results.table(stage).select(columns).to_pandas() for stage in _STAGES)
+    for stage, table in zip(_STAGES, of_boundaries, strict=False):
+        table["item"] += f":{stage.name}:" + table["kind"]
+    return join_pairs(pairs, pd.concat([*of_boundaries, of_corpora]), results.potential)
 
 
 def join_pairs(pairs: pd.DataFrame, results: pd.DataFrame, potential: Potential) -> pd.DataFrame:
@@ -126,10 +132,19 @@ def pair_values(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([whole, changes[rows["_pure"] != ""]])
 
 
-def pair_problems(rows: pd.DataFrame, unpaired: pd.DataFrame, potential: Potential) -> pd.DataFrame:
+def pair_predictions(rows: pd.DataFrame, boundaries: Mapping[str, Boundary]) -> Iterator[Prediction]:
+    for pair in pair_values(rows[rows["_item"].isin(boundaries)]).itertuples():
+        boundary = boundaries[pair.item]
+        protocol = STABLE.name if boundary.is_predicted else "zero"
+        yield Prediction(boundary.gb_id, WSEP.key, pair.value, pair.state, protocol)
+
+
+def pair_problems(
+    rows: pd.DataFrame, unpaired: pd.DataFrame, potential: Potential, predicted: Collection[str] = ()
+) -> pd.DataFrame:
     rows, lacks = rows.rename(columns={"_item": "item"}), _lacking(unpaired, potential)
     failed = rows[rows["_message"] != ""]
-    unscored = rows[rows["wsep_jm2"].notna() & rows["dft_wsep_jm2"].isna()]
+    unscored = rows[rows["wsep_jm2"].notna() & rows["dft_wsep_jm2"].isna() & ~rows["item"].isin(predicted)]
     rigid = rows[rows["_rigid_problem"].notna()]
     uncut = rows["dft_wsep_rigid_jm2"].notna() & rows["wsep_jm2"].notna() & rows["_rigid_plane_missing"]
     parts = [

@@ -8,10 +8,19 @@ use rule relax_bulk as relax_cleavage with:
         cells=files.shard("cleavage", "corpus"),
 
 
+use rule relax_bulk as cleave_stable with:
+    input:
+        lattices=files.needed("bulk"),
+        slabs=files.needed("cleavage"),
+        boundaries=files.needed("stable"),
+    output:
+        cells=files.shard("fracture"),
+
+
 rule join_pairs:
     input:
         lattices=files.all_shards("bulk"),
-        cells=files.all_shards("cleavage", "corpus"),
+        cells=files.all_shards("cleavage", "fracture", "corpus"),
     output:
         pairs=temp(files.rows("separation")),
     log:

@@ -15,12 +15,14 @@ from grainbench.core.config import Section, Several
 from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.potential_results import PotentialResults
 from grainbench.core.stage import AnyTask, Bundle
-from grainbench.core.track import ExportItem, Scope, Track
+from grainbench.core.track import ExportItem, Prediction, Scope, Track
 from grainbench.core.values import ALL, Board, Quantity, View
 from grainbench.quantities.wsep import WSEP
 from grainbench.stages.bulk import BULK
-from grainbench.stages.cleave import CLEAVAGE, SIDES
+from grainbench.stages.cleave import CLEAVAGE, SIDES, pair_name
 from grainbench.stages.cleave_cells import stored_cell_is_unusable
+from grainbench.stages.stable import STABLE
+from grainbench.stages.stable_cleavage import cleavage_of
 from grainbench.tracks.separation.corpora import CorpusEntry, corpus_bundles, open_corpus
 from grainbench.tracks.separation.corpus import Corpus
 from grainbench.tracks.separation.stage import CORPUS
@@ -67,7 +69,8 @@ class SeparationTrack(Track):
         yield from map(BULK.task, self._parents)
         for boundary in self._boundaries:
             if not stored_cell_is_unusable(boundary):
-                yield from (CLEAVAGE.task(boundary, kind) for kind in (*SIDES, "rigid"))
+                yield CLEAVAGE.task(boundary, "cleaved")
+                yield from (cleavage_of(boundary).task(boundary, kind) for kind in (*SIDES, "rigid"))
 
     def bundles(self) -> Iterable[Bundle]:
         return corpus_bundles(self.corpora, self.scope.method)
@@ -95,7 +98,8 @@ class SeparationTrack(Track):
     def problems(self, results: PotentialResults, rows: pd.DataFrame) -> pd.DataFrame:
         from grainbench.tracks.separation.rows import pair_problems
 
-        return pair_problems(rows, self.listed[self.listed["exclusion"] != ""], results.potential)
+        unpaired = self.listed[self.listed["exclusion"] != ""]
+        return pair_problems(rows, unpaired, results.potential, self._unreferenced)
 
     def warnings(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[ModelWarning]:
         from grainbench.tracks.separation.rows import energy_limit_warnings
@@ -131,6 +135,11 @@ class SeparationTrack(Track):
             for quantity, names in self._partitions.items()
         ]
 
+    def predictions(self, rows: pd.DataFrame) -> Iterator[Prediction]:
+        from grainbench.tracks.separation.rows import pair_predictions
+
+        return pair_predictions(rows, self._unreferenced)
+
     def labels(self) -> pd.DataFrame:
         from grainbench.tracks.separation.pairs import pair_labels
 
@@ -141,7 +150,11 @@ class SeparationTrack(Track):
         cells = {found.item: found for corpus in self.corpora for found in corpus.structures("")}
         for pair in self.pairs.to_dict("records"):
             if boundary := boundaries.get(pair["gb_id"]):
-                sides: list[tuple[str, AnyTask]] = [(side, CLEAVAGE.task(boundary, side)) for side in SIDES]
+                sides: list[tuple[str, AnyTask]] = [
+                    (s, cleavage_of(boundary).task(boundary, s)) for s in SIDES
+                ]
+                if boundary.is_predicted:
+                    sides[0] = SIDES[0], STABLE.task(boundary)
                 yield ExportItem(boundary.gb_id, pair["item"], sides, boundary)
             else:
                 sides = [(side, CORPUS.task(cells[pair[side]])) for side in SIDES]
@@ -149,7 +162,13 @@ class SeparationTrack(Track):
 
     @property
     def _boundaries(self) -> Sequence[Boundary]:
-        return self.scope.boundaries if self.cleaves_boundaries else ()
+        # DFT gave no W_sep for the boundaries that are scored from its own cell.
+        return [one for one in self.scope.boundaries if self.cleaves_boundaries and not one.scored_from_dft]
+
+    @property
+    def _unreferenced(self) -> dict[str, Boundary]:
+        """The boundaries that have no DFT value, by their pairs' names."""
+        return {pair_name(boundary): boundary for boundary in self._boundaries if not boundary.has_dft_value}
 
     @property
     def _parents(self) -> list[AnyCrystal]:

@@ -11,7 +11,7 @@ from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.results import Excluded, Json, Result
 from grainbench.quantities.gamma import GAMMA
 from grainbench.stages.relax import RelaxedBoundary
-from grainbench.tracks.energy.search.results import Searched
+from grainbench.stages.search.results import Searched
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,35 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from ase import Atoms
 
 from grainbench.core.boundary import Boundary
-from grainbench.core.errors import DIVERGED, STEP_CAP
+from grainbench.core.errors import DIVERGED
 from grainbench.core.method import Method
-from grainbench.core.results import Excluded, Failed, Failure, Json, decode, from_json, to_json
+from grainbench.core.results import Excluded, Failure, Json, from_json, to_json
 from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
-from grainbench.geometry.bicrystal import CONVERGED_THICKNESS
-from grainbench.geometry.merge import LOWER, UPPER, NoMergeError
-from grainbench.geometry.twins import THICKER
 from grainbench.quantities.gamma import SEARCH
-from grainbench.stages.build import BUILD, approximate_atoms, bicrystal_of
-from grainbench.stages.bulk import BULK, bond_length
+from grainbench.stages.build import BUILD, approximate_atoms
+from grainbench.stages.bulk import BULK
 from grainbench.stages.chain import Chain
-from grainbench.stages.excess import Excess
-from grainbench.stages.relax import RELAX, RelaxedBoundary
-from grainbench.tracks.energy.search.results import Batch, Confirmed, Searched
+from grainbench.stages.relax import RELAX
+from grainbench.stages.search.results import Batch, Confirmed, Searched
 from grainbench.tracks.energy.search.settings import SearchSettings
 
 if TYPE_CHECKING:
-    from grainbench.geometry.halves import Half
-    from grainbench.tracks.energy.search.searcher import Searcher
+    from grainbench.stages.search.searcher import Searcher
 
 RANKS = tuple(f"{SEARCH}-{rank}" for rank in range(1, 6))  # the task kinds of the five lowest, for `export`
 EXCLUSIONS = {
@@ -42,7 +35,6 @@ EXCLUSIONS = {
     "search_unsettled": "no trial converged with both grains whole; raise calls or grain_thickness",
 }
 _KNOWN_STARTS = ("zero", "shifted")  # DFT's own cell has its grains in another frame
-_MOST_STRAIN = 1e-3
 _MOST_COLLAPSES = 50  # a model that crashes is loaded again each time
 _MOST_IDLE_BATCHES = 20
 _PLOTTED = 300
@@ -138,9 +130,15 @@ class Search(Stage[Boundary, Searched]):
         return replace(searched, **vars(from_json(Confirmed, runners_up[rank - 1])))
 
     def _searched(self, task: SearchTask, runner: TaskRunner) -> Searched | Failure | Excluded:
-        if isinstance(searcher := searcher_for(task.subject, runner, self.settings), Excluded):
+        # These load SciPy.
+        from grainbench.stages.search.searcher import Searcher
+        from grainbench.stages.search.setup import known_halves, searcher_for
+
+        searcher = searcher_for(Searcher, task.subject, runner, self.settings.max_repeat, self.settings.seed)
+        if isinstance(searcher, Excluded):
             return searcher
-        known, (low, _) = known_halves(task.subject, runner, searcher), runner.method.gamma_window
+        known = known_halves(task.subject, runner, searcher, _KNOWN_STARTS)
+        low = runner.method.gamma_window[0]
         idle, atom_calls, model_seconds = 0, 0, 0.0
         batches = self._chain.steps(
             self._trials(task),
@@ -165,60 +163,8 @@ def search_stage(settings: SearchSettings) -> Search:
     return Search(settings)
 
 
-def searcher_for(boundary: Boundary, runner: TaskRunner, settings: SearchSettings) -> Searcher | Excluded:
-    from grainbench.geometry.halves import Joint, NoHalvesError, supercells  # loads SciPy
-    from grainbench.tracks.energy.search.searcher import Searcher
-
-    bulk, method = runner.need(BULK.task(boundary.parent)), runner.method
-    if len(boundary.elements) > 1:
-        return Excluded(exclusion="search_compound")
-    if (runner.need(BUILD.task(boundary)).strain or 0) > _MOST_STRAIN:
-        return Excluded(exclusion="search_strained")
-    try:
-        joint = Joint.of(
-            bicrystal_of(boundary, runner).shifted(), bulk.v0, bond_length(boundary.parent, runner)
-        )
-    except (NoHalvesError, NoMergeError):
-        return Excluded(exclusion="search_no_centres")
-    depth = max(method.grain_thickness, CONVERGED_THICKNESS) / 2 * (THICKER if boundary.type == "twin" else 1)
-    largest_per_copy = 2 * len(joint.thickened(joint.ideal((1, 0, 1), depth, np.zeros(3)), depth).positions)
-    if not (cells := supercells(min(settings.max_repeat, method.max_atoms // largest_per_copy))):
-        return Excluded(exclusion="search_too_large")
-    return Searcher(joint, Excess(bulk.e0, bulk.v0, boundary.elements), cells, depth, method, settings.seed)
-
-
-def known_halves(boundary: Boundary, runner: TaskRunner, searcher: Searcher) -> list[Half]:
-    """Each boundary of the cells that `zero` and `shifted` relaxed, cut out as a start for the search."""
-    from grainbench.geometry.halves import NoHalvesError
-
-    halves, joint = [], searcher.joint
-    for start in _KNOWN_STARTS:
-        outcome = runner.result(RELAX.task(boundary, start))
-        if isinstance(outcome, Failure) and outcome.error not in (DIVERGED, STEP_CAP):
-            raise Failed(outcome)
-        if isinstance(outcome, RelaxedBoundary):
-            for positions, low, high in _sides(decode(outcome.structure), boundary.is_slab):
-                with suppress(NoHalvesError):
-                    halves.append(joint.centred(joint.cut((1, 0, 1), positions, low, high), searcher.depth))
-    return halves
-
-
-def _sides(atoms: Atoms, is_slab: bool) -> Iterator[tuple[np.ndarray, float, float]]:
-    """For each boundary: atoms around it, and the heights of the middles of the grains below and above."""
-    low, high = (float(np.median(atoms.positions[atoms.arrays["grain"] == g, 2])) for g in (LOWER, UPPER))
-    if is_slab:
-        yield atoms.positions, low, high
-        return
-    period = atoms.cell[2, 2]
-    positions = np.vstack([atoms.positions + turn * atoms.cell[2] for turn in range(-2, 3)])
-    high = low + (high - low) % period
-    yield positions, low, high
-    # Both crystals are their own inverses, so this puts the other boundary the same way up.
-    yield -positions, -low - period, -high
-
-
 def _outcome(searcher: Searcher) -> Searched | Failure | Excluded:
-    from grainbench.tracks.energy.search.pool import SAME_GAMMA
+    from grainbench.stages.search.pool import SAME_GAMMA
 
     if not searcher.confirmed:
         if searcher.collapses:

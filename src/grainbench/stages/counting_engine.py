@@ -10,14 +10,6 @@ from grainbench.core.results import Failure, R, Relaxed, sound
 from grainbench.stages.relaxation import attempt, relax_with_fallback
 
 
-class NoValue(Exception):
-    """The model answered, but what it gave is not the property that was asked for."""
-
-    def __init__(self, code: str, reason: str) -> None:
-        super().__init__(reason)
-        self.code = code
-
-
 class CountingEngine:
     """An engine that sums the cost of its calls, and raises `Failed` if one fails."""
 
@@ -25,7 +17,10 @@ class CountingEngine:
         self._engine, self._atom_calls, self._seconds = engine, 0, 0.0
 
     def relax(self, atoms: Atoms, how: Relaxation) -> Relaxed:
-        return sound(relax_with_fallback(how, lambda how: self._counted(attempt(self._engine, atoms, how))))
+        return sound(relax_with_fallback(how, lambda how: self.attempt(atoms, how)))
+
+    def attempt(self, atoms: Atoms, how: Relaxation) -> Relaxed | Failure:
+        return self._counted(attempt(self._engine, atoms, how))
 
     def energies(self, structures: Sequence[Atoms]) -> list[float]:
         return sound(self._counted(self._engine.energies(structures))).energies

@@ -32,25 +32,23 @@ from grainbench.geometry.cells import plane_area
 from grainbench.geometry.halves import Half, Joint, NoHalvesError, Supercell
 from grainbench.stages.excess import Excess
 from grainbench.stages.relaxation import as_configured, attempt
-from grainbench.tracks.energy.search.moves import Mover, Start
-from grainbench.tracks.energy.search.pool import Candidate, Niche, Pool
-from grainbench.tracks.energy.search.results import Batch, Confirmed
+from grainbench.stages.search.moves import Mover, Start
+from grainbench.stages.search.pool import Candidate, Niche, Pool
+from grainbench.stages.search.results import Batch, Confirmed
 
-TRIALS_PER_BATCH = 8
-_DRAWS_PER_BATCH, _DRAWS_PER_ANNEAL = 10 * TRIALS_PER_BATCH, 10
+_DRAWS_PER_TRIAL = _DRAWS_PER_ANNEAL = 10
 _FRESH_AT_FIRST, _FRESH_AT_LAST, _FRESH_FADES_OVER = 0.8, 0.2, 25  # shares of the trials; batches
 _SIZES_GROW_OVER = 5  # batches; small cells are cheap, and soon exhausted
 ANNEALED = 0.12  # the share of non-fresh trials that anneal; these take about half of all calls
 _LOOSER = 3  # a trial's fmax, over the method's
 _TRIAL_STEPS = 120
-_CHECKED_RANKS = 3  # how many of the pool's lowest are confirmed between thicker grains
 _MELTING_VIBRATION = 0.045  # bonds, along one axis: about Lindemann's
 _PROBE, _PROBE_CELL = 0.05, 3  # bonds
 _OFF_CENTRE, _UNLIKE = 0.4, 0.02  # bonds
 
 
 @dataclass
-class _BatchCost:
+class BatchCost:
     """The engine, and what one batch has cost so far."""
 
     engine: Engine
@@ -78,6 +76,9 @@ class _BatchCost:
 
 
 class Searcher:
+    trials_per_batch = 8
+    checked_ranks = 3  # how many of the pool's lowest are confirmed between thicker grains, along the way
+
     def __init__(
         self, joint: Joint, excess: Excess, cells: list[Supercell], depth: float, method: Method, seed: int
     ) -> None:
@@ -112,7 +113,7 @@ class Searcher:
 
     def next_batch(self, engine: Engine, known: Sequence[Half] = ()) -> Batch:
         """Relax the `known` structures, or else new trials. The state changes only in `take_in`."""
-        cost, random = _BatchCost(engine), np.random.default_rng([self.seed, self.batches])
+        cost, random = BatchCost(engine), np.random.default_rng([self.seed, self.batches])
         stiffness = self._stiffness or self._measured_stiffness(cost)
         starts, parents = self._unseen(random, known)
         trials = [(self.joint.paired(one.half), self._how(one, stiffness, random)) for one in starts.values()]
@@ -123,7 +124,7 @@ class Searcher:
             entry = relaxed and self._entry(number, start, relaxed, pool)
             if entry and pool.add(self._candidate(entry)):
                 kept.append(entry)
-        due = [one for one in pool.members[:_CHECKED_RANKS] if one.number not in self._checked][:1]
+        due = [one for one in pool.members[: self.checked_ranks] if one.number not in self._checked][:1]
         confirmed = [to_json(result) for one in due if (result := self._confirmed(one, cost))]
         annealed = (self._niche(start.half) for start in starts.values() if start.anneal_steps)
         return Batch(
@@ -176,11 +177,13 @@ class Searcher:
         if known:
             proposals = iter([(Start(half, "known"), None) for half in known])
         starts, parents = {}, []
-        for _, (start, parent) in zip(range(_DRAWS_PER_BATCH), proposals, strict=False):
+        for _, (start, parent) in zip(
+            range(_DRAWS_PER_TRIAL * self.trials_per_batch), proposals, strict=False
+        ):
             parents += [parent.number] if parent else []
             if start and (name := self._digest(start)) not in self.pool.seen:
                 starts[name] = start
-            if len(starts) == TRIALS_PER_BATCH:
+            if len(starts) == self.trials_per_batch:
                 break
         return starts, parents
 
@@ -235,15 +238,22 @@ class Searcher:
         fraction = removed / self.joint.per_plane(half.supercell)
         return Candidate(entry["number"], half, removed, fraction, entry["gamma"])
 
-    def _confirmed(self, found: Candidate, cost: _BatchCost) -> Confirmed | None:
+    def _confirmed(self, found: Candidate, cost: BatchCost) -> Confirmed | None:
         """Relax a candidate between grains twice as thick, and check that it keeps its structure.
 
         Between thin grains, a search would also exploit the two boundaries' attraction.
-        The last relaxation is the usual one, without the constraint that pairs the atoms.
         """
-        joint, supercell, usual = self.joint, found.half.supercell, as_configured("normal", self.method)
-        thick = joint.thickened(found.half, self.depth)
-        paired = cost.relax(joint.paired(thick), replace(usual, cell="paired", optimiser=PRECONDITIONED))
+        confirmed = self._relaxed_whole(self.joint.thickened(found.half, self.depth), cost)
+        return confirmed and confirmed[0]
+
+    def _relaxed_whole(
+        self, thick: Half, cost: BatchCost, how: Relaxation | None = None
+    ) -> tuple[Confirmed, Half] | None:
+        """The last relaxation is the usual one, without the constraint that pairs the atoms."""
+        joint, usual = self.joint, as_configured("normal", self.method)
+        paired = cost.relax(
+            joint.paired(thick), replace(how or usual, cell="paired", optimiser=PRECONDITIONED)
+        )
         if not (relaxed := paired and cost.relax(decode(paired.structure), usual)):
             return None
         atoms = decode(relaxed.structure)
@@ -251,15 +261,16 @@ class Searcher:
         if np.ptp(doubled_centres, axis=0).max() > _UNLIKE * joint.bond or not joint.keeps_grains(half):
             return None
         atoms = joint.finished(half, atoms)
-        return Confirmed(
+        confirmed = Confirmed(
             **vars(replace(relaxed, structure=encode(atoms))),
             gamma=self.excess.gamma(relaxed.energy, atoms),
             excess_volume=self.excess.volume(atoms),
-            supercell=list(supercell),
-            removed=found.fraction,
+            supercell=list(half.supercell),
+            removed=joint.removed(half) / joint.per_plane(half.supercell),
         )
+        return confirmed, half
 
-    def _measured_stiffness(self, cost: _BatchCost) -> float:
+    def _measured_stiffness(self, cost: BatchCost) -> float:
         """An atom's spring constant in the crystal, which sets the anneal's temperature and time step."""
         from ase.geometry import minkowski_reduce
 

@@ -44,12 +44,21 @@ class Mover:
         apart = np.log(self._copies / (typical_copies or self._copies)) / _SPREAD_OF_SIZES
         cell = self._any_cell(np.exp(-(apart**2) / 2) / (self._copies if typical_copies else 1))
         half = joint.ideal(cell, self.depth, random.random(2) @ joint.plane)
-        per_plane, middle = joint.per_plane(cell), half.top[2] / 2
+        return self.thinned(half, int(random.integers(joint.per_plane(cell))))
+
+    def thinned(self, half: Half, removed: int) -> Start | None:
+        """Remove atoms from the first plane above the boundary of two ideal grains, and shake."""
+        middle = half.top[2] / 2
         above = np.flatnonzero(half.positions[:, 2] > middle)
-        plane = above[np.argsort(half.positions[above, 2], kind="stable")[:per_plane]]
-        gone = random.choice(plane, random.integers(per_plane), replace=False)
+        plane = above[np.argsort(half.positions[above, 2], kind="stable")]
+        gone = self.random.choice(plane[: self.joint.per_plane(half.supercell)], removed, replace=False)
         half = self._shaken(replace(half, positions=np.delete(half.positions, gone, axis=0)), middle)
         return self._start(half, "fresh")
+
+    def repeated(self, half: Half, cell: Supercell) -> Start | None:
+        """A structure of the smallest cell in a larger one, shaken so that its copies can differ."""
+        tiled = self.joint.retiled(half, cell, np.zeros(3))
+        return self._start(self._shaken(tiled, half.top[2] / 2), "repeat")
 
     def annealed(self, half: Half) -> Start | None:
         """A start that anneals this structure. Small cells are preferred: only they order in time."""
@@ -61,9 +70,9 @@ class Mover:
         steps = int(np.exp(self.random.uniform(*np.log(_ANNEAL_STEPS))))
         return start and replace(start, anneal_steps=steps, temperature=self.random.uniform(*_TEMPERATURES))
 
-    def varied(self, half: Half) -> Start | None:
+    def varied(self, half: Half, may_retile: bool = True) -> Start | None:
         random, middle = self.random, half.top[2] / 2
-        retile = random.random() < (0.9 if half.copies == 1 else 0.6)
+        retile = may_retile and random.random() < (0.9 if half.copies == 1 else 0.6)
         half = self._retiled(half, preference=0.5) if retile else half
         moves = {"remove": 2, "insert": 2, "hop": 2, "shake": 1, "stir": 1, "slide": 0.5}
         weights = moves | {"keep": 3 * retile}

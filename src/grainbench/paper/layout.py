@@ -1,0 +1,53 @@
+"""The sizes, marks and legend that a paper's figures share."""
+
+import textwrap
+from math import ceil
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from grainbench.core.errors import InputError
+from grainbench.paper.choice import Choice
+
+COLUMN, PAGE = 3.4, 7.0  # inches
+MAX_PANELS, MAX_ITEMS = 12, 60
+# The colours suit colour-blind readers, and the shapes still differ in greyscale.
+MARKS = (("#0072b2", "o"), ("#d55e00", "s"), ("#009e73", "^"), ("#cc79a7", "D"), ("#e69f00", "v"))
+DASHES = (("-", "full"), (":", "none"), ("-.", "left"))  # line style and fill, for each pass through MARKS
+
+
+def figure_of(
+    count: int, columns: int, height: float, extra: float, shared: bool, wide: bool = False
+) -> tuple[Figure, list[Axes]]:
+    if count > MAX_PANELS:
+        raise InputError(
+            f"that would be {count} panels, and {MAX_PANELS} fit; "
+            "narrow it with --potential, --last, --source or --quantity"
+        )
+    rows = ceil(count / columns)
+    figure = Figure((PAGE if wide or columns > 1 else COLUMN, rows * height + extra), layout="constrained")
+    panels = list(figure.subplots(rows, columns, sharey=shared, squeeze=False).flat)
+    for unused in panels[count:]:
+        unused.remove()
+    return figure, panels[:count]
+
+
+def check_one_quantity(choice: Choice) -> None:
+    if choice.quantities_were_named and len(choice.quantities) > 1:
+        raise InputError("this plot shows one quantity; give one --quantity")
+
+
+def add_legend(figure: Figure, axes: Axes, title: str) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    wide = figure.get_figwidth() > COLUMN
+    figure.legend(
+        handles,
+        labels,
+        loc="outside lower center",
+        ncols=6 if wide else 4,
+        columnspacing=1,
+        handletextpad=0.4,
+        handlelength=1.2,
+        title=textwrap.fill(title, 120 if wide else 58),
+        title_fontsize=7,
+    )

@@ -1,0 +1,1 @@
+"""Trials of one boundary's structure, for the protocols `stable` and `search`."""
