@@ -56,7 +56,7 @@ def test_a_built_in_boundary_has_the_campaigns_numbers(folders, protocol):
 def test_a_users_boundary_has_the_campaigns_numbers(folders):
     results = grainbench.load_results(folders[1])
     boundary = grainbench.make_boundary("Cu", "fcc", 3, (1, 1, 1), np.array([1, 1, 1]))
-    result = grainbench.evaluate(boundary, EMT(), method=METHOD)
+    result = grainbench.evaluate(boundary, EMT(), protocol="hybrid", method=METHOD)
     assert results.boundaries["g_hybrid"].tolist() == pytest.approx([result.gamma] * 3, abs=1e-8)
     assert results.wsep_pairs["wsep_jm2"].tolist() == pytest.approx([result.wsep] * 3, abs=1e-8)
 

@@ -27,8 +27,7 @@ NEURAL = pytest.mark.neural
 )
 def test_a_shipped_row_is_what_the_product_computes_today(campaign, name, gb_id, protocol, tracks):
     config = {"potentials": [name], "select": {"ids": [gb_id]}, "protocols": protocol, "tracks": tracks}
-    # EMT's rows are the plain optimiser's, which stops 0.02 Å short of soft aluminium's excess volume.
-    plan = campaign.run_jobs(config | {"method": {"optimiser": "plain" if name == "emt" else None}})
+    plan = campaign.run_jobs(config)
     baseline, study = Baseline(BASELINES / name), stored_study(plan, plan.potentials[0])
     compared = set()
     for task in plan.tasks:
@@ -52,7 +51,7 @@ def test_every_baseline_has_the_default_settings_and_all_that_it_claims(campaign
         covered = Baseline(BASELINES / "chgnet-0.3.0").about["coverage"][track.name]
         assert set(covered.split()) == {boundary.element for boundary in plan.boundaries}
     for baseline in all_baselines():
-        assert not baseline.differing_settings(Method())
+        assert baseline.method == Method()
         for track in plan.tracks:
             for task in track.tasks():
                 if task.subject.elements[0] in baseline.about["coverage"][track.name].split():

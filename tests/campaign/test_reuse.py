@@ -175,20 +175,15 @@ def test_a_torn_entry_is_ignored_and_a_newer_format_is_refused(tmp_path):
         Journal(path)
 
 
-def test_a_named_optimiser_takes_only_its_own_results_and_none_takes_either(campaign):
+def test_each_optimiser_has_its_own_results_and_unset_is_the_default(campaign):
     def run(**method):
         campaign.run_jobs(config_of(campaign.scripted("x"), ids=[TILT], **method) | {"protocols": "zero"})
         pair = campaign.table("wsep_pairs.csv").iloc[0]
         return len(campaign.take_calls()), pair["wsep_jm2"], pair["wsep_rigid_jm2"]
 
     plain = run(optimiser="plain")
-    assert run() == (0, *plain[1:])
-    quick = run(optimiser="Preconditioned")
+    quick = run()
     assert 0 < quick[0] < plain[0] / 3
     assert quick[1:] == pytest.approx(plain[1:], abs=0.01) and quick[2] != plain[2]
     assert run(optimiser="plain") == (0, *plain[1:])
-    journal = Journal(next(campaign.path.glob("results/store/*/journals/relax-*")))
-    assert [entry["optimiser"] for entry in next(iter(journal.records.values()))] == [
-        "plain",
-        "preconditioned",
-    ]
+    assert run(optimiser="Preconditioned") == (0, *quick[1:])

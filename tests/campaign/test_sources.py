@@ -50,7 +50,7 @@ def test_files_are_boundaries_like_any_other_and_an_edit_computes_one_again(file
     assert rows.loc["ag", "error_hybrid"] == "unsupported_element"
     assert rows.loc["al", ["rich", "rich_low", "g_low"]].tolist() == ["Al", "Al", rows.loc["al", "g_hybrid"]]
     errors = files.table("errors.parquet").query("track == 'energy'").set_index("item")["exclusion"]
-    assert errors[["unsaid", "nickel"]].tolist() == ["no_chemical_potential", "no_reference"]
+    assert errors["unsaid"] == "no_chemical_potential" and "nickel" not in errors  # that one is predicted
 
     scores = files.table("per_potential_gb.csv").query(
         "potential == 'emt' and family == 'all' and basis == 'own'"

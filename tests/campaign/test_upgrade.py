@@ -8,7 +8,6 @@ import pytest
 
 from grainbench.campaign.plan import LATEST_PLAN
 from grainbench.campaign.planning.upgrade import upgrade_sentences
-from grainbench.core.errors import InputError
 
 IDS = ["Cu_fcc_S3_twist_111_111", "Cu_fcc_S3_tilt_110_1m1m2"]
 
@@ -74,13 +73,3 @@ def test_the_first_releases_optimiser_is_replaced_unless_the_config_names_it(cam
     said, calls, kept = run(campaign, plain)
     assert (said, calls) == ("", 0) and kept.equals(first)
     assert run(campaign, plain | {"method": {}})[1] > 0
-
-
-def test_an_earlier_folder_is_not_merged_with_a_later_one(campaign, config):
-    run(campaign, config | {"select": {"ids": IDS[:1]}})
-    Path("results").rename("later")
-    run(campaign, config | {"select": {"ids": IDS[:1]}})
-    as_earlier_release()
-    Path("results").rename("earlier")
-    with pytest.raises(InputError, match="earlier is from an earlier grainbench"):
-        campaign.invoke("merge", "later", "earlier", "--out", "both")

@@ -77,5 +77,7 @@ def test_one_bicrystal_in_two_spellings_has_one_lower_energy(campaign, eam_file,
     assert f"a twist's is {lower}" in page.inner_text("#boundary")
 
     boundary = grainbench.make_boundary("Fe", "bcc", 3, "1 -1 0", "1 1 2")
-    result = grainbench.evaluate(boundary, load_model(ModelSpec("eam", path=path)).calculator)
+    result = grainbench.evaluate(
+        boundary, load_model(ModelSpec("eam", path=path)).calculator, protocol="hybrid"
+    )
     assert [result.gamma, result.gamma_lower] == pytest.approx([0.322, 0.263], abs=0.002)

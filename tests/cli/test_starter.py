@@ -55,7 +55,7 @@ def test_boundaries_lists_and_enumerates(campaign):
     ("arguments", "cause"),
     [
         ("--axis 110", "needs --element"),
-        ("--element Lu --axis 0001", "give --family"),
+        ("--element Lu --axis 0001", "give its family"),
         ("--element Zr --axis 110", r"only \(0001\) twists"),
         ("--element Cu --axis 1110", "ambiguous"),
         ("--element Cu --axis 100 --max-sigma 3", "gives a Σ up to 3"),

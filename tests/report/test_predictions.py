@@ -66,7 +66,7 @@ def test_a_table_plots_the_gate_and_export_take_the_predictions(swept):
 def test_the_report_opens_on_them_with_their_structures(swept, open_report):
     page = open_report(swept)
     assert page.locator("section:visible").first.get_attribute("id") == "predicted"
-    assert sorted(numbers(shown(page, "predictions")["column2"])) == pytest.approx(
+    assert sorted(numbers(shown(page, "predicted-values")["column2"])) == pytest.approx(
         sorted(LOWEST.values()), abs=0.005
     )
     assert page.locator("#predicted figure[id^=structure]").count() == 6

@@ -159,7 +159,8 @@ def test_two_checkpoints_of_one_element_from_the_first_screen_to_a_boundary(two_
 
 
 def test_one_potential_on_one_boundary_gets_no_interval_and_no_verdict(campaign, open_report):
-    campaign.run_jobs({"potentials": ["emt"], "select": {"ids": [TWIN]}}, report=True)
+    config = {"potentials": ["emt"], "select": {"ids": [TWIN]}, "method": {"optimiser": "plain"}}
+    campaign.run_jobs(config, report=True)
     page = open_report(campaign)
     for quantity in ("gamma", "wsep"):
         choose(page, quantity=quantity)
@@ -168,7 +169,7 @@ def test_one_potential_on_one_boundary_gets_no_interval_and_no_verdict(campaign,
         assert set(leaderboard(page)["n"]) == {1}
     assert "emt is not trained on PBE" in page.inner_text("#verdict")
     page.select_option("#choose-b", label="emt (shipped)")
-    assert "relaxed with the plain optimiser. This run's is preconditioned" in page.inner_text("#verdict")
+    assert "relaxed with the preconditioned optimiser. This run's is plain" in page.inner_text("#verdict")
 
 
 def test_a_potential_that_failed_everywhere_has_no_score(campaign, open_report):

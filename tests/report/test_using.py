@@ -196,10 +196,7 @@ def test_a_shipped_potentials_file_has_its_identity(visit):
     assert own["theory"] == "empirical" and own["citation"].startswith("Zhou")
     assert leaderboard(page)["label"].str.contains("‡")[["zhou", "eam-Cu_zhou (shipped)"]].all()
     assert "mishin is the same potential as eam-Cu_mishin1 (shipped)" in page.inner_text("#duplicates")
-    assert "optimiser" not in page.inner_text("#verdict")
-    assert "relaxed with the plain optimiser, and this run's is preconditioned" in page.inner_text(
-        "#duplicates"
-    )
+    assert "optimiser" not in page.inner_text("#ranking")
 
 
 def test_real_failures_come_first_and_each_leads_to_its_cause(mixed, visit):

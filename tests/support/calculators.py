@@ -48,7 +48,7 @@ class Scripted(EMT):
         if fault == "nan":
             results = {name: value * np.nan for name, value in results.items()}
         if fault == "restless":
-            results["forces"] = results["forces"] + self.noise.normal(0, 0.03, (len(atoms), 3))
+            results["forces"] = results["forces"] + self.noise.normal(0, 0.15, (len(atoms), 3))
         if fault == "double_forces":
             results["forces"] = results["forces"] * 2
         if fault == "stress_sign":

@@ -206,7 +206,11 @@ def test_a_cell_beyond_pymatgens_own_search_is_still_right(definition):
 def test_the_built_in_set_reads_back_from_its_listing(tmp_path, with_angles):
     built_in = reference_boundaries()
     listed = as_csv(built_in).decode()
-    (tmp_path / "all.csv").write_text(listed if with_angles else listed.replace("rotation_angle", "note"))
+    (tmp_path / "all.csv").write_text(
+        listed
+        if with_angles
+        else listed.replace("rotation_angle", "note").replace("misorientation_deg", "other")
+    )
     for own, stored in zip(read_boundaries(tmp_path / "all.csv", built_in), built_in, strict=True):
         assert (own.gb_id, own.parent, own.type) == (stored.gb_id, stored.parent, stored.type)
         assert (own.dft_gb_energy, own.dft_wsep_jm2) == (stored.dft_gb_energy, stored.dft_wsep_jm2)

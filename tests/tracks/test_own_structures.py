@@ -43,7 +43,7 @@ def model(eam_file):
 def test_a_reference_boundary_in_disguise_keeps_its_values(model, seed):
     gb_id, element, family = REFERENCE.iloc[seed][["gb_id", "element", "family"]]
     built = grainbench.evaluate(gb_id, model(element), protocol="zero")
-    found = grainbench.evaluate(disguised(built.atoms, seed), model(element))
+    found = grainbench.evaluate(disguised(built.atoms, seed), model(element), protocol="hybrid")
     assert (found.boundary.element, found.boundary.family, found.start) == (element, family, "zero")
     assert found.gamma == pytest.approx(built.gamma, abs=0.001)
     assert found.excess_volume == pytest.approx(built.excess_volume, abs=0.02)
@@ -107,7 +107,7 @@ def test_the_scan_moves_one_grain_of_a_users_cell(model):
     spacing = 3.2 / 12**0.5
     cell = mirrored(crystal, [(1, -1, 0), (0, 1, -1)], 18 * spacing)
     boundary = grainbench.find_boundary(disguised(cell, 0), type="twist")
-    found = grainbench.evaluate(boundary, model("W"), method={"grid": 6})
+    found = grainbench.evaluate(boundary, model("W"), protocol="hybrid", method={"grid": 6})
     assert found.start == "shifted"
     assert found.gamma == pytest.approx(2.517, abs=0.005)
 
@@ -153,11 +153,13 @@ def test_a_compound_agrees_with_plain_ase(eam_file, model, name, a, metal, latti
         mu = {rich: pure[rich], poor: (e0 - share[rich] * pure[rich]) / share[poor]}
         expected[rich] = (energy - sum(mu[symbol] for symbol in cell.symbols)) / (2 * area(cell)) * JM2
 
-    found = grainbench.evaluate(disguised(cell, antisites), model(name))
+    found = grainbench.evaluate(disguised(cell, antisites), model(name), protocol="zero")
     assert found.gamma == pytest.approx(np.mean(list(expected.values())), abs=0.002)
     assert found.gamma_ends == pytest.approx(expected if antisites else {}, abs=0.002)
     assert (np.ptp(list(expected.values())) > 0.05) == bool(antisites)
-    named = grainbench.evaluate(grainbench.find_boundary(cell, rich=f"{metal}-rich"), model(name))
+    named = grainbench.evaluate(
+        grainbench.find_boundary(cell, rich=f"{metal}-rich"), model(name), protocol="zero"
+    )
     assert named.gamma == pytest.approx(expected[metal], abs=0.002)
 
 
@@ -249,6 +251,8 @@ def test_a_twin_agrees_with_a_grain_turned_about_its_normal(eam_file, model, ele
         - relaxed(lower, plain, (0,) * 6).get_potential_energy()
         - len(lower) * e0
     )
-    found = grainbench.evaluate(grainbench.make_twin(element, plane), model(element), method={"grid": 6})
+    found = grainbench.evaluate(
+        grainbench.make_twin(element, plane), model(element), protocol="hybrid", method={"grid": 6}
+    )
     assert found.start == "shifted"
     assert found.gamma == pytest.approx(excess / area(lower) * JM2, abs=0.002)

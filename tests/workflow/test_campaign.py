@@ -59,7 +59,10 @@ def test_the_rule_graph_is_the_workflow(campaign):
 
 def test_a_users_boundary_is_cleaved_after_its_build_and_its_relaxation(campaign):
     campaign.write({"potentials": ["emt"], "boundaries": str(ROOT / "config/init/boundaries.csv")})
-    waits = {rule: EDGES[rule] | {"relax_cleavage"} for rule in ("build_boundaries", "relax_boundaries")}
+    more = dict.fromkeys(("build_boundaries", "relax_boundaries"), ("relax_cleavage", "find_stable"))
+    more |= {"relax_bulk": ("find_stable", "cleave_stable"), "relax_cleavage": ("cleave_stable",)}
+    more |= {"find_stable": ("cleave_stable", "score_energy"), "cleave_stable": ("join_pairs",)}
+    waits = {rule: {*EDGES.get(rule, ()), *later} for rule, later in more.items()}
     assert rule_graph("--configfile", campaign.config) == EDGES | waits
 
 

@@ -34,7 +34,10 @@ class AsStored:
             is_bound = self._optimiser and MADE_WITH in key
             return accept(outcome) and not (is_bound and is_by_other_optimiser(outcome, self._optimiser))
 
-        return self._ledger.once(task, _earlier_key(key), compute, suits)
+        # A merged folder may hold later results too.
+        return self._ledger.latest(task, key, accept) or self._ledger.once(
+            task, _earlier_key(key), compute, suits
+        )
 
 
 class CarriedOver:

@@ -109,16 +109,17 @@ def test_a_constant_in_an_elements_energy_changes_nothing(solute):
 def test_it_tends_to_zero_far_from_the_boundary(model):
     thick = {"spacing": 5, "reach": 12, "method": {"grain_thickness": 30}}
     sites = grainbench.segregation(
-        "Cu_fcc_S3_tilt_110_1m1m2", "vacancy", model("Cu_mishin1.eam.alloy"), **thick
+        "Cu_fcc_S5_tilt_100_0m1m3", "vacancy", model("Cu_mishin1.eam.alloy"), **thick
     ).sites
     assert sites["e_seg_ev"].min() < -0.2
     assert sites.query("distance_a > 10")["e_seg_ev"].abs().max() < 0.01
 
 
-def test_coverage_has_the_right_limits(aluminium):
+def test_coverage_has_the_right_limits(aluminium, model):
     sites, cells = (
         aluminium.sites.query("not collapsed"),
-        len(aluminium.host) / len(grainbench.evaluate(TILT, EMT()).atoms),
+        area(aluminium.host)
+        / area(grainbench.evaluate(TILT, model("AlCu.eam.alloy"), protocol="stable").atoms),
     )
     density = sites["multiplicity"] * cells / area(aluminium.host)
     binds = sites["e_seg_ev"] < 0
@@ -151,8 +152,16 @@ def test_a_vacancy_that_a_neighbour_fills_is_marked(model):
     assert not found.sites["collapsed"].all()
 
 
-def test_a_boundary_that_a_solute_pushes_off_its_saddle_is_marked_and_left_out(model):
+def test_a_solute_finds_no_saddle_to_push_the_boundary_off(model):
+    """The unshifted build of this boundary is one."""
     found = grainbench.segregation("Ni_fcc_S5_tilt_100_0m21", "Al", model("NiAlH_jea.eam.alloy"), **SMALL)
+    assert not found.sites["collapsed"].any()
+
+
+def test_a_vacancy_that_moves_away_is_marked_and_left_out(model):
+    found = grainbench.segregation(
+        "Ni_fcc_S5_tilt_100_0m21", "vacancy", model("NiAlH_jea.eam.alloy"), **SMALL
+    )
     assert found.sites.loc[found.sites["e_seg_ev"].idxmin(), "collapsed"]
     sound = found.sites.query("not collapsed")["e_seg_ev"].min()
     assert found.coverage(600, 1e-9).peak_occupancy == pytest.approx(

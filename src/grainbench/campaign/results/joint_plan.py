@@ -23,7 +23,7 @@ from grainbench.tracks.catalogue import source_of
 _LIMITS = ("max_atoms", "item_minutes")  # settings of the method that move no number
 _MACHINE_SPECIFIC = ("path", "directory", "device")
 # A boundary's fields that do not define it. `cells_hash` identifies its cells, wherever their file is.
-_REMARKS = ("source", "note", "also_described_as", "cells_file")
+_REMARKS = ("source", "note", "also_described_as", "cells_file", "is_predicted")
 _LISTED = 4
 
 
@@ -38,13 +38,7 @@ class Part:
 
 def joint_plan(parts: Sequence[Part], common: bool) -> Plan:
     """The combined plan. With `common`, it has only the tracks and boundaries that every part has."""
-    earlier = [part.name for part in parts if part.plan.as_stored]
-    if 0 < len(earlier) < len(parts):
-        raise InputError(
-            f"{earlier[0]} is from an earlier grainbench, whose relaxations kept no symmetry; run its config "
-            "again there first, which keeps the results that still hold"
-        )
-    scope = Scope(_boundaries(parts, common), _method(parts), bool(earlier))
+    scope = Scope(_boundaries(parts, common), _method(parts), any(part.plan.as_stored for part in parts))
     return Plan(
         potentials=_potentials(parts),
         boundaries=scope.boundaries,

@@ -54,7 +54,7 @@ def parent_to_enumerate(known: Sequence[Boundary], element: str | None, family: 
     symbol = element_symbol(element)
     parents = parents_of(boundary for boundary in known if boundary.element == symbol)
     if family is None and len(parents) != 1:
-        raise InputError(f"the reference set does not settle {symbol}'s crystal; give its family")
+        raise InputError(f"the reference set does not settle {symbol}'s crystal; give its family (--family)")
     return parents[0] if family is None else find_parent(symbol, family, parents)
 
 

@@ -14,7 +14,7 @@ function valuesTable() {
     const column = textColumn(`column${at}`, heading, (row) => (at ? row.cells[at].replace(/^-/, at > 1 ? "−" : "-") : link(row.cells[0], () => openBoundary(row.boundary))));
     return { ...column, numeric: at > 1, sortBy: (row) => (at > 1 ? Number(row.cells[at]) : row.cells[at]) };
   });
-  return table("predictions", columns, rows);
+  return table("predicted-values", columns, rows);
 }
 
 function structureFigure(/** @type {PredictedRow} */ { boundary, potential, cells, protocol }) {
@@ -35,6 +35,7 @@ export function showPredictions() {
   const warnings = data.potentials.filter((_, potential) => rows.some((row) => row.potential === potential)).flatMap((one) => one.warnings);
   const section = byId(rows.length ? "predicted" : "curves");
   section.hidden = !rows.length && !curves.length;
+  if (section.hidden) return;
   if (!rows.length) return fill(section, html("h2", {}, "How does γ change with the angle?"), curves);
   fill(section, html("h2", {}, "What does it predict?"),
     data.campaign.partial && warning("PARTIAL: some values are still to come."),

@@ -9,7 +9,11 @@ from itertools import count
 import numpy as np
 
 from grainbench.core.engine import Relaxation
+from grainbench.core.errors import InputError
+from grainbench.core.results import PRECONDITIONED, decode
+from grainbench.geometry.grains import find_grains
 from grainbench.geometry.halves import Half, NoHalvesError, Supercell
+from grainbench.geometry.regions import Survey
 from grainbench.stages.relaxation import as_configured
 from grainbench.stages.search.moves import Mover, Start
 from grainbench.stages.search.pool import Candidate
@@ -39,7 +43,12 @@ class ShortSearcher(Searcher):
     def is_finished(self) -> bool:
         """A boundary with many low structures keeps bringing new ones, and so is searched for longer."""
         drawn = self.batches * self.trials_per_batch  # with those that were skipped as already seen
-        return drawn >= min(max(self._news_at, _FIRST_TRIALS) + _PATIENCE, _MOST_TRIALS)
+        return self._is_negative or drawn >= min(max(self._news_at, _FIRST_TRIALS) + _PATIENCE, _MOST_TRIALS)
+
+    @property
+    def _is_negative(self) -> bool:
+        """Such a boundary gains by multiplying, so a search would only measure the room that it has."""
+        return any(one.gamma < 0 for one in self.pool.members)
 
     def take_in(self, batch: Batch) -> None:
         known = [one.gamma for one in self.pool.members]
@@ -76,7 +85,7 @@ class ShortSearcher(Searcher):
             return self._relaxed_whole(replace(half, positions=half.positions + moves), cost, how)
 
         contenders = self._contenders()[:_MOST_CONFIRMED]
-        for one in self.pool.members:
+        for one in () if self._is_negative else self.pool.members:
             if (one in contenders or not found) and (
                 whole := shaken(self.joint.thickened(one.half, self.depth))
             ):
@@ -96,6 +105,21 @@ class ShortSearcher(Searcher):
             if thin and abs(thin[0].gamma - best.gamma) < _CONVERGED:
                 return thin[0]
         return best
+
+    def _relaxed_whole(
+        self, thick: Half, cost: BatchCost, how: Relaxation | None = None
+    ) -> tuple[Confirmed, Half] | None:
+        """None too if a grain has gained faults, as it may where the potential prefers another stacking."""
+        with suppress(InputError):
+            if whole := super()._relaxed_whole(thick, cost, how):
+                find_grains(Survey(decode(whole[0].structure)), 2)
+            return whole
+        return None
+
+    def _how(self, start: Start, stiffness: float, random: np.random.Generator) -> Relaxation:
+        if start.move == "repeat":  # its copies may lie on a saddle, which they leave only slowly
+            return replace(closely(as_configured("paired", self.method)), optimiser=PRECONDITIONED)
+        return super()._how(start, stiffness, random)
 
     def _fresh(self, mover: Mover, cell: Supercell, number: int) -> Start | None:
         joint, random = self.joint, mover.random

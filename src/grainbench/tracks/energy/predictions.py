@@ -36,7 +36,11 @@ def predictions_in(
 
 def _remark(row: Json, protocol: str) -> str:
     remarks = [_UNSEARCHED] * (protocol not in (STABLE, SEARCH))
-    if protocol == STABLE and row["stable_found_by"] == SHIFTS:
+    if row[f"g_{SUFFIX[protocol]}"] < 0:
+        remarks.append(
+            "A negative γ means that the potential prefers another crystal, so it is not the boundary's own."
+        )
+    elif protocol == STABLE and row["stable_found_by"] == SHIFTS:
         remarks.append(_SHIFTS_ONLY)
     if row["stable_found_by"] == AS_GIVEN and row["g_zero"] - row["g_stable"] > SADDLE:
         remarks.append(
