@@ -33,10 +33,14 @@ class CompiledEam(Model):
             )
             self.code = ctypes.CDLL(library)
         self.code.evaluate.restype, self.code.list_pairs.restype = ctypes.c_double, ctypes.c_long
-        splines = eam.embedding[0], eam.density[0], eam.pair[0]
-        self.tables = [np.ascontiguousarray(spline.c.T) for spline in splines]
+        splines = eam.embedding, eam.density, eam.pair
+        # The adapter's cubics are in fractions of a step, with the constant first.
+        self.tables = [
+            np.ascontiguousarray((s.coefficients.T / s.step ** np.arange(4))[: s.n_intervals, ::-1])
+            for s in splines
+        ]
         rows = [
-            (table.ctypes.data, s.x[1], 1 / s.x[1], len(table))
+            (table.ctypes.data, s.step, 1 / s.step, len(table))
             for table, s in zip(self.tables, splines, strict=True)
         ]
         self.splines = np.array(rows, "u8,f8,f8,i8")

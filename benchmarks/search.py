@@ -20,8 +20,8 @@ from grainbench.core.study import MemoryLedger, Study
 from grainbench.runtime.engine import LocalEngine
 from grainbench.stages.search.moves import Mover, Start
 from grainbench.stages.search.searcher import ANNEALED, Searcher
+from grainbench.stages.search.setup import known_halves, searcher_for
 from grainbench.tracks.energy.search.settings import SearchSettings
-from grainbench.tracks.energy.search.stage import known_halves, searcher_for
 
 FILES = Path("/usr/share/lammps/potentials")
 CASES = {
@@ -49,10 +49,9 @@ def calls_to_target(name: str, way: str, seeds: list[int], most_calls: float) ->
     boundary, needed = make_boundary(*description), []
     study = Study(LocalEngine(CompiledEam(FILES / file)), MemoryLedger(), Method())
     for seed in seeds:
-        one = searcher_for(boundary, study, SearchSettings(seed=seed))
-        if way == "uniform":
-            one = Uniform(one.joint, one.excess, one.cells, one.depth, one.method, seed)
-        known, atom_calls = known_halves(boundary, study, one), 0
+        kind = Uniform if way == "uniform" else Searcher
+        one = searcher_for(kind, boundary, study, SearchSettings().max_repeat, seed)
+        known, atom_calls = known_halves(boundary, study, one, ["zero", "shifted"]), 0
         while one.calls < most_calls and not (one.records and one.records[-1][1] <= target + WITHIN):
             one.take_in(batch := one.next_batch(study.engine, () if one.batches else known))
             atom_calls += batch.atom_calls

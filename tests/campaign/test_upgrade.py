@@ -8,6 +8,7 @@ import pytest
 
 from grainbench.campaign.plan import LATEST_PLAN
 from grainbench.campaign.planning.upgrade import upgrade_sentences
+from grainbench.core.errors import InputError
 
 IDS = ["Cu_fcc_S3_twist_111_111", "Cu_fcc_S3_tilt_110_1m1m2"]
 
@@ -73,3 +74,12 @@ def test_the_first_releases_optimiser_is_replaced_unless_the_config_names_it(cam
     said, calls, kept = run(campaign, plain)
     assert (said, calls) == ("", 0) and kept.equals(first)
     assert run(campaign, plain | {"method": {}})[1] > 0
+
+
+def test_an_earlier_folder_is_not_merged_with_one_that_has_stable_structures(campaign, config):
+    campaign.plan(config | {"protocols": "stable"}).save()
+    Path("results").rename("later")
+    campaign.plan(config).save()
+    as_earlier_release()
+    with pytest.raises(InputError, match="later has stable structures, and results is from"):
+        campaign.invoke("merge", "later", "results", "--out", "both")

@@ -10,6 +10,7 @@ import pytest
 import grainbench
 from grainbench.report.terminal import print_leaderboard
 
+from support.cells import JM2, area
 from support.folder import Folder
 from support.page import numbers, shown
 
@@ -61,6 +62,10 @@ def test_a_table_plots_the_gate_and_export_take_the_predictions(swept):
         (cell,) = pd.read_csv("index.csv").itertuples()
         assert (cell.kind, len(ase.io.read(cell.file))) == ("stable", cell.n_atoms)
     assert cell.gamma_jm2 == pytest.approx(0.702, abs=0.005)
+    swept.invoke("export", "pair", "--id", "Cu_fcc_S3_tilt_110_70.53deg", "--state", "cleaved")
+    whole, cleaved = (ase.io.read(path) for path in sorted(swept.path.glob("pair/*/*"), reverse=True))
+    work = (cleaved.get_potential_energy() - whole.get_potential_energy()) / (2 * area(whole)) * JM2
+    assert len(whole) == len(cleaved) and work == pytest.approx(2.276, abs=0.02)
 
 
 def test_the_report_opens_on_them_with_their_structures(swept, open_report):

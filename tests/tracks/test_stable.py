@@ -126,6 +126,17 @@ def test_a_users_cell_is_shaken_and_not_searched(model_of, is_slab):
     )
 
 
+def test_a_shake_that_shears_a_thin_slabs_grain_is_refused_and_said(model_of):
+    calculator, boundary = (
+        model_of("Cu").calculator,
+        grainbench.make_boundary("Cu", "fcc", 3, "1 -1 0", "1 1 2"),
+    )
+    slab = as_slab(grainbench.evaluate(boundary, calculator, protocol="zero").atoms.copy(), 0.03, 0.97)
+    found = grainbench.evaluate(slab, calculator)
+    assert found.gamma > 0.58  # its lowest is 0.591, and the sheared slab has 0.38
+    assert "thin_grain" in [warning.kind for warning in found.warnings]
+
+
 def test_a_boundary_that_cannot_be_searched_takes_the_lowest_shaken_shift(model_of):
     boundary, study = grainbench.make_boundary("Cu", "dhcp", 7, "0001", "0001"), study_of(model_of("Cu"))
     found = study.need(STABLE.task(boundary))

@@ -39,7 +39,7 @@ from grainbench.stages.stable import STABLE
 from grainbench.stages.stable_cleavage import cleavage_of
 from grainbench.tracks.crystal.model_warnings import crystal_warnings
 from grainbench.tracks.crystal.references import references_of
-from grainbench.tracks.energy.model_warnings import negative_warnings, user_cell_warnings
+from grainbench.tracks.energy.model_warnings import gave_way_warning, negative_warnings, user_cell_warnings
 from grainbench.tracks.energy.protocols import (
     SUFFIX,
     lower_of_both,
@@ -129,6 +129,8 @@ class Evaluation:
             *negative_warnings([(self.boundary, self.gamma)]),
             *user_cell_warnings(self.boundary, result),
         ]
+        if self.start == STABLE.name and self._result(STABLE.task(self.boundary)).gave_way:
+            found.append(gave_way_warning(self.boundary.element, self.boundary.gb_id))
         if self._search:
             try:
                 best = Evaluation(self.boundary, self._study, "best").gamma

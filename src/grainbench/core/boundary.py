@@ -6,7 +6,7 @@ from typing import Literal
 
 from grainbench.core.hashing import digest
 from grainbench.core.misorientation import Indices as Indices
-from grainbench.core.misorientation import is_mirror, misorientation
+from grainbench.core.misorientation import family, is_mirror, misorientation
 from grainbench.core.text import spaced
 
 Prototype = Literal["fcc", "bcc", "hcp", "dhcp"]
@@ -188,6 +188,13 @@ class Boundary:
     def description(self) -> str:
         """The boundary as a paper would name it, without its element."""
         plane = f"({spaced(self.gb_plane)})"
+        if (
+            self.sigma
+            and not self.user_cell
+            and family(self.gb_plane) != family(self.join_plane)
+            and self.type == "tilt"
+        ):
+            plane += f"/({spaced(self.join_plane)})"
         return " ".join(filter(None, (self.family, f"Σ{self.sigma}" if self.sigma else "", plane, self.type)))
 
     @property

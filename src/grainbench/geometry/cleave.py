@@ -9,6 +9,7 @@ from grainbench.geometry.cells import height
 
 OPENING = 15.0  # Å at each plane
 LAYER_GAP = 0.2  # Å; atoms closer than this in height share a layer
+_LEAST_GAP = 0.05  # Å; solutes rumple the layers
 _ON_PLANE = 1e-5  # Å
 
 
@@ -29,6 +30,16 @@ def boundary_planes(atoms: Atoms) -> tuple[float, float]:
         return float((start + end) / 2 / period)
 
     return cut(0), cut(period / 2)
+
+
+def gaps_near(atoms: Atoms, plane: float, reach: float, most: int) -> list[float]:
+    """The fractional heights of the widest gaps between layers, within `reach` Å of a plane."""
+    period = height(atoms)
+    heights = np.sort((atoms.get_scaled_positions()[:, 2] - plane + 0.5) % 1 - 0.5) * period
+    widths, middles = np.diff(heights), (heights[1:] + heights[:-1]) / 2
+    near = np.flatnonzero((np.abs(middles) <= reach) & (widths > _LEAST_GAP))
+    widest = near[np.argsort(-widths[near].round(3), kind="stable")[:most]]
+    return [float(plane + middle / period) for middle in np.sort(middles[widest])]
 
 
 def slab_indices(atoms: Atoms, planes: Sequence[float]) -> np.ndarray:

@@ -85,7 +85,7 @@ def _predicted_boundaries(choice: Choice) -> Figure:
         axes.set_xlabel(f"{symbol} ({unit})")
     panels[0].set_yticks(range(len(names)), names.values(), size=7)
     panels[0].set_ylim(len(names) - 0.5, -0.5)
-    bars = " Bars: the potential's MAE on that metal's other boundaries, where it is known."
+    bars = " Bars: the potential's MAE on boundaries that have DFT values, where it is known."
     add_legend(
         figure, panels[0], "Predicted, with no DFT value." + bars * bool(points["known_error"].count())
     )

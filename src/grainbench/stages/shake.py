@@ -1,8 +1,9 @@
 """Shake a relaxed cell until it falls no further. A cell that falls was on a saddle."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from ase import Atoms
@@ -11,9 +12,10 @@ from grainbench.core.boundary import Boundary
 from grainbench.core.engine import Relaxation
 from grainbench.core.errors import STEP_CAP
 from grainbench.core.method import Method
-from grainbench.core.results import Failed, Failure, Relaxed, decode
+from grainbench.core.results import Failed, Failure, Relaxed, decode, encode
 from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
 from grainbench.core.units import JM2_PER_EV_A2
+from grainbench.geometry.merge import LOWER, UPPER
 from grainbench.stages.build import approximate_atoms
 from grainbench.stages.counting_engine import CountingEngine
 from grainbench.stages.excess import excess_of
@@ -25,22 +27,53 @@ FALL = 0.001  # J/m²; the least that counts
 MOST_SHAKES = 8
 SADDLE = 0.005  # J/m²; a fall that is worth telling the user of
 _CLOSE_STEPS = 100
+_DEFORMED = 0.5  # Å; the elastic shear beside a Cu Σ3 (112) that falls is up to 0.35
 _STEPS_PER_ROOT_ATOM = 12.0
 
-ShakeTask = Task[Boundary, RelaxedBoundary]
+
+@dataclass(frozen=True, kw_only=True)
+class Shaken(RelaxedBoundary):
+    gave_way: bool = False  # as in `Settled`
 
 
-def settled(engine: CountingEngine, cell: Relaxed, how: Relaxation, seed: int) -> Relaxed:
+ShakeTask = Task[Boundary, Shaken]
+
+
+class Settled(NamedTuple):
+    cell: Relaxed
+    gave_way: bool = False  # whether a further fall was refused, since it deformed a grain
+
+
+def settled(engine: CountingEngine, cell: Relaxed, how: Relaxation, seed: int) -> Settled:
     """The cell after as many shakes as lower it. Each is relaxed with no symmetry."""
-    random = np.random.default_rng(seed)
+    random, first = np.random.default_rng(seed), decode(cell.structure)
     for _ in range(MOST_SHAKES):
         atoms = decode(cell.structure)
         atoms.positions += random.normal(0, SHAKE, (len(atoms), 3))
         after = engine.relax(_after_close_relaxation(engine, atoms, how), how)
         if (cell.energy - after.energy) / cell.area * JM2_PER_EV_A2 < FALL:
             break
+        if _has_deformed_grain(first, decode(after.structure)):
+            return Settled(cell, gave_way=True)
         cell = after
-    return cell
+    return Settled(cell)
+
+
+def _has_deformed_grain(before: Atoms, after: Atoms) -> bool:
+    """Whether the middle third of a grain has not moved as one body.
+
+    A thin grain may shear right through, or be swept by its boundary. What is left is another boundary.
+    """
+    moves, grains = (
+        after.positions - before.positions,
+        before.arrays.get("grain", np.full(len(before), LOWER)),
+    )
+    for members in (np.flatnonzero(grains == grain) for grain in {LOWER, UPPER} & set(grains)):
+        heights = before.positions[members, 2]
+        middle = members[np.argsort(np.abs(heights - np.median(heights)))[: len(members) // 3 + 1]]
+        if np.linalg.norm(moves[middle] - moves[middle].mean(axis=0), axis=1).max() > _DEFORMED:
+            return True
+    return False
 
 
 def closely(how: Relaxation) -> Relaxation:
@@ -56,11 +89,11 @@ def _after_close_relaxation(engine: CountingEngine, atoms: Atoms, how: Relaxatio
     return decode(outcome.structure)
 
 
-class Shake(Stage[Boundary, RelaxedBoundary]):
+class Shake(Stage[Boundary, Shaken]):
     """A task's kind is `shaken-` and the start of the relaxation that is shaken."""
 
     name = "shake"
-    result = RelaxedBoundary
+    result = Shaken
 
     def of(self, boundary: Boundary, start: str) -> ShakeTask:
         return self.task(boundary, f"shaken-{start}")
@@ -75,16 +108,19 @@ class Shake(Stage[Boundary, RelaxedBoundary]):
         atoms = approximate_atoms(task.subject, method.grain_thickness)
         return Cost(atoms, expected_steps(_STEPS_PER_ROOT_ATOM, atoms, method))
 
-    def compute(self, task: ShakeTask, runner: TaskRunner) -> RelaxedBoundary | Failure:
+    def compute(self, task: ShakeTask, runner: TaskRunner) -> Shaken | Failure:
         (earlier,), method = self.needs(task), runner.method
 
-        def shake() -> RelaxedBoundary:
+        def shake() -> Shaken:
             engine, excess = CountingEngine(runner.engine), excess_of(task.subject, runner)
             settle = partial(settled, engine, seed=method.seed)
             # A slab's free surfaces may fall too, and that energy is not the boundary's.
-            surfaces = [settle(surface, as_configured("fixed", method)) for surface in excess.surfaces]
-            cell = settle(runner.need(earlier), RELAX.how(earlier, method))
-            return engine.with_cost(measured(cell, replace(excess, surfaces=surfaces)))
+            surfaces = [settle(surface, as_configured("fixed", method)).cell for surface in excess.surfaces]
+            start = runner.need(earlier)
+            start = replace(start, structure=encode(RELAX.for_export(earlier, decode(start.structure))))
+            cell, gave_way = settle(start, RELAX.how(earlier, method))
+            found = measured(cell, replace(excess, surfaces=surfaces))
+            return engine.with_cost(Shaken(**vars(found), gave_way=gave_way))
 
         return runner.once(task, shake)
 

@@ -17,10 +17,10 @@ from grainbench.stages.bulk import BULK
 from grainbench.stages.chain import Chain
 from grainbench.stages.counting_engine import CountingEngine
 from grainbench.stages.excess import excess_of
-from grainbench.stages.relax import RELAX, RelaxedBoundary, measured
+from grainbench.stages.relax import RELAX, measured
 from grainbench.stages.relaxation import as_configured
 from grainbench.stages.search.results import Batch
-from grainbench.stages.shake import FALL, SHAKEN, settled, shake_settings
+from grainbench.stages.shake import FALL, SHAKEN, Shaken, settled, shake_settings
 
 SEARCHED, SHIFTS, AS_GIVEN = "searched", "shaken_shifts", "shaken"  # the ways to a stable structure
 _SHIFTS = 8
@@ -29,7 +29,7 @@ _USUAL_CALLS = 600
 
 
 @dataclass(frozen=True, kw_only=True)
-class StableBoundary(RelaxedBoundary):
+class StableBoundary(Shaken):
     found_by: str
     copies: int = 1  # of the smallest cell
     collapsed: int = 0  # trials that diverged
@@ -136,5 +136,5 @@ def _lowest_shift(boundary: Boundary, runner: TaskRunner) -> StableBoundary | Fa
             start = bicrystal.shifted(*shift)
         except NoMergeError as error:
             return Failure(error=DIVERGED, message=f"{error}; lower merge_ratio")
-        found.append(measured(settled(engine, engine.relax(start, how), how, seed), excess))
+        found.append(measured(settled(engine, engine.relax(start, how), how, seed).cell, excess))
     return StableBoundary(**vars(engine.with_cost(min(found, key=lambda one: one.gamma))), found_by=SHIFTS)

@@ -6,7 +6,7 @@ from dataclasses import fields
 from grainbench.core.boundary import Boundary
 from grainbench.core.method import Method
 from grainbench.core.results import Failure, Json, Relaxed, decode
-from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
+from grainbench.core.stage import AnyTask, Cost, Stage, TaskRunner
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.cleave import opened
 from grainbench.stages.bulk import BULK
@@ -15,6 +15,9 @@ from grainbench.stages.counting_engine import CountingEngine
 from grainbench.stages.relaxation import as_configured
 from grainbench.stages.shake import settled, shake_settings
 from grainbench.stages.stable import STABLE
+from grainbench.stages.weakest_plane import weakest_plane
+
+OPENED = "opened"
 
 
 class StableCleavage(Stage[Boundary, Side]):
@@ -22,6 +25,7 @@ class StableCleavage(Stage[Boundary, Side]):
 
     The stable cell is thicker than they are, and may be repeated. So the energies of the other two kinds are
     for the slabs' area and atoms, with perfect crystal making up the difference, and have no structure.
+    The further kind `opened` is the stable cell itself, pulled apart and relaxed, which is a pair to export.
     """
 
     name = "fracture"
@@ -38,20 +42,37 @@ class StableCleavage(Stage[Boundary, Side]):
 
     def cost(self, task: CleavageTask, method: Method) -> Cost:
         return side_cost(
-            task.kind if task.kind == "cleaved" else "rigid", pair_size(task.subject, method), method
+            "cleaved" if task.kind in ("cleaved", OPENED) else "rigid",
+            pair_size(task.subject, method),
+            method,
         )
 
     def compute(self, task: CleavageTask, runner: TaskRunner) -> Side | Failure:
-        slabs, method = runner.need(CLEAVAGE.task(task.subject, "cleaved")), runner.method
+        slabs, how = (
+            runner.need(CLEAVAGE.task(task.subject, "cleaved")),
+            as_configured("fixed", runner.method),
+        )
 
-        def shaken() -> Side:
+        def side() -> Side:
             engine = CountingEngine(runner.engine)
-            relaxed = Relaxed(**{field.name: getattr(slabs, field.name) for field in fields(Relaxed)})
+            if task.kind == "cleaved":
+                relaxed = Relaxed(**{field.name: getattr(slabs, field.name) for field in fields(Relaxed)})
+                return engine.with_cost(Side(**vars(settled(engine, relaxed, how, runner.method.seed).cell)))
+            stable, e0 = (
+                runner.need(STABLE.task(task.subject)),
+                runner.need(BULK.task(task.subject.parent)).e0,
+            )
+            atoms = decode(stable.structure)
+            apart = opened(atoms, [weakest_plane(engine, atoms, one) for one in Bicrystal(atoms, 0).planes])
+            if task.kind == OPENED:
+                return engine.with_cost(Side(**vars(engine.relax(apart, how))))
+            energy = engine.energies([apart])[0] if task.kind == "rigid" else stable.energy
+            energy = (energy - stable.n_atoms * e0) / stable.copies + (slabs.n_atoms or 0) * e0
             return engine.with_cost(
-                Side(**vars(settled(engine, relaxed, as_configured("fixed", method), method.seed)))
+                Side(energy=energy, algo=stable.algo, n_atoms=slabs.n_atoms, area=slabs.area)
             )
 
-        return runner.once(task, shaken if task.kind == "cleaved" else lambda: _like(slabs, task, runner))
+        return runner.once(task, side)
 
     def picture(self, outcome: Side | Failure) -> Json | None:
         return CLEAVAGE.picture(outcome)
@@ -63,14 +84,3 @@ STABLE_CLEAVAGE = StableCleavage()
 def cleavage_of(boundary: Boundary) -> Stage[Boundary, Side]:
     """The stage whose cells give this boundary's work of separation."""
     return STABLE_CLEAVAGE if boundary.is_predicted else CLEAVAGE
-
-
-def _like(slabs: Side, task: Task[Boundary, Side], runner: TaskRunner) -> Side:
-    stable, engine = runner.need(STABLE.task(task.subject)), CountingEngine(runner.engine)
-    energy, e0 = stable.energy, runner.need(BULK.task(task.subject.parent)).e0
-    if task.kind == "rigid":
-        atoms = decode(stable.structure)
-        (energy,) = engine.energies([opened(atoms, Bicrystal(atoms, 0).planes)])
-    assert slabs.n_atoms is not None
-    energy = (energy - stable.n_atoms * e0) / stable.copies + slabs.n_atoms * e0
-    return engine.with_cost(Side(energy=energy, algo=stable.algo, n_atoms=slabs.n_atoms, area=slabs.area))

@@ -43,11 +43,21 @@ def sentences_on(predictions: pd.DataFrame, labels: Mapping[str, str] | None = N
     """What the MAEs are, how to get those that are missing, and the remarks on single values."""
     if set(predictions["protocol"]) == {"stable"}:
         yield "Each value is of the boundary's stable structure."
+    else:
+        used = predictions.groupby("symbol", sort=False)["protocol"].first()
+        yield from (
+            [f"The protocols are {listed([f'{one} for {name}' for name, one in used.items()])}."]
+            if len(used)
+            else ()
+        )
     known = predictions.dropna(subset="known_error")
     if len(known):
-        counts = known.groupby(["element", "known_on"], sort=False)["known_n"].max()
-        on = listed([f"{n:.0f} of {element} in {source}" for (element, source), n in counts.items()])
-        yield f"MAE is the potential's mean absolute error against DFT on other boundaries: {on}."
+        counts = known.groupby(["element", "known_on"], sort=False)["known_n"].agg(["min", "max"])
+        on = [
+            f"{f'{least:.0f} to ' * bool(least < most)}{most:.0f} of {element} in {source}"
+            for (element, source), least, most in counts.itertuples()
+        ]
+        yield f"MAE is the potential's mean absolute error on boundaries that have DFT values: {listed(on)}."
     unmeasured = predictions.groupby(["potential", "element"], sort=False).filter(
         lambda own: own["known_error"].isna().all()
     )

@@ -18,12 +18,13 @@ from grainbench.core.track import Scope, Track
 from grainbench.potentials.order import in_order
 from grainbench.reference.datasets.gbdb import reference_boundaries
 from grainbench.reference.datasets.sources import REFERENCE
+from grainbench.stages.stable import STABLE
 from grainbench.tracks.catalogue import source_of
 
 _LIMITS = ("max_atoms", "item_minutes")  # settings of the method that move no number
 _MACHINE_SPECIFIC = ("path", "directory", "device")
 # A boundary's fields that do not define it. `cells_hash` identifies its cells, wherever their file is.
-_REMARKS = ("source", "note", "also_described_as", "cells_file", "is_predicted")
+_REMARKS = ("source", "note", "also_described_as", "cells_file")
 _LISTED = 4
 
 
@@ -38,7 +39,14 @@ class Part:
 
 def joint_plan(parts: Sequence[Part], common: bool) -> Plan:
     """The combined plan. With `common`, it has only the tracks and boundaries that every part has."""
-    scope = Scope(_boundaries(parts, common), _method(parts), any(part.plan.as_stored for part in parts))
+    earlier = [part.name for part in parts if part.plan.as_stored]
+    later = [part.name for part in parts if any(task.stage is STABLE for task in part.plan.tasks)]
+    if earlier and later:
+        raise InputError(
+            f"{later[0]} has stable structures, and {earlier[0]} is from a grainbench that had none; "
+            "run its config there again first, which keeps the results that still hold"
+        )
+    scope = Scope(_boundaries(parts, common), _method(parts), bool(earlier))
     return Plan(
         potentials=_potentials(parts),
         boundaries=scope.boundaries,

@@ -34,6 +34,11 @@ _MOST_CONFIRMED = 3
 _CONVERGED = 0.0015  # J/m²
 
 
+def _smaller_first(gamma: float, half: Half) -> float:
+    """A rectangle often holds just two copies of a smaller cell's structure, relaxed a little further."""
+    return gamma + _CONVERGED * half.copies
+
+
 class ShortSearcher(Searcher):
     trials_per_batch = 4
     checked_ranks = 0
@@ -92,7 +97,7 @@ class ShortSearcher(Searcher):
                 found.append(whole)
         if not found:
             return None
-        best, half = min(found, key=lambda whole: whole[0].gamma)
+        best, half = min(found, key=lambda whole: _smaller_first(whole[0].gamma, whole[1]))
         for _ in range(MOST_SHAKES):
             if (
                 not (after := shaken(half, closely(as_configured("normal", self.method))))
@@ -132,7 +137,7 @@ class ShortSearcher(Searcher):
     def _contenders(self) -> list[Candidate]:
         """The distinct structures that may turn out lowest between thicker grains."""
         members, found = self.pool.members, list[Candidate]()
-        for one in members:
+        for one in sorted(members, key=lambda one: _smaller_first(one.gamma, one.half)):
             is_near = one.gamma < members[0].gamma + _CONTENDING * self.pool.scale
             if is_near and self._is_apart(one.gamma, [other.gamma for other in found]):
                 found.append(one)

@@ -49,7 +49,7 @@ def _of_potential(
     rows: pd.DataFrame, boundaries: Sequence[Boundary], scope: Scope, protocols: Sequence[str]
 ) -> Iterator[dict[str, object]]:
     """One curve, all of one protocol: a scored cell beside stable ones would look like a peak."""
-    has_stable = rows["_has_stable"].sum() >= _LEAST_POINTS
+    has_stable = any(one.is_predicted for one in boundaries) or rows["_has_stable"].all()
     protocol = predicting_protocol([*protocols, STABLE] if has_stable else protocols)
     by_angle: dict[float, tuple[float, Boundary]] = {}
     states, gammas = states_of(rows, protocol, scope.method), rows[f"g_{SUFFIX[protocol]}"]

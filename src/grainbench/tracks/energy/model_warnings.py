@@ -35,6 +35,16 @@ def negative_warnings(gammas: Iterable[tuple[Boundary, float]]) -> Iterator[Mode
         yield ModelWarning(element, "negative_boundary", message)
 
 
+GAVE_WAY = (
+    "When it is shaken, a grain gives way, so its values are from before that, and γ may be too high. "
+    "Give thicker grains, or a periodic cell in place of a slab."
+)
+
+
+def gave_way_warning(element: str, gb_id: str) -> ModelWarning:
+    return ModelWarning(element, "thin_grain", f"{gb_id}: {GAVE_WAY}")
+
+
 def description_warnings(rows: pd.DataFrame) -> Iterator[ModelWarning]:
     """Warn if a boundary is both a tilt and a twist, and the start that `hybrid` skips ends lower."""
     gaps = rows["g_hybrid"] - rows["g_lower"]

@@ -11,7 +11,8 @@ from grainbench.core.track import Prediction, Scope
 from grainbench.quantities.gamma import EXCESS_VOLUME, GAMMA, SEARCH, STABLE
 from grainbench.stages.shake import SADDLE
 from grainbench.stages.stable import AS_GIVEN, SHIFTS
-from grainbench.tracks.energy.protocols import SUFFIX, predicting_protocol
+from grainbench.tracks.energy.model_warnings import GAVE_WAY
+from grainbench.tracks.energy.protocols import SUFFIX
 from grainbench.tracks.energy.rows import states_of
 
 _NOT_LOWEST = 0.02  # J/m²; thinner grains alone can lower γ by less
@@ -22,12 +23,12 @@ _SHIFTS_ONLY = "It cannot be searched, so this is the lowest of a few shifts, an
 
 
 def predictions_in(
-    rows: pd.DataFrame, scope: Scope, protocols_of: Callable[[Boundary], Sequence[str]]
+    rows: pd.DataFrame, scope: Scope, protocol_of: Callable[[Boundary], str | None]
 ) -> Iterator[Prediction]:
     for place, boundary in enumerate(scope.boundaries):
-        if boundary.has_dft_value:
+        if not (protocol := protocol_of(boundary)):
             continue
-        protocol, own = predicting_protocol(protocols_of(boundary)), rows.iloc[[place]]
+        own = rows.iloc[[place]]
         (state,), (row,) = states_of(own, protocol, scope.method), own.to_dict("records")
         gamma, volume = (row[f"{name}_{SUFFIX[protocol]}"] for name in ("g", "ev"))
         yield Prediction(boundary.gb_id, GAMMA.key, gamma, state, protocol, _remark(row, protocol))
@@ -47,6 +48,8 @@ def _remark(row: Json, protocol: str) -> str:
             f"As given, it relaxes to γ = {row['g_zero']:.3f} J/m². That is a saddle, which falls to "
             f"{row['g_stable']:.3f} when it is shaken."
         )
+    if protocol == STABLE and row["_gave_way"] == 1:
+        remarks.append(GAVE_WAY)
     if row["rich"] == "middle":
         remarks.append(
             f"It is off its crystal's composition, so γ runs from {row['g_low']:.3f} to {row['g_high']:.3f} "

@@ -35,7 +35,7 @@ from grainbench.tracks.energy.search.stage import EXCLUSIONS, Search
 
 MAX_EXCESS_VOLUME = 5.0  # Å
 STABLE_COLUMNS: dict[str, object] = {"stable_found_by": str, "stable_copies": "Int64", "g_shaken": float}
-STABLE_COLUMNS |= {"_has_stable": bool, "_stable_collapsed": float}
+STABLE_COLUMNS |= {"_has_stable": bool, "_stable_collapsed": float, "_gave_way": float}
 
 
 def boundary_rows(
@@ -130,7 +130,7 @@ def _stable_columns(
     columns = _protocol_columns(STABLE, found) | {"_has_stable": True}
     if isinstance(found, stable.StableBoundary):
         columns |= {"stable_found_by": found.found_by, "stable_copies": found.copies}
-        columns |= {"_stable_collapsed": found.collapsed}
+        columns |= {"_stable_collapsed": found.collapsed, "_gave_way": found.gave_way}
     if boundary.is_predicted or headline_protocol(protocols) == STABLE:
         columns |= _range_columns(boundary, found)
     shaken = shake and results.result(shake)

@@ -174,7 +174,7 @@ class EnergyTrack(Track):
     def predictions(self, rows: pd.DataFrame) -> Iterator[Prediction]:
         from grainbench.tracks.energy.predictions import predictions_in
 
-        return predictions_in(rows, self.scope, self._protocols_of)
+        return predictions_in(rows, self.scope, self.default_protocol)
 
     def labels(self) -> pd.DataFrame:
         import pandas as pd
@@ -250,7 +250,8 @@ class EnergyTrack(Track):
         return tasks
 
     def default_protocol(self, boundary: Boundary) -> str | None:
-        return None if boundary.has_dft_value else predicting_protocol(self._protocols_of(boundary))
+        protocols = self._shown_protocols if boundary.is_predicted else self.protocols
+        return None if boundary.has_dft_value else predicting_protocol(protocols)
 
     @cached_property
     def _with_stable(self) -> frozenset[str]:

@@ -154,7 +154,7 @@ def _shaken_when_repeated(engine: CountingEngine, host: Host, relaxed: Relaxed, 
     copies = len(cell := atoms * repeats_for(atoms, host.spacing)) // len(atoms)
     repeated = replace(relaxed, energy=copies * relaxed.energy, area=plane_area(cell), structure=encode(cell))
     how = RELAX.how(RELAX.task(host.boundary, "zero"), method)
-    fallen = settled(engine, repeated, how, method.seed) if copies > 1 else repeated
+    fallen = settled(engine, repeated, how, method.seed).cell if copies > 1 else repeated
     return relaxed if fallen is repeated else fallen
 
 

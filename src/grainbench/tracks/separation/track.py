@@ -22,7 +22,7 @@ from grainbench.stages.bulk import BULK
 from grainbench.stages.cleave import CLEAVAGE, SIDES, pair_name
 from grainbench.stages.cleave_cells import stored_cell_is_unusable
 from grainbench.stages.stable import STABLE
-from grainbench.stages.stable_cleavage import cleavage_of
+from grainbench.stages.stable_cleavage import OPENED, STABLE_CLEAVAGE, cleavage_of
 from grainbench.tracks.separation.corpora import CorpusEntry, corpus_bundles, open_corpus
 from grainbench.tracks.separation.corpus import Corpus
 from grainbench.tracks.separation.stage import CORPUS
@@ -71,6 +71,7 @@ class SeparationTrack(Track):
             if not stored_cell_is_unusable(boundary):
                 yield CLEAVAGE.task(boundary, "cleaved")
                 yield from (cleavage_of(boundary).task(boundary, kind) for kind in (*SIDES, "rigid"))
+                yield from [STABLE_CLEAVAGE.task(boundary, OPENED)] * boundary.is_predicted
 
     def bundles(self) -> Iterable[Bundle]:
         return corpus_bundles(self.corpora, self.scope.method)
@@ -153,12 +154,18 @@ class SeparationTrack(Track):
                 sides: list[tuple[str, AnyTask]] = [
                     (s, cleavage_of(boundary).task(boundary, s)) for s in SIDES
                 ]
-                if boundary.is_predicted:
-                    sides[0] = SIDES[0], STABLE.task(boundary)
                 yield ExportItem(boundary.gb_id, pair["item"], sides, boundary)
             else:
                 sides = [(side, CORPUS.task(cells[pair[side]])) for side in SIDES]
                 yield ExportItem(pair["job_name"], pair["item"], sides, structure_id=pair["structure_id"])
+
+    def picked(
+        self, export_item: ExportItem, results: PotentialResults, protocol: str
+    ) -> Sequence[tuple[str, AnyTask]]:
+        """A prediction's two sides differ in their atoms, so its stable cell is given, whole and opened."""
+        if (boundary := export_item.boundary) and boundary.is_predicted:
+            return [(SIDES[0], STABLE.task(boundary)), (SIDES[1], STABLE_CLEAVAGE.task(boundary, OPENED))]
+        return export_item.tasks
 
     @property
     def _boundaries(self) -> Sequence[Boundary]:
