@@ -1,6 +1,7 @@
 """One solute at one boundary, through the campaign's own code."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -14,47 +15,75 @@ from grainbench.core.config import explain
 from grainbench.core.errors import InputError
 from grainbench.core.results import Excluded, decode
 from grainbench.core.study import Study
-from grainbench.tracks.segregation.coverage import Coverage, coverage, why_no_coverage
-from grainbench.tracks.segregation.placements import CLEAVED, PLACE, WHOLE, Placement
-from grainbench.tracks.segregation.rows import site_rows
-from grainbench.tracks.segregation.settings import Settings
-from grainbench.tracks.segregation.sites import NO_CRYSTAL, SITES, host_of
-from grainbench.tracks.segregation.spectrum import SPECTRUM
+from grainbench.tracks.segregation.coverage import Coverage, Filling, Isotherm, why_no_coverage
+from grainbench.tracks.segregation.filling import FILL
+from grainbench.tracks.segregation.findings import filling_table
+from grainbench.tracks.segregation.hosts import Placement, Solute, host_of
+from grainbench.tracks.segregation.placements import CLEAVED, PLACE, WHOLE
+from grainbench.tracks.segregation.rows import site_table
+from grainbench.tracks.segregation.settings import Settings, kinds_of_site
+from grainbench.tracks.segregation.sites import NO_CRYSTAL, SITES
+from grainbench.tracks.segregation.spectrum import SPECTRUM, host_behind
+from grainbench.tracks.segregation.verdict import verdict
 
 if TYPE_CHECKING:
     from pymatgen.core import Structure
 
 
 class Segregation:
-    """What `segregation` returns."""
+    """What `segregation` returns.
 
-    def __init__(self, placement: Placement, study: Study) -> None:
-        self._placement, self._study = placement, study
-        self.boundary: Boundary = placement.host.boundary
-        self.solute: str = placement.solute
-        if isinstance(study.result(SITES.task(placement.host)), Excluded):
+    A temperature is in K. A concentration is a share of the crystal's atoms, or text such as "100 ppm".
+    The boundary is filled when a method first needs it, and only as far as it needs.
+    """
+
+    def __init__(self, solute: Solute, study: Study) -> None:
+        self._solute, self._study = solute, study
+        self.boundary: Boundary = solute.host.boundary
+        self.solute: str = solute.solute
+        if isinstance(study.result(SITES.task(solute.host)), Excluded):
             raise InputError(f"{self.boundary.gb_id}: {NO_CRYSTAL}")
-        self._sites = result_or_raise(study, SITES.task(placement.host))
-        self._spectrum = result_or_raise(study, SPECTRUM.task(placement))
-        self.host: Atoms = decode(self._sites.structure)
-        self.sites: pd.DataFrame = pd.DataFrame(site_rows(self._sites, self._spectrum)).set_index("site")
+        self._spectrum = result_or_raise(study, SPECTRUM.task(solute))
+        self._host = host_behind(solute, self._spectrum)
+        self.host: Atoms = decode(result_or_raise(study, SITES.task(self._host)).structure)
+        self.sites: pd.DataFrame = site_table(self._spectrum)
 
-    def coverage(self, temperature: float, concentration: float) -> Coverage:
-        """Equilibrium coverage at a temperature in K, and a concentration as a fraction of the sites."""
-        _settings(self.solute, {"temperature": temperature, "concentration": concentration})
-        if reason := why_no_coverage(self._placement.host, self._spectrum):
-            raise InputError(f"there is no coverage: {reason}")
-        return coverage(self._sites, self._spectrum, temperature, concentration)
+    def coverage(self, temperature: float, concentration: float | str) -> Coverage:
+        """The equilibrium coverage. Its figures are None if the solute precipitates."""
+        solute = self._at(temperature, concentration)
+        return Isotherm(self._spectrum, self._filling(solute), solute.temperature).at(solute.concentration)
+
+    def verdict(self, temperature: float, concentration: float | str) -> str:
+        """Whether the solute segregates and weakens the boundary, in words."""
+        solute = self._at(temperature, concentration)
+        return verdict(solute, self._spectrum, result_or_raise(self._study, FILL.task(solute)))
+
+    def filling(self, temperature: float, concentration: float | str) -> pd.DataFrame:
+        """The energy of each solute as it is added, and W_sep after it."""
+        return filling_table(self._spectrum, self._filling(self._at(temperature, concentration)))
+
+    def filled(self, temperature: float, concentration: float | str) -> Atoms:
+        """The relaxed cell of the filling that is lowest at that chemical potential."""
+        return decode(self._filling(self._at(temperature, concentration)).structure)
 
     def atoms(self, site: int, cleaved: bool = False) -> Atoms:
         """The relaxed cell with the solute at that site."""
         if site not in self.sites.index:
             raise InputError(f"site is {site!r}; there are 1 to {len(self.sites)}")
-        atom = self._sites.cleaved_atoms[site - 1][0] if cleaved else self._sites.atoms[site - 1]
-        placement = Placement(self._placement.host, self.solute, atom)
-        return decode(
-            result_or_raise(self._study, PLACE.task(placement, CLEAVED if cleaved else WHOLE)).structure
-        )
+        placement = Placement(self._host, self.solute, self._spectrum.places[site - 1])
+        task = PLACE.task(placement, CLEAVED[0] if cleaved else WHOLE)
+        return decode(result_or_raise(self._study, task).structure)
+
+    def _at(self, temperature: float, concentration: float | str) -> Solute:
+        asked = _settings(
+            self.solute, {"temperature": temperature, "concentration": concentration}
+        ).segregation
+        return replace(self._solute, temperature=asked.temperature, concentration=asked.concentration)
+
+    def _filling(self, solute: Solute) -> Filling:
+        if reason := why_no_coverage(solute, self._spectrum):
+            raise InputError(f"There is no coverage. {reason}")
+        return result_or_raise(self._study, FILL.task(solute))
 
     def __repr__(self) -> str:
         return f"<Segregation of {self.solute} at {self.boundary.gb_id}: {len(self.sites)} sites>"
@@ -65,19 +94,24 @@ def segregation(
     solute: str,
     calculator: BaseCalculator,
     *,
+    sites: str | None = None,
     spacing: float = 10.0,
     reach: float = 6.0,
     symmetry: bool = True,
     method: Mapping[str, Any] | None = None,
 ) -> Segregation:
-    """Put an element or a `vacancy` at each distinct site of a boundary, given as for `evaluate`."""
-    settings = _settings(solute, {"spacing": spacing, "reach": reach, "symmetry": symmetry})
-    study = study_of(calculator, method)
+    """Put an element or a `vacancy` at each distinct site of a boundary, given as for `evaluate`.
+
+    `sites` is "substitutional", "interstitial" or "both". By default it follows the element.
+    """
+    asked = {"spacing": spacing, "reach": reach, "symmetry": symmetry}
+    settings, study = _settings({"element": solute, "sites": sites}, asked), study_of(calculator, method)
     host = host_of(resolve_boundary(boundary, study.method), settings.segregation, study.method)
-    return Segregation(Placement(host, settings.solutes[0]), study)
+    (entry,) = settings.solutes
+    return Segregation(Solute(host, entry.element, kinds_of_site(entry.element, entry.sites)), study)
 
 
-def _settings(solute: str, sites: Mapping[str, object]) -> Settings:
+def _settings(solute: object, sites: Mapping[str, object]) -> Settings:
     try:
         return Settings.model_validate({"solutes": [solute], "segregation": sites})
     except ValidationError as error:

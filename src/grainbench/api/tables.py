@@ -41,6 +41,8 @@ class Results:
     predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
     misorientation: pd.DataFrame = field(default_factory=pd.DataFrame)
     coverage: pd.DataFrame = field(default_factory=pd.DataFrame)
+    isotherm: pd.DataFrame = field(default_factory=pd.DataFrame)
+    filling: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def load_reference(folder: str | PathLike[str] | None = None) -> pd.DataFrame:

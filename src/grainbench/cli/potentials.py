@@ -81,7 +81,7 @@ def prepare(config: ConfigOption = QUICK) -> None:
 
 @app.command()
 def check(config: ConfigOption = QUICK) -> None:
-    """Say what is in each structure file. Test each potential's weights, elements, forces and crystals."""
+    """Say what is in each structure file. Test each potential's weights, elements, forces and solutes."""
     from grainbench.campaign.planning.check import findings_of
     from grainbench.campaign.planning.config import read_config
     from grainbench.campaign.planning.from_config import selected_scope
@@ -91,10 +91,11 @@ def check(config: ConfigOption = QUICK) -> None:
     for boundary in (boundary for boundary in scope.boundaries if boundary.user_cell or boundary.note):
         print(f"{boundary.gb_id}: {' '.join(boundary.remarks)}")
     checks = [track.early_warnings(scope, settings, directory) for track in tracks]
+    solutes = list(dict.fromkeys(element for track in tracks for element in track.added_elements(settings)))
     failures: list[str] = []
     for potential in _potentials(settings, config, failures):
         print(f"{potential.name}:", flush=True)
-        for finding in findings_of(potential, scope, checks):
+        for finding in findings_of(potential, scope, checks, solutes):
             verdict = "WARNING" if finding.is_warning else "ok    " if finding.passed else "FAILED"
             print(f"  {verdict} {finding.topic}: {finding.detail}", flush=True)
             if not finding.passed:

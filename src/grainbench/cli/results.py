@@ -104,7 +104,7 @@ def table(
 @app.command()
 def plot(
     kind: Annotated[
-        Literal["parity", "elements", "series", "curves", "values", "misorientation"],
+        Literal["parity", "elements", "series", "curves", "values", "misorientation", "coverage"],
         typer.Argument(case_sensitive=False),
     ],
     out: Annotated[
@@ -112,7 +112,7 @@ def plot(
     ] = None,
     items: Annotated[
         list[str] | None,
-        typer.Option("--item", help="For curves and values; repeatable.", show_default="all"),
+        typer.Option("--item", help="For curves, values and coverage; repeatable.", show_default="all"),
     ] = None,
     quantities: QuantitiesOption = None,
     potentials: PotentialsOption = None,
@@ -121,12 +121,12 @@ def plot(
     sources: SourcesOption = None,
     results: ResultsOption = RESULTS,
 ) -> None:
-    """Draw a figure for a paper: parity, errors by element or along a series, curves, values, or γ(θ)."""
+    """Draw a figure for a paper: parity, errors by element or series, curves, values, γ(θ) or coverage."""
     from grainbench.paper.plots import save_plot
 
     out = out or Path(f"{kind}.pdf")
-    if items and kind not in ("curves", "values"):
-        raise InputError("--item is only for `plot curves` and `plot values`")
+    if items and kind not in ("curves", "values", "coverage"):
+        raise InputError("--item is only for `plot curves`, `plot values` and `plot coverage`")
     choice = _choice(results, potentials, last, quantities, labels, sources)
     save_plot(kind, replace(choice, items=tuple(items or ())), out)
     print(f"Wrote {out}")

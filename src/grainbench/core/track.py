@@ -139,6 +139,11 @@ class Track(ABC):
         """A function that finds those `warnings` that are cheap enough for `grainbench check`."""
         return lambda parent, runner: ()
 
+    @classmethod
+    def added_elements(cls, config: Any) -> Sequence[str]:
+        """The elements that the track puts into the boundaries, which `grainbench check` tries too."""
+        return ()
+
     @abstractmethod
     def tasks(self) -> Iterable[AnyTask]:
         """The tasks for a potential that has every element. The tasks that they need are added."""
@@ -152,6 +157,10 @@ class Track(ABC):
         return {}
 
     # Scoring
+
+    def knowing(self, all_results: Iterable[PotentialResults]) -> Track:
+        """The track, with whatever its rows need to know of all the campaign's potentials together."""
+        return self
 
     @abstractmethod
     def rows(self, results: PotentialResults) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import numpy as np
 from ase import Atoms
 from ase.geometry import minkowski_reduce
-from scipy.spatial import KDTree
+from scipy.spatial import KDTree, Voronoi
 
 _REACH = 7.0  # Å; past caesium's second neighbours
 
@@ -25,8 +25,20 @@ class PeriodicAtoms:
         distances, found = self._tree.query(self._wrapped(self.positions), 2)
         return np.asarray(self._owners[found[distances[:, 1].argmin()]])
 
-    def nearest_to(self, points: np.ndarray) -> np.ndarray:
-        return np.asarray(self._owners[self._tree.query(self._wrapped(points))[1]])
+    def nearest_to(self, points: np.ndarray, count: int = 1) -> np.ndarray:
+        """The atom nearest to each point; or with a larger `count`, a row of the nearest."""
+        return np.asarray(self._owners[self._tree.query(self._wrapped(points), count)[1]])
+
+    def distances_to(self, points: np.ndarray) -> np.ndarray:
+        return np.asarray(self._tree.query(self._wrapped(points))[0])
+
+    def voronoi(self) -> Voronoi:
+        """The tessellation of the atoms and of their images around one cell."""
+        return Voronoi(self._tree.data)
+
+    def are_in_cell(self, points: np.ndarray) -> np.ndarray:
+        """Whether each point is in the cell that `voronoi` surrounds, or on its faces."""
+        return np.asarray((np.abs(points @ self._inverse - 0.5) < 0.5 + 1e-6).all(axis=1))
 
     def at(
         self, points: np.ndarray, number: np.ndarray | int, within: float

@@ -18,6 +18,9 @@ def known_works() -> dict[str, Json]:
 def bibliography(choice: Choice) -> str:
     works, entries = known_works(), []
     sources = set(choice.results.optional_table("boundaries.parquet", ["source"]).get("source", ()))
+    sources |= {
+        view.source.split()[0] for key in choice.quantities for view in choice.views(key) if view.source
+    }
     for key, work in works.items():
         used = [quantity for quantity in choice.quantities if quantity in work.get("quantities", ())]
         if used := used or [f"the source {name}" for name in work.get("sources", ()) if name in sources]:

@@ -2,6 +2,7 @@
 
 import textwrap
 from math import ceil
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -37,17 +38,24 @@ def check_one_quantity(choice: Choice) -> None:
         raise InputError("this plot shows one quantity; give one --quantity")
 
 
-def add_legend(figure: Figure, axes: Axes, title: str) -> None:
+def add_legend(figure: Figure, axes: Axes, title: str, columns: int | None = None) -> None:
     handles, labels = axes.get_legend_handles_labels()
     wide = figure.get_figwidth() > COLUMN
     figure.legend(
         handles,
         labels,
         loc="outside lower center",
-        ncols=6 if wide else 4,
+        ncols=columns or (6 if wide else 4),
         columnspacing=1,
         handletextpad=0.4,
         handlelength=1.2,
         title=textwrap.fill(title, 120 if wide else 58),
         title_fontsize=7,
     )
+
+
+def look_of(choice: Choice, name: str, place: int, joined: bool) -> dict[str, Any]:
+    """How the potential in this place is drawn."""
+    (colour, marker), (dashes, fill) = MARKS[place % len(MARKS)], DASHES[place // len(MARKS)]
+    look = {"color": colour, "marker": marker, "linestyle": dashes if joined else "none", "fillstyle": fill}
+    return look | {"markersize": 3.2, "label": f" {choice.labels[name]}"}  # a leading _ would hide a label

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from grainbench.core.errors import InputError
 from grainbench.paper.choice import Choice, writing
+from grainbench.paper.coverage_plot import coverage
 from grainbench.paper.error_plots import along_series, by_element, parity
 from grainbench.paper.value_plots import curves, misorientation, values
 
@@ -26,6 +27,7 @@ PLOTS: dict[str, Callable[[Choice], Figure]] = {
     "curves": curves,
     "values": values,
     "misorientation": misorientation,
+    "coverage": coverage,
 }
 
 

@@ -1,7 +1,6 @@
 """Figures of the values themselves: curves, predictions, and γ against the misorientation."""
 
 import textwrap
-from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -19,6 +18,7 @@ from grainbench.paper.layout import (
     add_legend,
     check_one_quantity,
     figure_of,
+    look_of,
 )
 from grainbench.stats.predicted_boundaries import shown_names
 
@@ -80,7 +80,7 @@ def _predicted_boundaries(choice: Choice) -> Figure:
         for name, own in of_quantity.groupby("potential", sort=False):
             place = potentials.index(name)
             rows = pd.Index(names).get_indexer(own["gb_id"]) + 0.6 * ((place + 0.5) / len(potentials) - 0.5)
-            look = _look(choice, name, place, joined=False)
+            look = look_of(choice, name, place, joined=False)
             axes.errorbar(own["value"], rows, xerr=own["known_error"].fillna(0), elinewidth=0.6, **look)
         axes.set_xlabel(f"{symbol} ({unit})")
     panels[0].set_yticks(range(len(names)), names.values(), size=7)
@@ -107,7 +107,7 @@ def misorientation(choice: Choice) -> Figure:
     figure, panels = figure_of(len(by_curve), columns, 2.6, 0.5, shared=False)
     for axes, ((element, prototype, axis), points) in zip(panels, by_curve, strict=True):
         for name, own in points.groupby("potential", sort=False):
-            look = _look(choice, name, potentials.index(name), joined=own["is_joined"].all())
+            look = look_of(choice, name, potentials.index(name), joined=own["is_joined"].all())
             axes.plot(own["misorientation_deg"], own["gamma_jm2"], **look)
         dft = table[table[_CURVE].eq([element, prototype, axis]).all(axis=1) & table["protocol"].eq("dft")]
         axes.plot(
@@ -137,13 +137,6 @@ def _check_drawable(choice: Choice, points: pd.DataFrame) -> None:
         raise InputError("there are too many potentials to tell apart; narrow it with --potential or --last")
 
 
-def _look(choice: Choice, name: str, place: int, joined: bool) -> dict[str, Any]:
-    """How the potential in this place is drawn."""
-    (colour, marker), (dashes, fill) = MARKS[place % len(MARKS)], DASHES[place // len(MARKS)]
-    look = {"color": colour, "marker": marker, "linestyle": dashes if joined else "none", "fillstyle": fill}
-    return look | {"markersize": 3.2, "label": f" {choice.labels[name]}"}  # a leading _ would hide a label
-
-
 def _points(choice: Choice, of_curves: bool) -> tuple[Quantity, pd.DataFrame]:
     """The quantity to plot, and the rows of its chosen items. A `predicted` quantity is preferred."""
     check_one_quantity(choice)
@@ -171,6 +164,6 @@ def _points(choice: Choice, of_curves: bool) -> tuple[Quantity, pd.DataFrame]:
 def _draw_points(axes: Axes, choice: Choice, points: pd.DataFrame, along: str, joined: bool) -> None:
     """Plot each potential's values and the reference against the column `along`."""
     for place, (name, own) in enumerate(points.groupby("potential", sort=False)):
-        axes.plot(own[along], own["value"], **_look(choice, name, place, joined))
+        axes.plot(own[along], own["value"], **look_of(choice, name, place, joined))
     if len(known := points.dropna(subset="reference").drop_duplicates(along).sort_values(along)):
         axes.plot(known[along], known["reference"], "kx--" if joined else "kx", markersize=4, label="DFT")

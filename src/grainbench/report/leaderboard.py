@@ -194,7 +194,10 @@ def _verdict(evidence: Evidence, standings: Standings, section: str) -> Iterator
             sentence = f"{first} and {second} share too few {nouns} for a verdict."
         for one in leaders.query("n_failed > 0").itertuples():
             sentence += f" {names[one.Index]} failed on {one.n_failed} of {one.n_attempted}."
-        about = [quantity.symbol + standings.view.on_source, _named(section)]
+        about = [
+            quantity.symbol + standings.view.on_source,
+            _named(section) * (section != standings.view.source),
+        ]
         yield f"{', '.join(filter(None, about))}: {sentence}"
 
 

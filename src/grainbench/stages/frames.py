@@ -1,7 +1,7 @@
 """The stage that relaxes a frame of a DFT corpus, at the potential's own lattice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from ase import Atoms
@@ -26,6 +26,11 @@ class HostFrame:
     cell: str = field(repr=False)  # text from `packed`
     lattice: tuple[float, float]  # DFT's a and c
     along_c: tuple[float, ...]  # 3 × 3: the projection on a hexagonal c axis, as a mean over the grains
+    change: tuple[int, str] | None = None  # an atom of `cell`, and the element that replaces it, or none
+
+    def changed(self, atom: int, element: str) -> "HostFrame":
+        elements = tuple(dict.fromkeys(filter(None, (*self.elements, element))))
+        return replace(self, item=f"{self.item}-{element}{atom}", elements=elements, change=(atom, element))
 
     @property
     def part(self) -> str:
@@ -57,6 +62,12 @@ class Frames(Relaxing[HostFrame, Relaxed]):
         stretch = across * np.eye(3) + (along - across) * np.reshape(frame.along_c, (3, 3))
         atoms = unpacked(frame.cell)
         atoms.set_cell(atoms.cell.array @ stretch, scale_atoms=True)
+        if frame.change:
+            atom, element = frame.change
+            if element:
+                atoms.symbols[atom] = element
+            else:
+                del atoms[atom]
         return atoms
 
     def how(self, task: FrameTask, method: Method) -> Relaxation:

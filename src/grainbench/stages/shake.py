@@ -50,7 +50,7 @@ def settled(engine: CountingEngine, cell: Relaxed, how: Relaxation, seed: int) -
     for _ in range(MOST_SHAKES):
         atoms = decode(cell.structure)
         atoms.positions += random.normal(0, SHAKE, (len(atoms), 3))
-        after = engine.relax(_after_close_relaxation(engine, atoms, how), how)
+        after = closely_relaxed(engine, atoms, how)
         if (cell.energy - after.energy) / cell.area * JM2_PER_EV_A2 < FALL:
             break
         if _has_deformed_grain(first, decode(after.structure)):
@@ -81,12 +81,12 @@ def closely(how: Relaxation) -> Relaxation:
     return replace(how, fmax=how.fmax / 5, max_steps=min(how.max_steps, _CLOSE_STEPS))
 
 
-def _after_close_relaxation(engine: CountingEngine, atoms: Atoms, how: Relaxation) -> Atoms:
+def closely_relaxed(engine: CountingEngine, atoms: Atoms, how: Relaxation) -> Relaxed:
     """A model whose forces are too noisy to converge so closely has still had its chance to fall."""
     outcome = engine.attempt(atoms, closely(how))
     if isinstance(outcome, Failure) and outcome.error != STEP_CAP:
         raise Failed(outcome)
-    return decode(outcome.structure)
+    return engine.relax(decode(outcome.structure), how)
 
 
 class Shake(Stage[Boundary, Shaken]):

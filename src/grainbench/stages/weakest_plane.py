@@ -6,10 +6,12 @@ from ase import Atoms
 from grainbench.geometry.cleave import gaps_near, opened
 from grainbench.stages.counting_engine import CountingEngine
 
-_REACH, _MOST_TRIED = 3.0, 10  # Å from the boundary; gaps
+_REACH = 3.0  # Å
+MOST_PLANES = 10
 
 
-def weakest_plane(engine: CountingEngine, atoms: Atoms, boundary: float) -> float:
-    """The gap near the fractional height `boundary` that costs least to open, with nothing relaxed."""
-    planes = gaps_near(atoms, boundary, _REACH, _MOST_TRIED) or [boundary]
+def weakest_plane(engine: CountingEngine, atoms: Atoms, *near: float) -> float:
+    """The gap near any of these fractional heights that costs least to open, with nothing relaxed."""
+    gaps = (gap for height in near for gap in gaps_near(atoms, height, _REACH, MOST_PLANES))
+    planes = list(dict.fromkeys(round(gap, 8) for gap in gaps)) or [near[0]]
     return planes[int(np.argmin(np.round(engine.energies([opened(atoms, [one]) for one in planes]), 3)))]

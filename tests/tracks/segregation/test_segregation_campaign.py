@@ -1,17 +1,22 @@
 """The track in a campaign: corpora and their scores, solutes on boundaries, reuse, export and the report."""
 
+import shutil
 from pathlib import Path
 
 import ase.io
 import numpy as np
 import pandas as pd
 import pytest
+from ase import Atoms
 from ase.build import bulk, fcc111
 from ase.calculators.emt import EMT
+from ase.units import kB
 
 from grainbench.baselines.shipped import BASELINES, Baseline, ShippedResults
 from grainbench.core.errors import InputError
 from grainbench.reference.datasets.sources import ZR
+from grainbench.report.terminal import print_leaderboard
+from grainbench.tracks.segregation.settings import SiteSettings
 
 from support.cells import JM2, area, eam, relaxed, relaxed_crystal
 from support.page import in_modules, shown
@@ -161,6 +166,8 @@ def test_swapped_trends_rank_last_where_the_absolute_work_hides_them(campaign, c
     page.click("text=From the segregation track")
     page.wait_for_selector("#solute-parity-A .legend")
     assert "Pd" in page.text_content("#solute-parity-A")
+    drawn = page.text_content("#solute-table-A [data-solute=Pd]").replace("−", "-")
+    assert drawn.endswith(f"{strongest.loc['Pd', 'dft_e_seg_ev']:z.2f}Pd")
 
 
 @pytest.mark.parametrize(
@@ -184,6 +191,22 @@ def test_a_corpus_that_contradicts_itself_is_refused(campaign, config, surface_c
         campaign.plan(config)
 
 
+def test_a_reversed_sign_with_no_energies_to_show_it_is_not_scored(campaign, config, surface_corpus, capsys):
+    frames, sites, _ = surface_corpus
+    bare = [
+        Atoms(one.numbers, one.positions, cell=one.cell, pbc=True, info={"job_name": one.info["job_name"]})
+        for one in frames
+    ]
+    ase.io.write("frames.extxyz", bare)
+    for sign, scored in ((1, 8), (-1, 0)):
+        sites.assign(e_seg_ev=sign * sites["e_seg_ev"]).to_csv("sites.csv")
+        campaign.run_jobs(config, report=not scored)
+        assert campaign.table("scores.csv")["n"].tolist() == [scored]
+    assert set(campaign.table("errors.parquet")["exclusion"]) == {"reversed_sign"}
+    print_leaderboard()
+    assert "sites is not scored: its values run against the potentials'" in capsys.readouterr().out
+
+
 def test_a_frame_in_another_cell_than_its_partner_is_refused(campaign, config, surface_corpus):
     surface_corpus[1].assign(pure_frame="bulk").to_csv("sites.csv")
     with pytest.raises(InputError, match="slab1-Ag and bulk have different cells"):
@@ -200,8 +223,106 @@ def test_the_track_runs_when_it_has_something_to_do_and_refuses_an_unknown_solut
     assert tracks(solutes="ag") == [*tracks(), "segregation"]
     with pytest.raises(InputError, match="unknown solute 'Agg'; did you mean 'Ag'"):
         tracks(solutes=["Agg"])
+    with pytest.raises(InputError, match="Ag is listed twice"):
+        tracks(solutes=["Ag", {"element": "Ag", "sites": "interstitial"}])
     with pytest.raises(InputError, match="needs `solutes` or `segregation_corpora`"):
         tracks(tracks="segregation")
+
+
+@pytest.mark.parametrize(
+    "given", ["100 ppm", "100ppm", "100 at. ppm", "0.01 at.%", "0,01 AT %", "1e-4", 1e-4]
+)
+def test_a_concentration_is_read_as_people_write_it(given):
+    assert SiteSettings(concentration=given).concentration == 1e-4
+
+
+@pytest.mark.parametrize("given", ["100 wppm", "0.01 wt.%", "0.01 %", "1,000 ppm"])
+def test_a_concentration_that_may_be_by_weight_is_refused(given):
+    with pytest.raises(ValueError, match="a share of the atoms, and not of the weight"):
+        SiteSettings(concentration=given)
+
+
+def test_a_kill_loses_one_step_of_a_filling_and_more_solute_goes_on_from_the_last(campaign, eam_file):
+    potential = {"name": "alcu", "adapter": "eam", "path": str(eam_file("AlCu.eam.alloy"))}
+    config = {
+        "potentials": [potential],
+        "select": {"ids": "Cu_fcc_S5_tilt_100_0m21"},
+        "tracks": "segregation",
+    }
+
+    def steps_after(concentration):
+        campaign.run_jobs(
+            config | {"solutes": "Al", "segregation": {"spacing": 6, "concentration": concentration}},
+            report=True,
+        )
+        (journal,) = campaign.path.glob("results/store/*/journals/fillsteps-*")
+        return journal, [line for line in journal.read_text().splitlines() if '"wsep"' in line]
+
+    journal, first = steps_after("200 ppm")
+    assert 0 < len(first) == len(campaign.table("filling.csv")) - 1
+    _, more = steps_after("0.5 at.%")
+    assert len(more) > len(first) and more[: len(first)] == first
+    whole = campaign.table("filling.csv")
+    journal.write_text("".join(line + "\n" for line in more[:-1]))
+    for shard in campaign.path.glob("results/store/*/shards/filling-*"):
+        shard.unlink()
+    assert steps_after("0.5 at.%")[1][:-1] == more[:-1] and campaign.table("filling.csv").equals(whole)
+
+    by_concentration = campaign.table("isotherm.csv").dropna(subset="excess_per_nm2")
+    assert (
+        by_concentration["excess_per_nm2"].is_monotonic_increasing
+        and by_concentration["concentration"].max() >= 0.005
+    )
+    campaign.invoke("plot", "coverage", "--item", "al", "--out", "coverage.svg")
+    assert "Al at Cu_fcc_S5_tilt_100_0m21, alcu" in Path("coverage.svg").read_text()
+    campaign.invoke("export", "--state", "segregated")
+    (filled,) = campaign.path.glob("exported/alcu/*.Al-filled.*")
+    assert ase.io.read(filled).symbols.count("Al") == (whole["e_seg_ev"] < kB * 600 * np.log(0.005)).sum()
+
+
+PICKY = """
+from ase.calculators.emt import EMT
+
+class Picky(EMT):
+    def calculate(self, atoms, *arguments):
+        heights = atoms.positions[atoms.symbols == "Ni", 2] - atoms.cell[2, 2] / 2
+        if "Au" in atoms.symbols or (atoms.cell[2, 2] > 25 and (abs(heights) < 0.5).any()):
+            raise ValueError("not there")
+        super().calculate(atoms, *arguments)
+"""
+
+
+def test_a_site_that_fails_keeps_the_others_and_gives_no_verdict_and_check_tries_solutes(campaign, capsys):
+    Path("picky.py").write_text(PICKY)
+    potential = {"name": "picky", "adapter": "ase", "factory": "picky:Picky", "elements": ["Cu", "Ni", "Au"]}
+    config = {"potentials": [potential], "select": {"ids": TWIN}, "tracks": "segregation", "solutes": ["Ni"]}
+    config |= {"segregation": {"spacing": 5, "reach": 3}}
+    campaign.run_jobs(config, report=True)
+    rows = campaign.table("segregation.csv")
+    assert rows["state"].tolist() == ["diverged", "done"] and rows["e_seg_ev"].notna().tolist() == [
+        False,
+        True,
+    ]
+    assert campaign.table("errors.parquet")["message"].str.match("site 1: .*not there").tolist() == [True]
+    assert campaign.table("coverage.csv").empty
+    print_leaderboard()
+    assert "Cannot tell whether Ni segregates. The relaxation failed at site 1." in capsys.readouterr().out
+
+    campaign.write(config | {"solutes": ["Ni", "Au", "Ag", "vacancy"]})
+    said = campaign.invoke("check", "--config", campaign.config)
+    assert "ok     solutes: Ni in Cu" in said and "FAILED solutes: Au in Cu" in said
+    assert "WARNING solutes: it does not declare Ag" in said
+
+
+def test_an_earlier_releases_solutes_open_whole_and_carry_no_verdict(campaign):
+    stored = Path(__file__).parents[2] / "stored" / "plan-2-solutes"
+    shutil.copytree(stored / "store", "results/store")
+    assert "An earlier release computed its sites" in campaign.invoke("score")
+    for name in ("segregation.csv", "coverage.csv"):
+        before = pd.read_csv(stored / name)
+        pd.testing.assert_frame_equal(campaign.table(name)[list(before)], before, rtol=0.01)
+    campaign.invoke("export", "--state", "segregated")
+    assert len(pd.read_csv("exported/index.csv")) == 9
 
 
 def test_solutes_on_a_boundary_are_stored_exported_and_drawn(campaign, open_report):
@@ -212,15 +333,18 @@ def test_solutes_on_a_boundary_are_stored_exported_and_drawn(campaign, open_repo
     assert "spectrum" in campaign.invoke("estimate", "--config", added(campaign, config))
     campaign.take_calls()
     said = campaign.run().stdout
-    assert set(campaign.take_calls()) == {"AlCu71"}
-    assert f"emt predicts for Al at {TWIN}" in said
-    assert "At 650 K and 0.1 at.%" in said
+    assert {"AlCu71"} <= (calls := set(campaign.take_calls())) and all("Al" in formula for formula in calls)
+    assert f"emt predicts for Al at {TWIN}: Al does not segregate" in said and "W_sep" not in said
 
     rows = campaign.table("segregation.csv").set_index(["solute", "site"])
     assert rows.loc["Ag", "state"].tolist() == ["unsupported_element"]
     assert rows.loc["Al", "multiplicity"].tolist() == [1, 2]
     assert rows.loc["Al", "distance_a"].tolist() == pytest.approx([0, 3.59 / 3**0.5], abs=0.02)
-    assert set(campaign.table("coverage.csv")["solute"]) == {"Al", "vacancy"}
+    assert set(campaign.table("coverage.csv")["solute"]) == {"Al"}
+    assert rows["kind"].dropna().groupby("solute").first().to_dict() == {
+        "Al": "substitutional",
+        "vacancy": "vacancy",
+    }
 
     campaign.invoke("export", "--state", "segregated")
     energies = {
@@ -228,15 +352,15 @@ def test_solutes_on_a_boundary_are_stored_exported_and_drawn(campaign, open_repo
         for path in campaign.path.glob("exported/emt/*.Al-atom*-whole.*")
         if (atom := int(path.name.split("atom")[1].split("-")[0])) is not None
     }
-    (deep,) = energies.keys() - set(rows.loc["Al", "atom"])
-    expected = [energies[atom] - energies[deep] for atom in rows.loc["Al", "atom"]]
-    assert rows.loc["Al", "e_seg_ev"].tolist() == pytest.approx(expected, abs=1e-5)
+    expected = [energies[atom] for atom in rows.loc["Al", "atom"]]
+    assert np.diff(rows.loc["Al", "e_seg_ev"]) == pytest.approx(np.diff(expected), abs=1e-5)
 
     page = open_report(campaign)
     assert "no DFT value stands behind them" in page.text_content("#predictions")
     in_modules(page, "openBoundary(0)")
-    for figure in ("sites-Al-A", "spectrum-A", "coverage-A"):
+    for figure in ("sites-Al-A", "spectrum-A", "coverage-A", "isotherm-A"):
         page.wait_for_selector(f"#{figure} svg")
+    assert page.locator("#sites-Al-A .strongest").count() and len(shown(page, "site-list-Al-A")) == 2
 
     assert "Seen along the shortest cell vector in the boundary plane: ⟨" in page.text_content("#sites-Al-A")
     settings = shown(page, "method").set_index("name")

@@ -34,7 +34,7 @@ _ITEM_COLUMNS = ["item", "_item", "gb_id"]  # by which a track's own rows may na
 
 
 def tabulate(plan: Plan, track: Track, folder: Path) -> None:
-    drafts = Drafts(folder, track.name)
+    drafts, track = Drafts(folder, track.name), track.knowing(computed_results(plan))
     warnings: dict[str, list[ModelWarning]] = {}
 
     def with_problems(add_problems: Callable[[pd.DataFrame], None]) -> Iterator[pd.DataFrame]:

@@ -1,7 +1,7 @@
 // The section "Where does it fail?": the errors of A and B by item, element and group.
 
 import { openElement } from "grainbench/address";
-import { drawnFigure, groupFigures, parityFigure, shortened } from "grainbench/charts";
+import { drawnFigure, groupFigures, parityFigure, placeOf, shortened } from "grainbench/charts";
 import { BAND, INK, byId, canvas, count, distinct, fill, fixed, html, largest, link, listed, note, sideBySide, signed, svg, warning }
   from "grainbench/common";
 import { aboutFocus } from "grainbench/focus";
@@ -47,13 +47,6 @@ function elementLinks(/** @type {Group[]} */ rows) {
   const names = distinct([...rows.slice(0, WORST_LISTED).map((row) => row.name), ...studiedElements().filter((name) => name && !data.symbols.includes(name))]);
   const entry = (name) => [link(name, () => openElement(name)), rows.filter((row) => row.name === name).map((row) => ` ${fixed(row.error)}`)];
   return names.length > 0 && html("p", { id: "elements", class: "note" }, "The worst first: ", listed(names.map(entry)), ".");
-}
-
-/** An element's column and row in the periodic table, with the lanthanides and actinides below. */
-function placeOf(z) {
-  for (const [row, first] of [[7.3, 57], [8.3, 89]]) if (z >= first && z < first + 15) return [z - first + 2, row];
-  const ends = [2, 10, 18, 36, 54, 86, 118], row = ends.findIndex((end) => z <= end), fromLeft = z - (ends[row - 1] ?? 0) - 1;
-  return [fromLeft < (row ? 2 : 1) ? fromLeft : 17 - (ends[row] - z), row];
 }
 
 function periodicTable(score, /** @type {Group[]} */ rows) {

@@ -144,3 +144,10 @@ export function groupFigures(/** @type {View} */ view, prefix, element = ALL) {
     return figure && html("div", {}, figure, meaning && note(html("b", {}, grouping), `: ${meaning}.`), cut);
   });
 }
+
+/** An element's column and row in the periodic table, with the lanthanides and actinides below. */
+export function placeOf(z) {
+  for (const [row, first] of [[7.3, 57], [8.3, 89]]) if (z >= first && z < first + 15) return [z - first + 2, row];
+  const ends = [2, 10, 18, 36, 54, 86, 118], row = ends.findIndex((end) => z <= end), fromLeft = z - (ends[row - 1] ?? 0) - 1;
+  return [fromLeft < (row ? 2 : 1) ? fromLeft : 17 - (ends[row] - z), row];
+}

@@ -1,7 +1,7 @@
 // What a track's script may import, under the name "grainbench". `Hooks` in payload.d.ts lists what it may export.
 
 export { openBoundary, openElement } from "grainbench/address";
-export { SIDES, drawnFigure, plain, plottedFigure, reaching } from "grainbench/charts";
+export { SIDES, drawnFigure, placeOf, plain, plottedFigure, reaching } from "grainbench/charts";
 export { ALL, BAND, INK, canvas, count, distinct, fixed, fold, grouped, html, largest, link, mean, note, present, records, sideBySide,
   signed, smallest, span, svg, warning, whole } from "grainbench/common";
 export { boundaryItems, directionOfView, outcomeOf, textLines } from "grainbench/details";

@@ -1,72 +1,59 @@
-"""The stage that relaxes a repeated boundary, whole or cleaved, with a solute on one atom's site."""
+"""The stage that relaxes one solute in one place: at the boundary, whole or cleaved, or in the crystal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from ase import Atoms
+from ase import Atom, Atoms
 from ase.geometry import find_mic
 
 from grainbench.core.engine import Relaxation
 from grainbench.core.method import Method
 from grainbench.core.results import Relaxed, decode
 from grainbench.core.stage import AnyTask, Cost, Task, TaskRunner
+from grainbench.geometry.cells import supercells
+from grainbench.geometry.cleave import opened
 from grainbench.geometry.merge import UPPER
+from grainbench.stages.bulk import BULK
 from grainbench.stages.frames import STEPS_PER_ROOT_ATOM
 from grainbench.stages.relaxation import Relaxing, as_configured, expected_steps
-from grainbench.tracks.segregation.settings import VACANCY, elements_of
-from grainbench.tracks.segregation.sites import SITES, Host, cleaved
+from grainbench.stages.shake import SHAKE, closely
+from grainbench.tracks.segregation.hosts import Placement
+from grainbench.tracks.segregation.settings import VACANCY
+from grainbench.tracks.segregation.sites import SITES
 
-WHOLE, CLEAVED = "whole", "cleaved"
+# The kinds of task. `emptied` is the whole boundary once the solute has been taken away again.
+WHOLE, CRYSTAL, EMPTIED = "whole", "crystal", "emptied"
+CLEAVED = ("cleaved", "cleaved-across")  # at each of the host's `cleavage_planes`
 _MOVED, _LOCAL = 0.2, 2.0  # Å; and bonds from the solute, within which atoms may move further
-
-
-@dataclass(frozen=True)
-class Placement:
-    """A solute on one atom's site of a host. With no atom, the host alone."""
-
-    host: Host
-    solute: str = ""
-    atom: int | None = None
-
-    @property
-    def item(self) -> str:
-        return " ".join(
-            filter(None, (self.host.item, self.solute, "" if self.atom is None else f"on atom {self.atom}"))
-        )
-
-    @property
-    def elements(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self.host.elements, *(elements_of(self.solute) if self.solute else ())]))
-
-    @property
-    def part(self) -> str:
-        return self.host.part
+_NUDGE = np.array([0.08, 0.05, 0.03])  # Å, along no axis of symmetry
 
 
 @dataclass(frozen=True, kw_only=True)
 class Placed(Relaxed):
-    collapsed: bool  # the boundary changed into another structure
+    collapsed: bool  # the host changed into another structure
+    position: list[float] | None = None  # where the solute ended, in the host's own frame
 
 
 PlacementTask = Task[Placement, Placed]
 
 
 class PlacementStage(Relaxing[Placement, Placed]):
-    """Relaxes one placement. Its tasks are not planned: the sites depend on the relaxed boundary."""
+    """Relaxes one placement. Its tasks are not planned: the places depend on the relaxed boundary."""
 
     name = "placement"
-    version = 1
     result = Placed
 
     def needs(self, task: PlacementTask) -> Sequence[AnyTask]:
-        host, is_on_surface = task.subject.host, task.kind == CLEAVED and task.subject.atom is not None
-        return [SITES.task(host), *[self.task(Placement(host), CLEAVED)] * is_on_surface]
+        placement, sites = task.subject, SITES.task(task.subject.host)
+        if placement.place is None or task.kind in (WHOLE, CRYSTAL):
+            return [sites]
+        clean = [self.task(Placement(placement.host), task.kind)] * (task.kind in CLEAVED)
+        return [sites, *clean, self.task(placement, WHOLE)]
 
     def identity(self, task: PlacementTask, method: Method) -> tuple[object, ...]:
-        # The settings that only choose sites are left out, so that a longer reach reuses a shorter one's.
-        placement, host = task.subject, task.subject.host
-        return self.name, task.kind, host.relaxed.key(method), host.spacing, placement.solute, placement.atom
+        placement = task.subject
+        return self.name, task.kind, SITES.task(placement.host).key(method), placement.solute, placement.place
 
     def cost(self, task: PlacementTask, method: Method) -> Cost:
         atoms = task.subject.host.approximate_atoms(method)
@@ -74,43 +61,93 @@ class PlacementStage(Relaxing[Placement, Placed]):
         return Cost(atoms, expected_steps(STEPS_PER_ROOT_ATOM, 100, method))
 
     def start(self, task: PlacementTask, runner: TaskRunner) -> Atoms:
-        atoms, atom = self._without_solute(task, runner), task.subject.atom
-        if atom is not None and task.subject.solute == VACANCY:
-            del atoms[atom]
-        elif atom is not None:
-            atoms.symbols[atom] = task.subject.solute
+        placement, sites = task.subject, runner.need(SITES.task(task.subject.host))
+        host, place = self._host(task, runner), placement.place
+        if task.kind in (WHOLE, CRYSTAL):
+            holes = sites.holes if task.kind == WHOLE else sites.crystal_holes
+            if place is None:
+                return host
+            return with_solute(host, placement.solute, place if place >= 0 else np.array(holes[~place]))
+        if place is None:  # shaken, or a solute would be credited with the fall of the clean surface
+            atoms = opened(host, [sites.cleavage_planes[CLEAVED.index(task.kind)]])
+            atoms.rattle(SHAKE, seed=runner.method.seed)
+            return atoms
+        atoms = decode(runner.need(self.task(placement, WHOLE)).structure)
+        if task.kind == EMPTIED:
+            emptied: Atoms = atoms[: len(host)]
+            emptied.numbers = host.numbers
+            return emptied
+        planes, own = [sites.cleavage_planes[CLEAVED.index(task.kind)]], _kept(host, atoms, place)
+        clean = decode(runner.need(self.task(Placement(placement.host), task.kind)).structure)
+        # Each atom stays with its own slab, and starts with the move that it has on the clean surface.
+        sides = atoms.copy()
+        sides.positions[: len(own)] = host.positions[own]
+        atoms = opened(atoms, planes, sides_from=sides)
+        atoms.positions[: len(own)] += (clean.positions - opened(host, planes).positions)[own]
         return atoms
 
     def how(self, task: PlacementTask, method: Method) -> Relaxation:
-        return as_configured("fixed", method)
+        how = as_configured("fixed", method)
+        return replace(how, fmax=closely(how).fmax) if task.subject.place is None else how
 
     def measure(self, task: PlacementTask, relaxed: Relaxed, runner: TaskRunner) -> Placed:
-        before, after = self._without_solute(task, runner), decode(relaxed.structure)
-        atom, is_joined = task.subject.atom, task.kind == WHOLE
-        return Placed(
-            **vars(relaxed), collapsed=atom is not None and _has_collapsed(before, after, atom, is_joined)
-        )
+        place, after = task.subject.place, decode(relaxed.structure)
+        if place is None or task.kind == EMPTIED:
+            return Placed(**vars(relaxed), collapsed=False)
+        before = self._host(task, runner)
+        if task.kind in CLEAVED:
+            before = decode(runner.need(self.task(Placement(task.subject.host), task.kind)).structure)
+        own = _kept(before, after, place)
+        moves = after.positions[: len(own)] - before.positions[own]
+        ended = before.positions[place] if place >= 0 else after.positions[-1] - np.median(moves, axis=0)
+        collapsed = task.kind != CRYSTAL and _has_collapsed(before, own, moves, ended, task.kind == WHOLE)
+        return Placed(**vars(relaxed), collapsed=collapsed, position=ended.tolist())
 
-    def _without_solute(self, task: PlacementTask, runner: TaskRunner) -> Atoms:
-        atoms = decode(runner.need(self.needs(task)[-1]).structure)
-        return cleaved(atoms) if task.subject.atom is None else atoms
+    def _host(self, task: PlacementTask, runner: TaskRunner) -> Atoms:
+        host = decode(runner.need(SITES.task(task.subject.host)).structure)
+        if task.kind != CRYSTAL:
+            return host
+        # In a crystal as large as the boundary's cell, the strain from the solute's images nearly cancels.
+        unit = decode(runner.need(BULK.task(task.subject.host.boundary.parent)).structure)
+        return next(cell for cell in supercells(unit) if len(cell) >= len(host))
 
 
 PLACE = PlacementStage()
 
 
-def _has_collapsed(before: Atoms, after: Atoms, atom: int, is_joined: bool) -> bool:
-    """Whether the whole boundary changed, by sliding off a saddle or migrating to the solute."""
+def with_solute(host: Atoms, solute: str, place: int | np.ndarray) -> Atoms:
+    """The host with a solute in place of an atom, or added last at a point. It is nudged off any saddle."""
+    atoms = host.copy()
+    if isinstance(place, np.ndarray):
+        atoms.append(Atom(solute, place + _NUDGE))
+        if "grain" in host.arrays:
+            atoms.arrays["grain"][-1] = host.arrays["grain"][np.abs(host.positions[:, 2] - place[2]).argmin()]
+    elif solute == VACANCY:
+        del atoms[place]
+    elif solute != host.symbols[place]:
+        atoms.symbols[place] = solute
+        atoms.positions[place] += _NUDGE
+    return atoms
+
+
+def _kept(host: Atoms, atoms: Atoms, place: int) -> np.ndarray:
+    """The host's atoms that `atoms` starts with: all but a vacancy's."""
+    own = np.arange(len(host))
+    return own[own != place] if len(atoms) < len(host) else own
+
+
+def _has_collapsed(
+    before: Atoms, own: np.ndarray, moves: np.ndarray, solute: np.ndarray, joined: bool
+) -> bool:
+    """Whether the host changed, by sliding, by migrating to the solute, or by filling its place."""
     from grainbench.geometry.periodic import PeriodicAtoms  # loads SciPy
 
-    own = np.arange(len(before))
-    own = own if len(after) == len(own) else own[own != atom]
-    moves, in_upper = after.positions - before.positions[own], after.arrays["grain"] == UPPER
+    in_upper = before.arrays["grain"][own] == UPPER
     lower, upper = (np.median(moves[side], axis=0) for side in (~in_upper, in_upper))
-    moves -= np.where(in_upper[:, None], upper, lower)
+    moves = moves - np.where(in_upper[:, None], upper, lower)
     sites = PeriodicAtoms(before)
     local = _LOCAL * float(np.median(sites.nearest(1)[0]))
-    is_far = find_mic(before.positions[own] - before.positions[atom], before.cell)[1] > local
-    has_slid = is_joined and np.linalg.norm((upper - lower)[:2]) > _MOVED
+    is_far = find_mic(before.positions[own] - solute, before.cell)[1] > local
+    has_slid = joined and np.linalg.norm((upper - lower)[:2]) > _MOVED
     has_spread = (np.linalg.norm(moves[is_far], axis=1) > _MOVED).any()
     return bool(has_slid or has_spread or (sites.nearest_to(before.positions[own] + moves) != own).any())

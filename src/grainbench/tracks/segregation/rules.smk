@@ -1,5 +1,6 @@
 use rule relax_bulk as find_sites with:
     input:
+        lattices=files.needed("bulk"),
         bicrystals=files.needed("build"),
         boundaries=files.needed("relax", "stable"),
     output:
@@ -14,10 +15,26 @@ use rule relax_bulk as relax_solutes with:
         energies=files.shard("spectrum", "frame"),
 
 
+use rule relax_bulk as fill_boundaries with:
+    input:
+        energies=files.needed("spectrum"),
+    output:
+        fillings=files.shard("filling"),
+
+
+use rule relax_bulk as cleave_solutes with:
+    input:
+        frames=files.needed("frame"),
+    output:
+        works=files.shard("rigidframe"),
+
+
 rule score_segregation:
     input:
         sites=files.all_shards("sites"),
         energies=files.all_shards("spectrum", "frame"),
+        fillings=files.all_shards("filling"),
+        works=files.all_shards("rigidframe"),
     output:
         rows=temp(files.rows("segregation")),
         scores=temp(files.scores("segregation")),

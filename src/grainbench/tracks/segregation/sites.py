@@ -1,107 +1,55 @@
-"""The stage that repeats a relaxed boundary until solutes are far apart, and finds its distinct sites."""
+"""The stage that repeats a stable boundary until solutes are far apart, and finds the places to try."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import ceil, isclose, sqrt
+from typing import TYPE_CHECKING
 
 import numpy as np
 from ase import Atoms
 
-from grainbench.core.boundary import Boundary
 from grainbench.core.errors import InputError
 from grainbench.core.method import Method
-from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.results import Excluded, Failure, Relaxed, Static, decode, encode
 from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
-from grainbench.geometry.bicrystal import Bicrystal
-from grainbench.geometry.cells import height, plane_area, side_view
-from grainbench.geometry.cleave import opened
-from grainbench.geometry.crystals import starting_cell
-from grainbench.stages.build import BUILD, approximate_atoms, bicrystal_of
+from grainbench.geometry.cells import height, plane_area
+from grainbench.stages.build import BUILD, bicrystal_of
+from grainbench.stages.bulk import BULK
 from grainbench.stages.counting_engine import CountingEngine
-from grainbench.stages.relax import RELAX, hybrid_start
-from grainbench.stages.shake import settled
-from grainbench.stages.stable import STABLE
-from grainbench.tracks.segregation.settings import SiteSettings
+from grainbench.stages.relax import RELAX
+from grainbench.stages.shake import closely_relaxed, settled, shake_settings
+from grainbench.stages.weakest_plane import weakest_plane
+from grainbench.tracks.segregation.hosts import Host, repeats_for
 
-NO_CRYSTAL = "its relaxed cell is not two perfect grains, so it has no crystal to refer a solute to"
-_SAME_SITE = 0.02  # Å
-_DEEP_ENOUGH = 6.0  # Å
-_SHAKE_STEPS = 15
+if TYPE_CHECKING:
+    from grainbench.geometry.orbits import Orbits
 
-
-@dataclass(frozen=True)
-class Host:
-    """A boundary, and the settings that choose its sites."""
-
-    boundary: Boundary
-    spacing: float
-    reach: float
-    symmetry: bool
-    is_stable: bool = True  # False only in a folder of an earlier release
-
-    @property
-    def item(self) -> str:
-        return self.boundary.gb_id
-
-    @property
-    def elements(self) -> tuple[str, ...]:
-        return self.boundary.elements
-
-    @property
-    def part(self) -> str:
-        return self.boundary.part
-
-    @property
-    def relaxed(self) -> AnyTask:
-        return (
-            STABLE.task(self.boundary)
-            if self.is_stable
-            else RELAX.task(self.boundary, hybrid_start(self.boundary))
-        )
-
-    def approximate_atoms(self, method: Method) -> int:
-        """The number of atoms in the repeated cell, as if the smallest cell were square."""
-        copies = ceil(self.spacing / sqrt(self.boundary.area)) ** 2
-        return copies * approximate_atoms(self.boundary, method.grain_thickness)
-
-    def approximate_sites(self) -> float:
-        """The number of sites within reach, before symmetry reduces it."""
-        crystal = starting_cell(self.boundary.parent)
-        return 2 * self.reach * self.boundary.area * len(crystal) / crystal.get_volume()
-
-
-def host_of(boundary: Boundary, settings: SiteSettings, method: Method, is_stable: bool = True) -> Host:
-    host = Host(boundary, settings.spacing, settings.reach, settings.symmetry, is_stable)
-    if (atoms := host.approximate_atoms(method)) > method.max_atoms:
-        raise InputError(
-            f"with solutes {settings.spacing:g} Å apart, {boundary.gb_id} would hold about {atoms:,} atoms, "
-            f"above method.max_atoms = {method.max_atoms:,}"
-        )
-    return host
+NO_CRYSTAL = "its relaxed cell is not two perfect grains, so its boundary cannot be told from its crystal"
+SAME_ATOM = 0.1  # Å
+_SYMMETRIC = 0.02  # Å
+_SHAKE_STEPS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sites(Static):
-    """A boundary's sites. `structure` is the repeated cell, with the array `grain`."""
+    """A boundary's places for a solute. `structure` is the repeated cell, with the array `grain`."""
 
-    # These lists have an entry per site.
+    repeats: list[int]  # of the smallest cell
+    plane: float  # the boundary's fractional height
+    depth: float  # Å, half the way to the next boundary or surface, which is as far as the places go
+    bond: float
+    has_symmetry: bool
+    # The weakest plane, and its image across the boundary if symmetry gives it one.
+    cleavage_planes: list[float]
+    # One of each set of equivalent places: at the boundary, and in the perfect crystal's primitive cell.
     atoms: list[int]
-    # Cleaving makes equivalent atoms differ. For each atom of the site, its representative after that.
-    cleaved_atoms: list[list[int]]
-    crystal_atoms: list[int]  # an atom of the same element, farthest from any boundary or surface
-    replaced: list[str]
-    multiplicities: list[int]  # in the smallest cell
-    distances: list[float]
-    area: float  # of the smallest cell
-    crystal_distance: float
-    has_whole_layers: bool
-    # For drawing, the smallest cell's atoms near the boundary: their coordinates, and their site or -1.
-    normal: list[float]
-    across: list[float]
-    site_of: list[int]
-    period: float
+    holes: list[list[float]]
+    crystal_atoms: list[int]
+    crystal_holes: list[list[float]]
+
+    def orbits(self) -> Orbits:
+        return orbits_of(decode(self.structure), self.repeats, self.has_symmetry).keeping(self.plane)
 
 
 SitesTask = Task[Host, Sites]
@@ -109,38 +57,24 @@ SitesTask = Task[Host, Sites]
 
 class FindSites(Stage[Host, Sites]):
     name = "sites"
-    version = 1
     result = Sites
     uses_symmetry = True
 
     def needs(self, task: SitesTask) -> Sequence[AnyTask]:
-        return [BUILD.task(task.subject.boundary), task.subject.relaxed]
+        boundary = task.subject.boundary
+        return [BULK.task(boundary.parent), BUILD.task(boundary), task.subject.relaxed]
 
     def identity(self, task: SitesTask, method: Method) -> tuple[object, ...]:
+        # The reach is left out, so that a longer one reuses a shorter one's relaxations.
         host = task.subject
-        return task.kind, host.relaxed.key(method), host.spacing, host.reach, host.symmetry
+        return task.kind, host.relaxed.key(method), host.spacing, host.symmetry, *shake_settings(method)
 
     def cost(self, task: SitesTask, method: Method) -> Cost:
         return Cost(task.subject.approximate_atoms(method), _SHAKE_STEPS)
 
     def compute(self, task: SitesTask, runner: TaskRunner) -> Sites | Failure | Excluded:
-        host, relaxed = task.subject, runner.need(task.subject.relaxed)
-
-        def find() -> Sites:
-            started_at = bicrystal_of(host.boundary, runner).planes[1]
-            asked = replace(host, symmetry=host.symmetry and runner.is_invariant)
-            engine = CountingEngine(runner.engine)
-            cell = _shaken_when_repeated(engine, host, relaxed, runner.method)
-            return engine.with_cost(sites_of(asked, decode(cell.structure), cell.energy, started_at))
-
-        def is_of_that_cell(sites: Sites) -> bool:
-            """An earlier release may have stored sites for each optimiser's cell, under one key."""
-            return host.is_stable or isclose(
-                sites.energy / len(decode(sites.structure)), relaxed.energy / relaxed.n_atoms
-            )
-
         try:
-            return runner.once(task, find, accept=is_of_that_cell)
+            return runner.once(task, lambda: _sites_of(task.subject, runner))
         except InputError:
             return Excluded(exclusion="no_perfect_interior")
 
@@ -148,96 +82,85 @@ class FindSites(Stage[Host, Sites]):
 SITES = FindSites()
 
 
+def orbits_of(atoms: Atoms, repeats: Sequence[int], has_symmetry: bool) -> Orbits:
+    from grainbench.geometry.orbits import Orbits  # loads spglib
+
+    return Orbits.of(atoms, _SYMMETRIC) if has_symmetry else Orbits.of_copies(atoms, tuple(repeats))
+
+
+def _sites_of(host: Host, runner: TaskRunner) -> Sites:
+    from grainbench.geometry.holes import holes_in  # loads SciPy
+
+    engine, has_symmetry = CountingEngine(runner.engine), host.symmetry and runner.is_invariant
+    relaxed = _shaken_when_repeated(engine, host, runner.need(host.relaxed), runner.method)
+    started_at = 0.5 if host.lower else bicrystal_of(host.boundary, runner).planes[1]
+    smallest, plane, depth, bond = _centred(decode(relaxed.structure), started_at)
+    cell = smallest * (repeats := repeats_for(smallest, host.spacing))
+    orbits, thickness = orbits_of(cell, repeats, has_symmetry).keeping(plane), height(cell)
+    # Symmetry across the boundary says exactly where its middle is.
+    plane = float(orbits.heights_of(plane).mean())
+
+    def is_near(points: np.ndarray) -> np.ndarray:
+        return np.asarray(np.abs(points[:, 2] - plane * thickness) <= depth + _SYMMETRIC)
+
+    of_crystal = np.isin(cell.symbols, host.boundary.parent.elements)
+    weakest = weakest_plane(engine, smallest, plane)
+    across = max(orbits.heights_of(weakest), key=lambda other: abs(other - weakest))
+    unit = decode(runner.need(BULK.task(host.boundary.parent)).structure)
+    # A crystal's equivalent places differ too little to matter, even to a model that depends on orientation.
+    unit_orbits = orbits_of(unit, (1, 1, 1), True)
+    sites = Sites(
+        energy=relaxed.energy * len(cell) / len(smallest),
+        structure=encode(cell),
+        repeats=[*map(int, repeats)],
+        plane=plane,
+        depth=depth,
+        bond=bond,
+        has_symmetry=has_symmetry,
+        cleavage_planes=[weakest, *[float(across)] * int(abs(across - weakest) * thickness > SAME_ATOM)],
+        atoms=_distinct(cell, of_crystal & is_near(cell.positions), orbits),
+        holes=holes_in(cell, orbits, bond, is_near).tolist(),
+        crystal_atoms=_distinct(unit, np.ones(len(unit), bool), unit_orbits),
+        crystal_holes=holes_in(unit, unit_orbits, bond).tolist(),
+    )
+    return engine.with_cost(sites)
+
+
 def _shaken_when_repeated(engine: CountingEngine, host: Host, relaxed: Relaxed, method: Method) -> Relaxed:
-    """The repeated cell if a shake lowers it, since a longer period has more ways to fall. Else `relaxed`."""
+    """The repeated cell if a shake lowers it, since a longer period has more ways to fall. Else the cell."""
+    how = RELAX.how(RELAX.task(host.boundary, "zero"), method)
+    # Whatever is left to relax would count into every site's energy, once for each copy.
+    relaxed = closely_relaxed(engine, decode(relaxed.structure), how)
     atoms = decode(relaxed.structure)
     copies = len(cell := atoms * repeats_for(atoms, host.spacing)) // len(atoms)
     repeated = replace(relaxed, energy=copies * relaxed.energy, area=plane_area(cell), structure=encode(cell))
-    how = RELAX.how(RELAX.task(host.boundary, "zero"), method)
-    fallen = settled(engine, repeated, how, method.seed).cell if copies > 1 else repeated
+    fallen = settled(engine, repeated, how, method.seed).cell if copies > 1 or host.lower else repeated
     return relaxed if fallen is repeated else fallen
 
 
-def thin_grain_warnings(host: Host, sites: Sites | None) -> Iterator[ModelWarning]:
-    if sites and sites.crystal_distance < _DEEP_ENOUGH:
-        yield ModelWarning(
-            host.boundary.element,
-            "shallow_crystal",
-            f"No site of {host.item} is over {sites.crystal_distance:.1f} Å from a boundary or surface, "
-            "so the crystal that its segregation energies refer to is itself disturbed. Use thicker grains.",
-        )
-
-
-def sites_of(host: Host, relaxed: Atoms, energy: float, started_at: float) -> Sites:
-    """The sites of the boundary that is nearest to the fractional height `started_at`."""
+def _centred(relaxed: Atoms, started_at: float) -> tuple[Atoms, float, float, float]:
+    """The cell, with the boundary nearest to the height `started_at` inside it; its plane, depth and bond."""
     # These load SciPy.
     from grainbench.geometry.grains import find_grains
     from grainbench.geometry.regions import Survey
 
-    found = find_grains(Survey(relaxed), 2)
-    heights, thickness = relaxed.get_scaled_positions()[:, 2], height(relaxed)
-    planes = sorted(found.boundaries, key=lambda plane: abs((plane - started_at + 0.5) % 1 - 0.5))
-    above, *others = (((heights - plane + 0.5) % 1 - 0.5) * thickness for plane in planes)
-    smallest = found.atoms
-    z = smallest.positions[:, 2]
-    to_others = np.abs(others[0]) if others else np.minimum(z - z.min(), z.max() - z)
-    of_crystal = np.isin(smallest.symbols, host.boundary.parent.elements)
-    repeats = repeats_for(smallest, host.spacing)
-    cell = smallest * repeats
-    classes, cleaved_classes = (
-        _classes(one, len(smallest)) if host.symmetry else np.arange(len(smallest))
-        for one in (cell, cleaved(cell))
-    )
-
-    near = of_crystal & (np.abs(above) <= np.minimum(host.reach, to_others) + _SAME_SITE)
-    members = [np.flatnonzero(near & (classes == one)) for one in np.unique(classes[near])]
-    chosen = [(int(own[0]), own) for own in members]
-    chosen.sort(key=lambda site: (round(abs(above[site[0]]), 2), site[0]))
-    depth = np.minimum(np.abs(above), to_others).round(2)
-    deepest = [int((depth * (smallest.numbers == smallest.numbers[atom])).argmax()) for atom, _ in chosen]
-    site_of = np.full(len(smallest), -1)
-    for site, (_, own) in enumerate(chosen):
-        site_of[own] = site
-    shown = np.abs(above) <= host.reach + found.bond
-    across, period = side_view(smallest)
-    return Sites(
-        energy=energy * len(cell) / len(smallest),
-        structure=encode(cell),
-        atoms=[atom for atom, _ in chosen],
-        cleaved_atoms=[
-            [int((cleaved_classes == one).argmax()) for one in cleaved_classes[own]] for _, own in chosen
-        ],
-        crystal_atoms=deepest,
-        replaced=[smallest.symbols[atom] for atom, _ in chosen],
-        multiplicities=[len(own) for _, own in chosen],
-        distances=[float(np.abs(above[own]).mean()) for _, own in chosen],
-        area=plane_area(smallest),
-        crystal_distance=float(depth[deepest].min(initial=thickness)),
-        has_whole_layers=found.has_whole_layers(host.boundary.parent.elements),
-        normal=above[shown].round(2).tolist(),
-        across=across[shown].round(2).tolist(),
-        site_of=site_of[shown].tolist(),
-        period=round(period, 3),
-    )
+    found, thickness = find_grains(Survey(relaxed), 2), height(relaxed)
+    own, *others = sorted(found.boundaries, key=lambda plane: abs((plane - started_at + 0.5) % 1 - 0.5))
+    above, atoms = ((relaxed.get_scaled_positions()[:, 2] - own + 0.5) % 1 - 0.5) * thickness, found.atoms
+    middle = float((atoms.positions[:, 2] - above)[np.abs(above).argmin()])
+    if not others:
+        z = atoms.positions[:, 2]
+        return atoms, middle / height(atoms), float(min(middle - z.min(), z.max() - middle)) / 2, found.bond
+    atoms.positions[:, 2] += thickness / 2 - middle
+    atoms.wrap()
+    return atoms, 0.5, abs((others[0] - own + 0.5) % 1 - 0.5) * thickness / 2, found.bond
 
 
-def cleaved(atoms: Atoms) -> Atoms:
-    return opened(atoms, Bicrystal(atoms, 0).planes)
+def _distinct(atoms: Atoms, wanted: np.ndarray, orbits: Orbits) -> list[int]:
+    from grainbench.geometry.periodic import PeriodicAtoms  # loads SciPy
 
-
-def repeats_for(atoms: Atoms, spacing: float) -> tuple[int, int, int]:
-    """The fewest copies in the plane that put an atom's images `spacing` apart."""
-    fewest = np.ceil(spacing / atoms.cell.lengths()[:2] - 1e-9).astype(int)
-    steps = np.array([step for step in itertools.product(range(-2, 3), repeat=2) if any(step)])
-    counts = sorted(itertools.product(*(range(n, 2 * n + 1) for n in fewest)), key=np.prod)
-    apart = (n for n in counts if np.linalg.norm(steps * n @ atoms.cell[:2], axis=1).min() >= spacing - 1e-6)
-    return (*next(apart), 1)  # type: ignore[return-value]
-
-
-def _classes(cell: Atoms, count: int) -> np.ndarray:
-    """For each of the first `count` atoms, a label that symmetry-equivalent atoms share."""
-    import spglib
-
-    described = (cell.cell.array.tolist(), cell.get_scaled_positions().tolist(), cell.numbers.tolist())
-    symmetry = spglib.get_symmetry_dataset(described, _SAME_SITE)
-    return np.arange(count) if symmetry is None else np.asarray(symmetry.equivalent_atoms[:count])
+    lattice, left, chosen = PeriodicAtoms(atoms), wanted.copy(), []
+    while left.any():
+        chosen.append(int(left.argmax()))
+        left[lattice.nearest_to(orbits.images(atoms.positions[chosen[-1]], SAME_ATOM))] = False
+    return chosen

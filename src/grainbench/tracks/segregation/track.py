@@ -3,27 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grainbench.core.boundary import Boundary, parents_of
 from grainbench.core.errors import InputError
-from grainbench.core.files import existing_file
-from grainbench.core.model_warnings import ModelWarning
 from grainbench.core.potential_results import PotentialResults
-from grainbench.core.results import Json
+from grainbench.core.results import Excluded, Failure, Json
 from grainbench.core.stage import AnyTask
 from grainbench.core.track import ExportItem, Findings, Problem, Scope, Track
-from grainbench.core.values import Board, View
+from grainbench.core.values import Board, Quantity, View
 from grainbench.stages.frames import FRAME, HostFrame
-from grainbench.tracks.segregation.entries import ROLES, Entry
-from grainbench.tracks.segregation.placements import CLEAVED, PLACE, Placement
-from grainbench.tracks.segregation.settings import Settings, SiteSettings
-from grainbench.tracks.segregation.sites import SITES, Host, host_of, thin_grain_warnings
-from grainbench.tracks.segregation.spectrum import SPECTRUM, placements, sides_of
-from grainbench.tracks.segregation.views import E_SEG, PREDICTED, view_of
+from grainbench.tracks.segregation.as_stored import STORED_SPECTRUM
+from grainbench.tracks.segregation.corpora.entries import ROLES, Entry
+from grainbench.tracks.segregation.corpora.rigid import RIGID
+from grainbench.tracks.segregation.corpora.rows import (
+    REVERSED,
+    WHY_EXCLUDED,
+    entry_row,
+    is_doubtful,
+    reversed_corpora,
+)
+from grainbench.tracks.segregation.filling import FILL
+from grainbench.tracks.segregation.hosts import Solute, host_of
+from grainbench.tracks.segregation.settings import VACANCY, Settings, SiteSettings, elements_of, kinds_of_site
+from grainbench.tracks.segregation.spectrum import SPECTRUM, SpectrumStage
+from grainbench.tracks.segregation.views import (
+    COLUMN,
+    E_SEG,
+    FORMATION,
+    PREDICTED,
+    RIGID_CHANGE,
+    RIGID_WSEP,
+    view_of,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,14 +52,16 @@ class SegregationTrack(Track):
     sites: SiteSettings = field(default_factory=SiteSettings)
     entries: tuple[Entry, ...] = ()
     frames: dict[str, HostFrame] = field(default_factory=dict)
+    asked_sites: dict[str, str] = field(default_factory=dict)  # by solute, where the config gives `sites`
+    reversed_corpora: tuple[str, ...] = ()
 
     name = "segregation"
-    quantities = (E_SEG,)
+    quantities = tuple(COLUMN)
     settings = Settings
     toggles = ("source",)
     row_files = ("segregation.csv",)
     score_file = "per_potential_segregation.csv"
-    report_files = ("coverage.csv",)
+    report_files = ("coverage.csv", "isotherm.csv", "filling.csv")
     script = Path(__file__).with_name("view.js")
     export_state = "segregated"
 
@@ -57,41 +74,58 @@ class SegregationTrack(Track):
         return bool(config.solutes)
 
     @classmethod
+    def added_elements(cls, config: Any) -> Sequence[str]:
+        return [element for solute in config.solutes for element in elements_of(solute.element)]
+
+    @classmethod
     def planned(cls, scope: Scope, config: Any, directory: Path, reference: Sequence[Boundary]) -> Track:
         if not cls.is_default(config):
             raise InputError("the segregation track needs `solutes` or `segregation_corpora`")
         for boundary in scope.boundaries if config.solutes else ():
             host_of(boundary, config.segregation, scope.method)
-        entries: list[Entry] = []
-        frames: dict[str, HostFrame] = {}
-        for corpus in dict.fromkeys(config.segregation_corpora):
-            from grainbench.tracks.segregation.corpus import read_corpus  # loads pymatgen
+        asked: dict[str, str | None] = {}
+        for solute in config.solutes:
+            if asked.setdefault(solute.element, solute.sites) != solute.sites:
+                raise InputError(
+                    f"solutes: {solute.element} is listed twice; give it once, with `sites: both`"
+                )
+        track = cls(
+            scope, tuple(asked), config.segregation, asked_sites={k: v for k, v in asked.items() if v}
+        )
+        if not config.segregation_corpora:
+            return track
+        from grainbench.tracks.segregation.corpora.reading import read_corpora  # loads pymatgen
 
-            if (name := corpus.name or corpus.table.stem) in {entry.corpus for entry in entries}:
-                raise InputError(f"segregation_corpora: two are called {name}; give one a `name`")
-            table = existing_file(directory, corpus.table, "segregation_corpora")
-            structures = existing_file(directory, corpus.structures, "segregation_corpora")
-            own, used = read_corpus(name, table, structures, parents_of(reference), scope.method.max_atoms)
-            entries, frames = entries + own, frames | used
-        return cls(scope, tuple(dict.fromkeys(config.solutes)), config.segregation, tuple(entries), frames)
+        known, most = parents_of(reference), scope.method.max_atoms
+        entries, frames = read_corpora(config.segregation_corpora, directory, known, most)
+        return replace(track, entries=entries, frames=frames)
 
     def tasks(self) -> Iterator[AnyTask]:
-        yield from map(FRAME.task, self.frames.values())
-        yield from map(SPECTRUM.task, self._solutes)
+        for entry in (entry for entry in self.entries if not is_doubtful(entry)):
+            cells = entry.cells(self.frames)
+            yield from map(FRAME.task, cells)
+            yield from map(RIGID.task, cells[:2] if entry.dft_wsep else ())
+        yield from map(self._spectrum.task, self._solutes)
+        yield from map(FILL.task, self._filled)
+
+    def knowing(self, all_results: Iterable[PotentialResults]) -> SegregationTrack:
+        return replace(self, reversed_corpora=reversed_corpora(self.entries, self.frames, all_results))
 
     def rows(self, results: PotentialResults) -> pd.DataFrame:
         from grainbench.tracks.segregation.rows import segregation_rows
 
-        return segregation_rows(self.entries, self.frames, self._solutes, results)
+        return segregation_rows(
+            (entry_row(entry, self.frames, results, self.reversed_corpora) for entry in self.entries),
+            ((solute, results.outcome(self._spectrum.task(solute))) for solute in self._solutes),
+        )
 
-    def problems(self, results: PotentialResults, rows: pd.DataFrame) -> Iterable[Problem]:
+    def problems(self, results: PotentialResults, rows: pd.DataFrame) -> Iterator[Problem]:
         from grainbench.tracks.segregation.rows import segregation_problems
 
-        return segregation_problems(rows)
-
-    def warnings(self, results: PotentialResults, rows: pd.DataFrame) -> Iterator[ModelWarning]:
-        for host in self._hosts:
-            yield from thin_grain_warnings(host, results.result(SITES.task(host)))
+        yield from segregation_problems(rows)
+        for solute in (one for one in self._filled if results.result(SPECTRUM.task(one))):
+            if isinstance(failure := results.outcome(FILL.task(solute)), Failure):
+                yield Problem(solute.item, error_class=failure.error, message=f"filling: {failure.message}")
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         from grainbench.tracks.segregation.rows import segregation_values
@@ -99,25 +133,33 @@ class SegregationTrack(Track):
         return segregation_values(rows)
 
     def score_table(self, rows: Iterator[tuple[str, pd.DataFrame]], values: Values) -> pd.DataFrame:
-        from grainbench.tracks.segregation.scores import score_segregation
+        from grainbench.tracks.segregation.corpora.scores import score_segregation
 
         return score_segregation(rows, values)
 
     def views(self) -> Sequence[View]:
-        return [*map(view_of, [*self._subsets, *[PREDICTED] * bool(self._solutes)])]
+        return [*self._scored_views(self.entries), *[view_of(PREDICTED)] * bool(self._solutes)]
 
     def headlines(self) -> Sequence[View]:
         """The boundaries' views. A surface's errors are several times larger, and would dominate."""
-        of_boundaries = dict.fromkeys(entry.subset for entry in self.entries if entry.interface == "boundary")
-        return [*map(view_of, of_boundaries)] or self.views()[:1]
+        return self._scored_views([e for e in self.entries if e.interface == "boundary"]) or self.views()[:1]
 
     def boards(self) -> Sequence[Board]:
-        views = {name: view_of(name) for name in self._subsets}
-        return [Board("Segregation energy (eV) against DFT", views, "source")]
+        views = self._scored_views(self.entries)
+        return [
+            Board(
+                f"{quantity.name[0].upper()}{quantity.name[1:]} ({quantity.unit}) against DFT", own, "source"
+            )
+            for quantity in COLUMN
+            if (own := {view.source: view for view in views if view.quantity is quantity})
+        ]
 
     def shown_settings(self) -> Json:
         corpora = list(dict.fromkeys(entry.corpus for entry in self.entries))
-        predicted = {"solutes": self.solutes, "segregation": self.sites.model_dump()} if self.solutes else {}
+        solutes = [
+            f"{one} ({self.asked_sites[one]})" if one in self.asked_sites else one for one in self.solutes
+        ]
+        predicted = {"solutes": solutes, "segregation": self.sites.model_dump()} if solutes else {}
         return predicted | ({"segregation_corpora": corpora} if corpora else {})
 
     def labels(self) -> pd.DataFrame:
@@ -135,45 +177,74 @@ class SegregationTrack(Track):
         )
 
     def findings(self, all_results: Sequence[PotentialResults], values: Values) -> Findings:
-        from grainbench.tracks.segregation.findings import findings_of
+        from grainbench.tracks.segregation.corpora.findings import corpus_findings
+        from grainbench.tracks.segregation.findings import Predicted, findings_of
 
-        return findings_of(self._solutes, self.sites, all_results)
+        own = {number: results for number, results in enumerate(all_results) if not results.shipped}
+        predictions = []
+        for number, results in own.items():
+            for solute in self._solutes:
+                filling = results.outcome(FILL.task(solute))
+                if (spectrum := results.result(self._spectrum.task(solute))) and not isinstance(
+                    filling, Excluded
+                ):
+                    predictions.append(Predicted(number, results.label, solute, spectrum, filling))
+        found, (strongest, lines) = (
+            findings_of(predictions),
+            corpus_findings(self.entries, all_results, values),
+        )
+        refused = self.knowing(own.values()).reversed_corpora
+        lines += [f"{corpus} is not scored: {WHY_EXCLUDED[REVERSED]}." for corpus in refused]
+        solutes = list(dict.fromkeys([*self.solutes, *(entry.solute for entry in self.entries)]))
+        page = found.page | {"strongest": strongest, "solutes": solutes}
+        return Findings(found.tables, page, [*lines, *found.lines])
 
     def export_items(self) -> Iterator[ExportItem]:
         for entry in self.entries:
-            tasks = (FRAME.task(self.frames[item]) for item in entry.frames)
-            yield ExportItem(entry.item, entry.item, list(zip(ROLES, tasks, strict=True)))
-        for host in self._hosts:
-            yield ExportItem(host.item, host.item, [("host", SITES.task(host))], host.boundary)
+            tasks = map(FRAME.task, entry.cells(self.frames))
+            yield ExportItem(entry.item, entry.item, list(zip(ROLES, tasks, strict=False)))
+        for host, solute in {solute.host: solute for solute in self._solutes}.items():
+            (sites,) = self._spectrum.needs(self._spectrum.task(solute))
+            yield ExportItem(host.item, host.item, [("host", sites)], host.boundary)
 
     def picked(
         self, export_item: ExportItem, results: PotentialResults, protocol: str
     ) -> Sequence[tuple[str, AnyTask]]:
-        host = export_item.tasks[0][1].subject
-        if not isinstance(host, Host) or not (sites := results.result(SITES.task(host))):
-            return export_item.tasks
-        cells: list[tuple[str, AnyTask]] = [
-            *export_item.tasks,
-            ("host-cleaved", PLACE.task(Placement(host), CLEAVED)),
-        ]
-        for solute in self.solutes:
-            for side in sides_of(sites):
-                tasks = placements(Placement(host, solute), sites, side)
-                cells += [(f"{solute}-atom{task.subject.atom}-{side}", task) for task in tasks]
-        return cells
+        cells = dict(export_item.tasks)
+        for solute in (one for one in self._solutes if one.host.boundary == export_item.boundary):
+            cells |= self._spectrum.cells(solute, results)
+            if (filling := results.result(FILL.task(solute))) and filling.energies:
+                cells[f"{solute.solute}-filled"] = FILL.task(solute)
+        return list(cells.items())
 
     @cached_property
-    def _hosts(self) -> list[Host]:
+    def _solutes(self) -> list[Solute]:
+        sites, hosts = self.sites, self.scope.boundaries if self.solutes else ()
         return [
-            host_of(one, self.sites, self.scope.method, not self.scope.as_stored)
-            for one in self.scope.boundaries
-            if self.solutes
+            Solute(
+                host,
+                one,
+                kinds_of_site(one, self.asked_sites.get(one)),
+                sites.temperature,
+                sites.concentration,
+            )
+            for host in (host_of(boundary, sites, self.scope.method) for boundary in hosts)
+            for one in self.solutes
         ]
-
-    @cached_property
-    def _solutes(self) -> list[Placement]:
-        return [Placement(host, solute) for host in self._hosts for solute in self.solutes]
 
     @property
-    def _subsets(self) -> list[str]:
-        return list(dict.fromkeys(entry.subset for entry in self.entries))
+    def _filled(self) -> list[Solute]:
+        return [one for one in self._solutes if one.solute != VACANCY and not self.scope.as_stored]
+
+    @property
+    def _spectrum(self) -> SpectrumStage:
+        return STORED_SPECTRUM if self.scope.as_stored else SPECTRUM
+
+    @staticmethod
+    def _scored_views(entries: Sequence[Entry]) -> list[View]:
+        def quantities(entry: Entry) -> list[Quantity]:
+            rigid = [RIGID_WSEP, *[RIGID_CHANGE] * bool(entry.dft_pure_wsep)] * bool(entry.dft_wsep)
+            return [E_SEG if entry.dft_formation is None else FORMATION, *rigid]
+
+        pairs = dict.fromkeys((entry.subset, one) for entry in entries for one in quantities(entry))
+        return [view_of(*pair) for pair in pairs]

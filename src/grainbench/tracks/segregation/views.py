@@ -1,4 +1,6 @@
-"""The segregation track's quantity, and its views of the long table: by corpus and kind of interface."""
+"""The segregation track's quantities, and its views of the long table: by corpus and kind of interface."""
+
+from dataclasses import replace
 
 from grainbench.core.values import Quantity, View
 
@@ -13,7 +15,26 @@ E_SEG = Quantity(
     groupings={"solute": "By solute", "interface": "By interface"},
     resolution=0.001,
 )
+FORMATION = replace(
+    E_SEG,
+    key="boundary_vacancy",
+    name="vacancy formation energy at a boundary",
+    symbol="E_vac",
+    beside={"bias": "bias", "pearson": "r"},
+    groupings={"interface": "By interface"},
+)
+RIGID_WSEP = replace(E_SEG, key="solute_wsep", name="rigid W_sep with a solute", symbol="W_sep", unit="J/m²")
+RIGID_CHANGE = replace(
+    RIGID_WSEP, key="solute_delta_wsep", name="change of the rigid W_sep by a solute", symbol="ΔW_sep"
+)
+# Each quantity's column in `segregation.csv`. DFT's has `dft_` before it.
+COLUMN = {
+    E_SEG: "e_seg_ev",
+    FORMATION: "formation_ev",
+    RIGID_WSEP: "wsep_rigid_jm2",
+    RIGID_CHANGE: "delta_wsep_rigid_jm2",
+}
 
 
-def view_of(subset: str) -> View:
-    return View(E_SEG, {"source": subset}, subsets=(subset,))
+def view_of(subset: str, quantity: Quantity = E_SEG) -> View:
+    return View(quantity, {"source": subset}, subsets=(subset,))

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from grainbench.core.grid import Values
-from grainbench.core.values import ALL
+from grainbench.core.results import Json
+from grainbench.core.values import ALL, Quantity
 from grainbench.stats.scores import score
-from grainbench.tracks.segregation.views import E_SEG, view_of
+from grainbench.tracks.segregation.views import COLUMN, E_SEG, FORMATION, view_of
 
 _KEYS = ["potential", "host", "solute", "corpus", "interface"]
 _FROM_LONG_TABLE = {
@@ -19,37 +20,44 @@ _FROM_LONG_TABLE = {
 }
 _FROM_LONG_TABLE |= {"error_low": "mae_low_ev", "error_high": "mae_high_ev", "bias": "bias_ev"}
 COLUMNS = [*_KEYS, *_FROM_LONG_TABLE.values(), "spearman", "solute_spearman", "sign_share"]
-_PAIR = ["e_seg_ev", "dft_e_seg_ev"]
+COLUMNS += ["quantity", "solutes"]
+_PAIR = ["value", "reference"]
 
 
 def score_segregation(rows: Iterable[tuple[str, pd.DataFrame]], values: Values) -> pd.DataFrame:
     found = [
-        row for potential, own in rows for row in _scores(potential, own[own["dft_e_seg_ev"].notna()], values)
+        row
+        for potential, own in rows
+        for quantity in (E_SEG, FORMATION)
+        for row in _scores(potential, own, quantity, values)
     ]
-    types = dict.fromkeys(COLUMNS, float) | dict.fromkeys(_KEYS, str) | dict.fromkeys(COLUMNS[5:8], int)
-    return pd.DataFrame(found, columns=COLUMNS).astype(types)
+    types = dict.fromkeys(COLUMNS, float) | dict.fromkeys(COLUMNS[5:8], int)
+    return pd.DataFrame(found, columns=COLUMNS).astype(types | dict.fromkeys([*_KEYS, *COLUMNS[-2:]], str))
 
 
-def _scores(potential: str, rows: pd.DataFrame, values: Values) -> Iterator[dict[str, object]]:
-    for (corpus, interface, subset, host), own in rows.groupby(
+def _scores(potential: str, rows: pd.DataFrame, quantity: Quantity, values: Values) -> Iterator[Json]:
+    rows = rows.assign(value=rows[COLUMN[quantity]], reference=rows[f"dft_{COLUMN[quantity]}"])
+    by_corpus = rows.dropna(subset="reference").groupby(
         ["corpus", "interface", "_subset", "host"], sort=False
-    ):
-        grid = values.grid(view_of(subset)).of_potentials([values.potentials.index(potential)])
+    )
+    for (corpus, interface, subset, host), own in by_corpus:
+        grid = values.grid(view_of(subset, quantity)).of_potentials([values.potentials.index(potential)])
         for solute, sites in [*own.groupby("solute", sort=False), (ALL, own)]:
-            figures = score(grid.of_items(np.flatnonzero(grid.items.index.isin(sites["_item"]))), E_SEG)
-            scored = sites.dropna(subset="e_seg_ev")
+            figures = score(grid.of_items(np.flatnonzero(grid.items.index.isin(sites["_item"]))), quantity)
+            scored = sites[sites["state"] == "done"]
             yield (
                 dict(zip(_KEYS, (potential, host, solute, corpus, interface), strict=True))
                 | figures.rename(columns=_FROM_LONG_TABLE)[list(_FROM_LONG_TABLE.values())].iloc[0].to_dict()
                 | {"spearman": _mean_spearman(scored, ["gb_id", "solute"])}
-                | (_over_solutes(scored) if solute == ALL else {})
+                | {"quantity": quantity.key, "solutes": " ".join(scored["solute"].unique())}
+                | (_over_solutes(scored) if (solute, quantity) == (ALL, E_SEG) else {})
             )
 
 
 def _over_solutes(sites: pd.DataFrame) -> dict[str, float]:
     """Rank and sign agreement over solutes, each at its strongest site, which may differ from DFT's."""
     strongest = sites.groupby(["gb_id", "solute"], as_index=False)[_PAIR].min()
-    right = (strongest["e_seg_ev"] < 0) == (strongest["dft_e_seg_ev"] < 0)
+    right = (strongest["value"] < 0) == (strongest["reference"] < 0)
     return {"solute_spearman": _mean_spearman(strongest, ["gb_id"]), "sign_share": right.mean()}
 
 

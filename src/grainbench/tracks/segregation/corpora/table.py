@@ -21,7 +21,7 @@ from grainbench.reference.structures.frames import Frame, atoms_hashes, read_fra
 from grainbench.reference.structures.parents import by_abundance, element_symbol, find_parent
 from grainbench.reference.tables.sheet import Sheet, read_sheet, split_header
 from grainbench.stages.frames import HostFrame
-from grainbench.tracks.segregation.entries import ROLES, Entry, segregation_energy
+from grainbench.tracks.segregation.corpora.entries import ROLES, Entry, Frames, segregation_energy
 from grainbench.tracks.segregation.settings import VACANCY, elements_of
 
 MAX_ROWS = 5_000
@@ -45,7 +45,7 @@ _PERFECT, _SYMMETRIC = 0.12, 0.08  # bonds
 
 def read_corpus(
     name: str, table: Path, structures: Path, known: Sequence[Parent], max_atoms: int
-) -> tuple[list[Entry], dict[str, HostFrame]]:
+) -> tuple[list[Entry], Frames]:
     optional = ("site", "interface", *_NUMBERS)
     units = dict.fromkeys(_NUMBERS, FACTORS["eV"])
     sheet = read_sheet(table, ("gb_id", "solute", *_FRAMES), optional, MAX_ROWS, _column_name, units)
@@ -64,7 +64,8 @@ def read_corpus(
                 raise InputError(f"site {site} of {solute} at {cells['gb_id']} is given twice")
             named = cells[_FRAMES].tolist()
             items = frames.items_of(named, solute)
-            entries[item] = Entry(item, *labels, items, _reference(numbers.loc[row], frames.energies(named)))
+            value, is_checked = _reference(numbers.loc[row], frames.energies(named))
+            entries[item] = Entry(item, *labels, items, value, is_sign_checked=is_checked)
         except InputError as error:
             sheet.refuse(row, str(error))
     return list(entries.values()), frames.used
@@ -97,7 +98,8 @@ def _interface(text: str) -> str:
     return _INTERFACES[text.lower()]
 
 
-def _reference(numbers: pd.Series, of_frames: np.ndarray) -> float:
+def _reference(numbers: pd.Series, of_frames: np.ndarray) -> tuple[float, bool]:
+    """DFT's value, and whether there are energies that prove its sign."""
     stated, energies = numbers["e_seg_ev"], numbers[_ENERGIES].to_numpy(float)
     for column, given, own in zip(_ENERGIES, energies, of_frames, strict=True):
         if abs(given - own) > _ROUNDING:
@@ -116,7 +118,7 @@ def _reference(numbers: pd.Series, of_frames: np.ndarray) -> float:
         raise InputError(
             f"e_seg is {value:g} eV, which no solute has; if it is in meV, head it 'e_seg (meV)'"
         )
-    return float(value)
+    return float(value), not np.isnan(implied)
 
 
 class _Frames:

@@ -1,0 +1,1 @@
+"""Segregation energies from DFT, and a potential's scores on them."""

@@ -1,0 +1,139 @@
+"""Mai and others' vacancies and solutes at six boundaries of bcc iron."""
+
+import hashlib
+import sys
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from http.client import HTTPException
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.request import urlopen
+
+import ase.io
+import numpy as np
+import pandas as pd
+from ase import Atoms
+from ase.build import bulk
+from ase.data import chemical_symbols
+
+from grainbench.core.boundary import Parent
+from grainbench.core.errors import InputError
+from grainbench.core.files import replacing
+from grainbench.core.hashing import digest
+from grainbench.core.paths import user_cache
+from grainbench.core.results import packed
+from grainbench.reference.datasets.sources import FE
+from grainbench.reference.structures.parents import find_parent
+from grainbench.stages.frames import HostFrame
+from grainbench.tracks.segregation.corpora.entries import Entry, Frames
+from grainbench.tracks.segregation.settings import FE_SOLUTES, FE_VACANCIES, VACANCY
+
+ADDRESS = (
+    "https://raw.githubusercontent.com/ligerzero-ai/FeGB_PtableSeg_FromFirstPrinciples_Data/"
+    "6ca3d7e6d42ae851b6aa3b1c528d33dc4a892542/2025_03_02_ptable_Fe_GB_df.csv.gz"
+)
+GIT_BLOB = "fcd4e2ef24da093438030e3095469a679ed54d04"
+_A0 = 2.83185  # Å, from the slabs' cells
+_CUBE = 4  # the authors' crystal has 128 atoms
+_REQUIRED, _WITH_WSEP = ["GB", "element", "site", "E_seg"], ["Wsep_RGS_min", "Wsep_RGS_min_pure"]
+# A few lanthanide rows lie at 3 to 10 eV, which is probably another magnetic state than their crystal's.
+_HIGHEST = 3.0  # eV
+_PURE_WSEP = (3.0, 6.5)  # J/m²; twice iron's surface energy less γ is 3.5 to 5
+
+
+def read_vacancies(known: Sequence[Parent]) -> tuple[list[Entry], Frames]:
+    slabs = _slabs(known)
+    entries = [
+        replace(_entry(FE_VACANCIES, *slabs[_name(name)], VACANCY, site), dft_formation=energy)
+        for name, site, _, energy in pd.read_csv(FE / "vacancies.csv").itertuples(index=False)
+    ]
+    return entries, {frame.item: frame for _, frame in slabs.values()}
+
+
+def read_solutes(table: Path | None, known: Sequence[Parent]) -> tuple[list[Entry], Frames]:
+    """The entries of the authors' table, which is fetched if none is given."""
+    path, slabs = table or _fetched(), _slabs(known)
+    cube, entries = _frame(bulk("Fe", "bcc", _A0, cubic=True) * _CUBE, known), []
+    rows = _rows(path)
+    atoms = rows["GB"].map({name: frame.n_atoms for name, (_, frame) in slabs.items()})
+    for holds, cause in (
+        (atoms.notna(), "GB is none of the six boundaries"),
+        (rows["element"].isin(chemical_symbols[1:]), "element is no element's symbol"),
+        (rows["site"].between(0, atoms - 1) & rows["site"].mod(1).eq(0), "site is no atom of that boundary"),
+        (~rows.duplicated(_REQUIRED[:3]), "that site is given twice"),
+        (rows["E_seg"].notna(), "E_seg is no number"),
+        (
+            rows[_WITH_WSEP[1]].fillna(_PURE_WSEP[0]).between(*_PURE_WSEP),
+            "the pure boundary's W_sep is not iron's in J/m², for one plane's area",
+        ),
+    ):
+        if not holds.all():
+            raise InputError(f"{path.name}, row {holds.idxmin() + 2}: {cause}")
+    for name, solute, site, e_seg, wsep, pure_wsep in rows.replace(np.nan, None).itertuples(index=False):
+        entry = _entry(FE_SOLUTES, *slabs[name], solute, int(site))
+        entry = replace(entry, frames=(*entry.frames, cube.item))
+        sound = replace(entry, dft_e_seg=e_seg, dft_wsep=wsep, dft_pure_wsep=pure_wsep)
+        entries.append(sound if e_seg <= _HIGHEST else entry)
+    return entries, {frame.item: frame for _, frame in slabs.values()} | {cube.item: cube}
+
+
+def _entry(corpus: str, gb_id: str, pure: HostFrame, solute: str, atom: int) -> Entry:
+    labels = corpus, "boundary", gb_id, solute, str(atom)
+    return Entry(" ".join(labels), *labels, (pure.item,), atom=atom)
+
+
+def _name(given: str) -> str:
+    """The authors mark a doubled cell in one table, and not in the other."""
+    return given.strip().removesuffix("_d")
+
+
+def _slabs(known: Sequence[Parent]) -> dict[str, tuple[str, HostFrame]]:
+    ids = pd.read_csv(FE / "boundaries.csv", index_col="frame")["gb_id"]
+    frames = ((atoms.info["job_name"], atoms) for atoms in ase.io.iread(FE / "structures.extxyz.gz"))
+    return {_name(name): (ids[name], _frame(atoms, known)) for name, atoms in frames}
+
+
+def _frame(atoms: Atoms, known: Sequence[Parent]) -> HostFrame:
+    host, cell = find_parent("Fe", "bcc", known), packed(atoms)
+    return HostFrame(digest(cell, host.item), host, ("Fe",), len(atoms), cell, (_A0, _A0), (0.0,) * 9)
+
+
+def _rows(path: Path) -> pd.DataFrame:
+    as_downloaded = f"give the authors' {ADDRESS.rpartition('/')[2]} as it was downloaded, or unzipped"
+    try:
+        table = pd.read_csv(path, usecols=lambda name: name in _REQUIRED + _WITH_WSEP, dtype=str)
+    except (OSError, ValueError, EOFError, zlib.error) as error:
+        raise InputError(f"{path.name} cannot be read as CSV ({error!s:.100}); {as_downloaded}") from None
+    if lacking := [name for name in _REQUIRED if name not in table]:
+        raise InputError(f"{path.name} has no column {lacking[0]} in its first row; {as_downloaded}")
+    table = table.reindex(columns=_REQUIRED + _WITH_WSEP).dropna(how="all").fillna("")
+    if table.empty:
+        raise InputError(f"{path.name} has no rows under its header")
+    numbers = table[["site", "E_seg", _WITH_WSEP[0]]].apply(pd.to_numeric, errors="coerce")
+    # The authors describe this column as a list, with a value for each plane.
+    planes = table[_WITH_WSEP[1]].str.findall(r"\d+\.\d*")
+    weakest = planes.map(lambda found: min(map(float, found), default=np.nan))
+    return table.assign(
+        GB=table["GB"].map(_name), element=table["element"].str.strip(), **numbers, Wsep_RGS_min_pure=weakest
+    )
+
+
+def _fetched() -> Path:
+    """The columns that are scored, from the user's cache. The whole table is downloaded the first time."""
+    kept = user_cache() / "corpora" / f"{FE_SOLUTES}-{GIT_BLOB[:8]}.csv"
+    if kept.exists():
+        return kept
+    by_hand = f"Download {ADDRESS}, and give its path: {{name: {FE_SOLUTES}, table: PATH}}"
+    print(f"Fetching {FE_SOLUTES} from its authors. This is done once.", file=sys.stderr)
+    try:
+        with urlopen(ADDRESS, timeout=60) as reply:
+            content = reply.read()
+    except (OSError, HTTPException) as error:
+        raise InputError(f"{FE_SOLUTES} could not be fetched ({error}). {by_hand}") from None
+    if hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest() != GIT_BLOB:
+        raise InputError(f"what was fetched is not the authors' table. {by_hand}")
+    with TemporaryDirectory() as folder, replacing(kept) as scratch:
+        (whole := Path(folder, f"{FE_SOLUTES}.csv.gz")).write_bytes(content)
+        _rows(whole).to_csv(scratch, index=False)
+    return kept

@@ -1,0 +1,57 @@
+"""The coverage from a filling, against the exact sum over every arrangement of a small lattice gas."""
+
+import itertools
+
+import numpy as np
+import pytest
+from ase.units import kB
+
+from grainbench.tracks.segregation.coverage import TAKEN, Filling, Isotherm
+from grainbench.tracks.segregation.spectrum import Spectrum
+
+POINTS = 12
+ARRANGEMENTS = np.array(list(itertools.product((0, 1), repeat=POINTS)))
+
+
+def ring(energies, between):
+    """Two kinds of site in turn around a ring, on which neighbours interact; and the ring's filling."""
+    alone, taken, added, left = np.resize(energies, POINTS), np.zeros(POINTS), [], []
+    for _ in range(POINTS):
+        left.append(np.where(taken, TAKEN, alone + between * (np.roll(taken, 1) + np.roll(taken, -1))))
+        taken[left[-1].argmin()] = 1
+        added.append(left[-1].min())
+    unread = ("places", "kinds", "replaced", "distances", "collapsed", "collapsed_on_surface", "same_as")
+    unread += ("errors", "messages", "crystal_kinds", "restarts", "normal", "across", "site_of", "period")
+    spectrum = Spectrum(
+        **dict.fromkeys(unread),
+        **{"e_seg": energies, "potency": [0, 0], "counts": [True] * 2, "multiplicities": [1, 1]},
+        **{"crystal_energies": [0], "crystal_shares": [1], "area": 100 / 6, "copies": 6, "atoms_in_reach": 2},
+    )
+    series = {"energies": added, "wseps": [0] * POINTS, "left": left, "site_of": [0, 1] * 6}
+    return spectrum, Filling(energy=0, **series)
+
+
+def exact(energies, between, temperature, concentration):
+    pairs, counts = (ARRANGEMENTS * np.roll(ARRANGEMENTS, 1, axis=1)).sum(axis=1), ARRANGEMENTS.sum(axis=1)
+    totals = ARRANGEMENTS @ np.resize(energies, POINTS) + between * pairs
+    weights = np.exp(-totals / (kB * temperature)) * (concentration / (1 - concentration)) ** counts
+    return weights @ counts / weights.sum() / POINTS
+
+
+@pytest.mark.parametrize(("interaction", "within"), [((0, 0), 1e-9), ((0, 0.5), 0.15), ((-0.05, 0), 0.25)])
+def test_coverage_is_the_lattice_gass(interaction, within):
+    random, compared = np.random.default_rng(0), 0
+    for _ in range(30):
+        energies, between = list(random.uniform(-0.6, -0.1, 2)), random.uniform(*interaction)
+        temperature, concentration = random.uniform(500, 1200), 10 ** random.uniform(-5, -2)
+        found = Isotherm(*ring(energies, between), temperature).at(concentration).mean_occupancy
+        if found is not None:
+            compared += 1
+            assert found == pytest.approx(exact(energies, between, temperature, concentration), rel=within)
+    assert compared > 24
+
+
+def test_sites_that_were_not_filled_give_a_coverage_only_while_they_are_dilute():
+    isotherm = Isotherm(ring([-0.3, -0.1], 0)[0], None, 600)
+    assert isotherm.at(1e-4).mean_occupancy == pytest.approx(exact([-0.3, -0.1], 0, 600, 1e-4))
+    assert isotherm.at(1e-3).excess_per_nm2 is None
