@@ -36,7 +36,7 @@ from grainbench.campaign.results.publish import write_results
 from grainbench.core.engine import Relaxation
 from grainbench.core.paths import ROOT
 from grainbench.core.potential import ModelSpec
-from grainbench.core.results import from_json
+from grainbench.core.results import Failure, from_json
 from grainbench.geometry.bicrystal import Bicrystal
 from grainbench.geometry.crystals import Crystal
 from grainbench.geometry.csl import csl_cell
@@ -46,6 +46,8 @@ from grainbench.stages.frames import FRAME
 from grainbench.store.shards import schema_of, write_shard
 from grainbench.tracks.catalogue import BUILT_IN
 from grainbench.tracks.energy.protocols import PROTOCOLS
+from grainbench.tracks.segregation.coverage import Filling
+from grainbench.tracks.segregation.filling import FILL
 from grainbench.tracks.segregation.sites import SITES
 from grainbench.tracks.segregation.spectrum import SPECTRUM, Spectrum
 from grainbench.tracks.separation.corpus import PAIRS, Corpus, Part
@@ -203,15 +205,27 @@ def with_solutes(made_up, task, error):
     cell = {"error": "none", "algo": "bfgs", "steps": 9, "n_atoms": 80, "area": 20.0, "energy": error}
     if task.stage is FRAME:
         return from_json(FRAME.result, cell)
+    if task.stage is SITES:
+        return Failure(error="diverged", message="not read")
+    if task.stage is FILL:
+        return Filling(energy=0, energies=[], wseps=[], left=[], site_of=[])
     if task.stage is SPECTRUM:
         energies = [error - 0.05 * site for site in sites]
-        return Spectrum(e_seg=energies, potency=energies[::-1], collapsed=[False] * len(sites))
-    if task.stage is SITES:
-        cell |= {name: [*sites] for name in ("atoms", "crystal_atoms", "distances")}
-        cell |= {name: [*sites] * 3 for name in ("normal", "across", "site_of")}
-        cell |= {"replaced": [task.subject.boundary.element] * len(sites), "multiplicities": [3] * len(sites)}
-        cell["cleaved_atoms"] = [[site] for site in sites]
-        return from_json(SITES.result, cell | {"crystal_distance": 12, "has_whole_layers": True, "period": 8})
+        alike = {"kinds": "substitutional", "replaced": task.subject.elements[0], "multiplicities": 3}
+        alike |= {"collapsed": False, "collapsed_on_surface": False, "same_as": None, "counts": True}
+        return Spectrum(
+            **{
+                name: [value] * len(sites)
+                for name, value in (alike | {"errors": "none", "messages": ""}).items()
+            },
+            **{name: [*sites] for name in ("places", "distances")},
+            **{name: [*sites] * 3 for name in ("normal", "across", "site_of")},
+            **{"crystal_kinds": ["substitutional"], "crystal_energies": [0], "crystal_shares": [1]},
+            **{"area": 20, "copies": 6, "atoms_in_reach": 24, "wsep": 2, "residual": 0, "period": 8},
+            e_seg=energies,
+            potency=energies[::-1],
+            restarts=[],
+        )
     return made_up(task, error)
 
 

@@ -43,6 +43,7 @@ def coverage(choice: Choice) -> Figure:
     panels[0].set_title(f"At {100 * tables[0]['concentration'].iloc[0]:.6g} at.%")
     if len(tables[1]):
         panels[1].set(xscale="log", title=f"At {tables[1]['temperature_k'].iloc[0]:g} K")
+        panels[1].xaxis.set(major_formatter="{x:.0e}", minor_formatter="")  # the default is TeX, which is off
     panels[2].set_title("As it fills")
     add_legend(
         figure, panels[0], "Predicted, with no DFT value. A curve ends where its filling does.", columns=2

@@ -4,7 +4,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -73,7 +73,8 @@ def _time_calls(model: ModelProcess, crystals: list[Crystal]) -> tuple[Seconds, 
         samples = []
         for size in (96, 24):
             cells = [_rattled(crystal, size, seed) for seed in range(_TIMED_STEPS + 1)]
-            sound(model.derivatives(cells[0]))  # the first call of a size pays for memory and compilation
+            sound(model.derivatives(cells[0]))
+            model.relax(cells[0], replace(how, max_steps=1))  # the first pays for imports and compilation
             started = time.perf_counter()
             model.relax(cells[1], how)
             relaxed = time.perf_counter()

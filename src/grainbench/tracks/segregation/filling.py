@@ -35,7 +35,7 @@ from grainbench.tracks.segregation.placements import PLACE, WHOLE, with_solute
 from grainbench.tracks.segregation.spectrum import SPECTRUM, atoms_in
 from grainbench.tracks.segregation.survey import FADED, Survey, surveyed
 
-# For the curves' sake, a filling goes on towards this many times the concentration, by so many solutes at most.
+# For the curves' sake, a filling goes towards this many times the concentration, by so many solutes at most.
 _MARGIN, _MOST_SPARE = 10, 10
 _MOST_LAYERS = 3  # close-packed layers of solute, beyond which it is a second phase
 # By the distance in bonds: how much a new neighbour may have lowered a site's energy, in eV.

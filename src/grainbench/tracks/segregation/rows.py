@@ -10,6 +10,7 @@ from grainbench.core.results import Excluded, Failure, Json, Result
 from grainbench.core.track import Problem
 from grainbench.core.values import EXCLUDED, PENDING, SCORED, state_of
 from grainbench.tracks.segregation.corpora.rows import WHY_EXCLUDED
+from grainbench.tracks.segregation.coverage import why_no_verdict
 from grainbench.tracks.segregation.hosts import Solute
 from grainbench.tracks.segregation.sites import NO_CRYSTAL
 from grainbench.tracks.segregation.spectrum import Spectrum
@@ -25,7 +26,7 @@ _TYPES: dict[str, object] = {
     **dict.fromkeys(("host", "corpus", "interface", "state", "kind"), str),
     "same_as": "Int64",
     **{f"{source}{column}": float for column in COLUMN.values() for source in ("", "dft_")},
-    **dict.fromkeys(("_item", "_subset", "_message"), str),
+    **dict.fromkeys(("_item", "_subset", "_message", "_doubt"), str),
     "_counts": "boolean",
 }
 _SITE = ["corpus", "gb_id", "solute", "site"]
@@ -70,7 +71,11 @@ def _predicted(solute: Solute, outcome: Result | None) -> list[Json]:
         return [labels | {"host": boundary.element} | _state_columns(outcome)]
     sites = site_table(outcome).reset_index().astype({"site": str}).replace({"host": {"": boundary.element}})
     messages = [f"site {site}: {text}" for site, text in enumerate(outcome.messages, 1)]
-    return list(sites.assign(**labels, _message=messages, _counts=outcome.counts).to_dict("records"))
+    return list(
+        sites.assign(
+            **labels, _message=messages, _counts=outcome.counts, _doubt=why_no_verdict(outcome)
+        ).to_dict("records")
+    )
 
 
 def _state_columns(outcome: Result | None) -> Json:
@@ -90,7 +95,9 @@ def segregation_values(rows: pd.DataFrame) -> pd.DataFrame:
     items = items.sort_index().rename(columns={"_item": "item", "host": "element", "_subset": "subset"})
     # The errors of one solute's sites at one interface are correlated, so they form one sample.
     sample = items["subset"] + " " + items["gb_id"] + " " + items["solute"]
-    state = np.where(items["is_done"], SCORED, items["state"])
+    state = np.select(
+        [~items["is_done"], items["_doubt"].fillna("") != ""], [items["state"], EXCLUDED], SCORED
+    )
     labels = items[["item", "element", "subset"]].assign(sample=sample, state=state)
     tables = []
     for quantity, column in COLUMN.items():
@@ -107,3 +114,9 @@ def segregation_problems(rows: pd.DataFrame) -> Iterator[Problem]:
             yield Problem(row["_item"], exclusion=row["_message"], message=message)
         else:
             yield Problem(row["_item"], error_class=row["state"], message=row["_message"])
+    all_done = rows["state"].eq(DONE).groupby(rows["_item"]).transform("all")
+    for item, doubt in (
+        rows.loc[all_done, ["_item", "_doubt"]].dropna().drop_duplicates().itertuples(index=False)
+    ):
+        if doubt:
+            yield Problem(item, exclusion="no_verdict", message=doubt)

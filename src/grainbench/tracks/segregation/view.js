@@ -108,13 +108,13 @@ function sitesFigure(id, /** @type {Spectrum} */ { gb_id, solute, sites, cell, s
   // The figures of potentials A and B stand side by side, so they share one colour scale. It follows the sites that bind.
   const alike = page().spectra.filter((other) => other.gb_id === gb_id && other.solute === solute);
   const limit = largest([LEAST_ENERGY, ...alike.flatMap((other) => other.sites.e_seg_ev.map((energy) => -(energy ?? 0)))]);
-  const scale = 26, left = smallest(cell.normal), repeats = Math.ceil(9 / cell.period), height = repeats * cell.period * scale + 28;
+  const scale = 36, left = smallest(cell.normal), repeats = Math.ceil(9 / cell.period), height = repeats * cell.period * scale + 36;
   const energyOf = (point) => sites.e_seg_ev[cell.site_of[point]] ?? Infinity;
   // Holes hide one another in this view, so the lowest are drawn last.
   const order = cell.normal.map((_, point) => point).toSorted((x, y) => (energyOf(x) === energyOf(y) ? 0 : energyOf(y) - energyOf(x)));
   const points = order.flatMap((point) => Array.from({ length: repeats }, (_, repeat) => {
-    const site = cell.site_of[point], energy = sites.e_seg_ev[site], radius = site < 0 ? 4 : sites.kind[site] === "interstitial" ? 6 : 10;
-    const transform = `translate(${16 + (cell.normal[point] - left) * scale} ${14 + (cell.across[point] + repeat * cell.period) * scale})`;
+    const site = cell.site_of[point], energy = sites.e_seg_ev[site], radius = site < 0 ? 4 : sites.kind[site] === "interstitial" ? 8 : 13;
+    const transform = `translate(${20 + (cell.normal[point] - left) * scale} ${18 + (cell.across[point] + repeat * cell.period) * scale})`;
     return svg("g", { transform },
       site === marked && svg("circle", { class: "strongest", r: radius + 4, fill: "none", stroke: "#e69f00", "stroke-width": 3 }),
       svg("circle", { r: radius, fill: energy == null ? BAND : colourOf(energy, limit), stroke: site < 0 ? "none" : INK,
@@ -124,7 +124,7 @@ function sitesFigure(id, /** @type {Spectrum} */ { gb_id, solute, sites, cell, s
   }));
   const key = [-1, -0.5, 0, 0.5, 1].map((share, at) => svg("g", { transform: `translate(${14 + 72 * at} ${height + 14})` },
     svg("circle", { r: 7, fill: colourOf(share * limit, limit), stroke: INK }), svg("text", { x: 11, y: 4 }, (share === 1 ? "≥ " : "") + signed(share * limit, 2))));
-  const width = Math.max(560, (largest(cell.normal) - left) * scale + 32);
+  const width = Math.max(560, (largest(cell.normal) - left) * scale + 40);
   const lines = ["Large sites are atoms, and small ones are holes. The strongest is ringed.", "At a dashed one, the boundary rearranges.",
     ...directionOfView(indexOf(gb_id), cell.period)];
   return drawnFigure(id, `${solute}: predicted e_seg (eV) at each numbered site`, canvas(width, height + 40 + 16 * lines.length, points, key, textLines(lines, 7, height + 42)));

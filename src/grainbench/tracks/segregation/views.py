@@ -14,6 +14,7 @@ E_SEG = Quantity(
     noun=("site", "sites"),
     groupings={"solute": "By solute", "interface": "By interface"},
     resolution=0.001,
+    predicted=True,
 )
 FORMATION = replace(
     E_SEG,
@@ -22,8 +23,11 @@ FORMATION = replace(
     symbol="E_vac",
     beside={"bias": "bias", "pearson": "r"},
     groupings={"interface": "By interface"},
+    predicted=False,
 )
-RIGID_WSEP = replace(E_SEG, key="solute_wsep", name="rigid W_sep with a solute", symbol="W_sep", unit="J/m²")
+RIGID_WSEP = replace(
+    E_SEG, key="solute_wsep", name="rigid W_sep with a solute", symbol="W_sep", unit="J/m²", predicted=False
+)
 RIGID_CHANGE = replace(
     RIGID_WSEP, key="solute_delta_wsep", name="change of the rigid W_sep by a solute", symbol="ΔW_sep"
 )
