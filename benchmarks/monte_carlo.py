@@ -135,7 +135,7 @@ def main():
 
     # Points are drawn by a fixed weight, so each move is as likely as its reverse.
     alone = np.array([cost(frozenset([point])) for point in range(len(points))]) - cost(frozenset())
-    weights = np.exp(-np.clip(alone, 0, None) / (2 * thermal)) + 0.02 * (alone < 1.2)
+    weights = np.exp(-np.clip(alone, 0, None) / (1.2 * thermal)) + 0.003 * (alone < 1.2)
     taken, seen, moves = frozenset(), [], CASE["moves"]
     for move in range(moves):
         flipped = RANDOM.choice(len(points), RANDOM.integers(1, 3), replace=False, p=weights / weights.sum())
@@ -147,9 +147,14 @@ def main():
     def work(taken):
         return work_of_separation(*cell_with(taken), middle)
 
-    excess = (np.mean([*map(len, seen)]) - share * len(atoms)) / (CELL[0, 0] * CELL[1, 1]) * 100
+    blocks = [block.mean() for block in np.array_split(np.array([*map(len, seen)]), 10)]
+    excess = (np.array(blocks) - share * len(atoms)) / (CELL[0, 0] * CELL[1, 1]) * 100
     change = np.mean([work(one) for one in seen[:: len(seen) // 20]]) - work(frozenset())
-    print(json.dumps({"excess_per_nm2": excess, "wsep_change_jm2": change}))
+    print(
+        json.dumps(
+            {"excess_per_nm2": excess.mean(), "standard_error": excess.std() / 3, "wsep_change_jm2": change}
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from math import inf
 from pathlib import Path
 
-from compiled_eam import CompiledEam
-
 from grainbench import make_boundary
 from grainbench.core.method import Method
+from grainbench.core.potential import ModelSpec
 from grainbench.core.study import MemoryLedger, Study
 from grainbench.runtime.engine import LocalEngine
+from grainbench.runtime.model import load_model
 from grainbench.stages.search.moves import Mover, Start
 from grainbench.stages.search.searcher import ANNEALED, Searcher
 from grainbench.stages.search.setup import known_halves, searcher_for
@@ -47,7 +47,7 @@ def calls_to_target(name: str, way: str, seeds: list[int], most_calls: float) ->
     """Infinite for a seed that did not get there."""
     file, description, target = CASES[name]
     boundary, needed = make_boundary(*description), []
-    study = Study(LocalEngine(CompiledEam(FILES / file)), MemoryLedger(), Method())
+    study = Study(LocalEngine(load_model(ModelSpec("eam", path=str(FILES / file)))), MemoryLedger(), Method())
     for seed in seeds:
         kind = Uniform if way == "uniform" else Searcher
         one = searcher_for(kind, boundary, study, SearchSettings().max_repeat, seed)

@@ -17,6 +17,8 @@ from grainbench.core.method import Method
 from grainbench.core.potential import ModelSpec
 from grainbench.core.results import decode
 from grainbench.core.study import MemoryLedger, Study
+from grainbench.geometry.grains import find_grains
+from grainbench.geometry.regions import Survey
 from grainbench.reference.datasets.gbdb import further_tilts, reference_boundaries
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model, load_model
@@ -154,3 +156,9 @@ def test_the_further_tilts_are_scored_from_dfts_own_cell(model_of):
     found = grainbench.evaluate("Cu_fcc_S9_tilt_110_1m14", model_of("Cu").calculator)
     assert (found.start, len(found.atoms), found.wsep) == ("dft_start", 88, None)
     assert found.gamma > 0.619 + 0.1  # far above the lowest structure, as DFT's 0.923 is
+
+
+def test_a_coherent_twin_that_the_search_has_moved_is_given_between_equal_grains(eam_file):
+    model = load_model(ModelSpec("eam", path=str(eam_file("CuZr_mm.eam.fs"))))
+    atoms = decode(study_of(model).need(STABLE.task(BY_ID["Cu_fcc_S3_twist_111_111"])).structure)
+    assert np.ptp(find_grains(Survey(atoms), 2).boundaries) == pytest.approx(0.5, abs=0.08)

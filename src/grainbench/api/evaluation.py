@@ -116,7 +116,7 @@ class Evaluation:
     @property
     def gamma_surface(self) -> np.ndarray:
         """Static γ in J/m²: [i, j] is the shift (i·A + j·B) / grid, and NaN one that the scan skips."""
-        surface = self._result(SCAN.task(self.boundary)).surface
+        surface = self._result(SCAN.task(self.boundary, "surface")).surface
         return np.array(surface, dtype=float).reshape(self._study.method.grid, -1)
 
     @property

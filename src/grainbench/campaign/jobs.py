@@ -82,7 +82,8 @@ def jobs_by_potential(
 
     def own(job: Job, potential: Potential) -> Job:
         # These settings are in no task's key, but decide which stored results can be reused.
-        deciding = plan.method.max_steps, made_with(plan.method.optimiser), CHECKS.version, plan.as_stored
+        method = plan.method
+        deciding = method.max_steps, made_with(method.optimiser), method.scan, CHECKS.version, plan.as_stored
         unique = digest(FORMAT_VERSION, potential.fingerprint, *deciding, job.hash)
         return replace(job, potential=potential, hash=plan.replacements.get(unique, unique))
 

@@ -16,11 +16,12 @@ class Method(BaseModel):
     optimiser: Literal["preconditioned", "plain"] | None = None  # unset is `preconditioned`
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     gamma_window: tuple[float, float] = (-1.0, 10.0)
+    scan: Literal["screened", "full"] = "screened"
     scan_symmetry: bool = True
     max_atoms: Annotated[int, Field(ge=1)] = 5000
     item_minutes: Annotated[float, Field(gt=0, le=1e6)] = 1440.0
 
-    @field_validator("optimiser", mode="before")
+    @field_validator("optimiser", "scan", mode="before")
     @classmethod
     def _in_any_case(cls, given: Any) -> Any:
         return given.strip().lower() if isinstance(given, str) else given

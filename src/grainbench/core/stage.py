@@ -104,6 +104,7 @@ class Stage(ABC, Generic[S, R]):
     judged_settings: ClassVar[tuple[str, ...]] = ()
     uses_model: ClassVar[bool] = True
     uses_symmetry: ClassVar[bool] = False  # whether one point or atom stands for its symmetric images
+    slow_imports: ClassVar[tuple[str, ...]] = ()  # modules of grainbench that a run should import only once
     pictured: ClassVar[tuple[str, ...]] = ()  # the kinds of task that have a `picture`
 
     def task(self, subject: S, kind: str = "") -> Task[S, R]:

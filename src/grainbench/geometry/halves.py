@@ -26,6 +26,7 @@ from grainbench.geometry.regions import Survey
 Supercell = tuple[int, int, int]  # m, k, n: the vectors m·a and k·a + n·b, which give each superlattice once
 
 # In bond lengths.
+_COHERENT = 0.01  # bonds; the most by which a coherent twin's bonds differ from the crystal's
 _ON_SITE = 0.25
 _SAME_SITE = 0.08
 _PERFECT_DEPTH = 0.7  # of the crystal that must remain on each side of a centre
@@ -189,9 +190,13 @@ class Joint:
         return np.asarray(((distances[:, None] - self._perfect_distances) ** 2).mean(axis=2).min(axis=1))
 
     def height_of_boundary(self, half: Half) -> float:
-        """The mean height of the disorder. A coherent twin has no such disorder, and gets the middle."""
-        weights = self.disorder(self.neighbour_distances(half)) + 1e-6
-        return float(np.average(half.positions[:, 2], weights=weights))
+        """The mean height of the disorder. A coherent twin has none, and lies where each stacking ends."""
+        weights, heights = self.disorder(self.neighbour_distances(half)) + 1e-6, half.positions[:, 2]
+        if weights.max() > (_COHERENT * self.bond) ** 2:
+            return float(np.average(heights, weights=weights))
+        ends = (self.lower, half.positions), (self.upper, half.top - half.positions)
+        off_lower, off_upper = (np.isnan(one.fit(at, _ON_SITE * self.bond)[1][:, 0]) for one, at in ends)
+        return float(heights[off_lower].min(initial=half.top[2]) + heights[off_upper].max(initial=0)) / 2
 
     def finished(self, half: Half, atoms: Atoms) -> Atoms:
         """The relaxed periodic cell in the usual form: with `grain`, and boundaries at heights 0 and ½."""

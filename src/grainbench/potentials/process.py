@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Pipe
+from pathlib import Path
 from typing import IO, Any, Protocol
 
 from grainbench.core.engine import Loaded, Request
@@ -18,6 +19,8 @@ from grainbench.core.results import Failure, Result
 from grainbench.potentials.named_files import outputs_of
 from grainbench.runtime.engine import PoolEngine
 from grainbench.runtime.faults import Raised
+from grainbench.runtime.model import gpu_evidence
+from grainbench.runtime.server.forking import Forked
 from grainbench.runtime.server.wire import Reply, send
 
 # Makes this one package importable, without the rest of the site-packages that it lies in.
@@ -50,6 +53,18 @@ _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRE
 # These make an MPI library take its process for a rank of srun or mpirun, and abort when it cannot
 # reach that launcher. A model's process is no such rank: without them, its MPI starts alone.
 _MPI_RANK_VARIABLES = ("PMI_", "PMIX_", "SLURM_STEP_ID", "SLURM_STEPID")
+# These load no code of the user's, whose imports must be seen, and their libraries survive a fork on a CPU.
+_FORKABLE = ("eam", "emt", "chgnet")
+
+
+def is_forkable(potential: Potential) -> bool:
+    may_use_gpu = potential.wants_gpu and (potential.spec.device != "auto" or gpu_evidence())
+    return potential.spec.adapter in _FORKABLE and not potential.python and not may_use_gpu
+
+
+def environment_of_model(threads: int) -> dict[str, str]:
+    inherited = {name: text for name, text in os.environ.items() if not name.startswith(_MPI_RANK_VARIABLES)}
+    return _KEEP_FREED_MEMORY | inherited | dict.fromkeys(_THREAD_VARIABLES, str(threads))
 
 
 class Observer(Protocol):
@@ -73,7 +88,7 @@ class ModelProcess(PoolEngine):
         """`minutes` is the time limit for each request, and for loading the model."""
         self.potential, self.threads, self.log = potential, threads, log
         self.minutes, self.observer = minutes, observer
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: subprocess.Popen[bytes] | Forked | None = None
         self._loaded: Loaded | Failure | None = None
         self._in_pool: set[int] = set()
         self.load_seconds = self.model_seconds = 0.0
@@ -152,14 +167,11 @@ class ModelProcess(PoolEngine):
 
     def _start(self) -> None:
         self._connection, childs_end = Pipe()
-        inherited = {
-            name: text for name, text in os.environ.items() if not name.startswith(_MPI_RANK_VARIABLES)
-        }
-        environment = _KEEP_FREED_MEMORY | inherited | dict.fromkeys(_THREAD_VARIABLES, str(self.threads))
+        environment = environment_of_model(self.threads)
         if self.potential.spec.device == "cpu":
             environment["CUDA_VISIBLE_DEVICES"] = ""
         try:
-            self._child = subprocess.Popen(
+            self._child = self._forked(childs_end.fileno(), environment) or subprocess.Popen(
                 [
                     self.potential.python or sys.executable,
                     *("-X", "faulthandler", "-u", "-c", _BOOTSTRAP),
@@ -177,6 +189,14 @@ class ModelProcess(PoolEngine):
             raise
         finally:
             childs_end.close()
+
+    def _forked(self, connection: int, environment: dict[str, str]) -> Forked | None:
+        """The process, from the run's fork server. That has one thread, and its libraries keep to one."""
+        with suppress(OSError), Path(os.devnull).open() as nothing:
+            if self.threads == 1 and not self.log and is_forkable(self.potential):
+                files, folder = [nothing.fileno(), 1, 2, connection], self.potential.spec.directory
+                return Forked("grainbench.runtime.server.serving:serve", [3], files, folder, environment)
+        return None
 
     def _stop(self) -> None:
         if self._child is not None:

@@ -98,22 +98,23 @@ def torch_device(requested: str) -> tuple[str, str | None]:
     return device, None
 
 
-def idle_gpu_warning(problem: str) -> str | None:
-    """The warning for `device: auto` that falls back to the CPU. None if this process has no GPU."""
+def gpu_evidence() -> str | None:
+    """Why this process seems to have a GPU, found without starting CUDA. None if it has none."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     # The first two variables hold ids, and 0 is a valid id. The third holds a count.
     ids = os.environ.get("SLURM_JOB_GPUS") or os.environ.get("SLURM_STEP_GPUS")
     if ids or os.environ.get("SLURM_GPUS_ON_NODE", "0") not in ("", "0"):
-        evidence = "Slurm gave this job a GPU"
-    elif visible is not None and visible.strip() in ("", "-1", "NoDevFiles"):
-        return None
-    elif visible:
-        evidence = "CUDA_VISIBLE_DEVICES names a GPU"
-    elif any(os.access(card, os.R_OK | os.W_OK) for card in _DEVICE_FILES.glob("nvidia[0-9]*")):
-        evidence = "this machine has a GPU"  # a scheduler denies access to those of other jobs
-    else:
-        return None
-    return (
+        return "Slurm gave this job a GPU"
+    if visible is not None:
+        return None if visible.strip() in ("", "-1", "NoDevFiles") else "CUDA_VISIBLE_DEVICES names a GPU"
+    if any(os.access(card, os.R_OK | os.W_OK) for card in _DEVICE_FILES.glob("nvidia[0-9]*")):
+        return "this machine has a GPU"  # a scheduler denies access to those of other jobs
+    return None
+
+
+def idle_gpu_warning(problem: str) -> str | None:
+    """The warning for `device: auto` that falls back to the CPU. None if this process has no GPU."""
+    return (evidence := gpu_evidence()) and (
         f"running on the CPU, although {evidence}: {problem}. To run on the CPU by choice, set `device: cpu`."
     )
 

@@ -39,6 +39,7 @@ class Build(Stage[Boundary, Built]):
     version = 1
     result = Built
     uses_model = False
+    slow_imports = ("geometry.csl",)
 
     def needs(self, task: BuildTask) -> Sequence[AnyTask]:
         return [BULK.task(task.subject.parent)]

@@ -70,6 +70,12 @@ class Relax(Relaxing[Boundary, RelaxedBoundary]):
             return runner.result(self.task(task.subject, "zero"))
         return super().compute(task, runner)
 
+    def variant(self, task: RelaxTask, runner: TaskRunner) -> str:
+        """A screened scan has the full one's key, and may pick another shift."""
+        return (
+            "/screened" if task.kind == "shifted" and runner.need(SCAN.task(task.subject)).evaluated else ""
+        )
+
     def start(self, task: RelaxTask, runner: TaskRunner) -> Atoms:
         boundary = task.subject
         if task.kind == "dft_start":

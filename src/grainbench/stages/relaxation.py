@@ -39,6 +39,10 @@ class Relaxing(Stage[S, Measured]):
     @abstractmethod
     def measure(self, task: Task[S, Measured], relaxed: Relaxed, runner: TaskRunner) -> Measured: ...
 
+    def variant(self, task: Task[S, Measured], runner: TaskRunner) -> str:
+        """An ending for the key, where one task may have several starts."""
+        return ""
+
     def for_export(self, task: Task[S, Measured], atoms: Atoms) -> Atoms:
         """One of the stage's cells, prepared for writing to a file."""
         return atoms
@@ -46,6 +50,7 @@ class Relaxing(Stage[S, Measured]):
     def compute(self, task: Task[S, Measured], runner: TaskRunner) -> Measured | Failure | Excluded:
         def stored(how: Relaxation) -> Measured | Failure:
             variant = how.algo + ("" if how.is_of_crystal else made_with(how.optimiser))
+            variant += self.variant(task, runner)
             relax = partial(self._attempt, task, how, runner)
             return runner.once(task, relax, variant, partial(_suits_step_cap, how))
 

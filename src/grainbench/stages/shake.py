@@ -122,7 +122,7 @@ class Shake(Stage[Boundary, Shaken]):
             found = measured(cell, replace(excess, surfaces=surfaces))
             return engine.with_cost(Shaken(**vars(found), gave_way=gave_way))
 
-        return runner.once(task, shake)
+        return runner.once(task, shake, RELAX.variant(earlier, runner))
 
 
 SHAKEN = Shake()

@@ -22,6 +22,7 @@ from grainbench.potentials import environments
 from grainbench.report.terminal import print_leaderboard
 from grainbench.workflow import resources
 from grainbench.workflow.files import Files
+from grainbench.workflow.fork_server import start_fork_server
 from grainbench.workflow.lock import driver_lock
 from grainbench.workflow.log_handler import LogHandler, announce_interrupts
 from grainbench.workflow.progress import ProgressDisplay
@@ -42,6 +43,7 @@ class Campaign:
         if self.is_driver:
             announce_changes(self.plan)
         self._default_resources = Resources.from_mapping(workflow.resource_settings.default_resources or {})
+        self._workflow = workflow
         self._logs = workflow.logger_manager
         ours = (handler for handler in self._logs.get_log_handlers() if isinstance(handler, LogHandler))
         self._handler = next(ours, None)  # None if Snakemake prints its own messages
@@ -96,6 +98,8 @@ class Campaign:
                 environments.make_environment(environment)
             except InputError as error:  # its potentials get `env_flake` rows, and the others still run
                 print(f"Warning: {error}", file=sys.stderr)
+        if self._workflow.local_exec:  # a scheduler's job must stay within the resources that it was given
+            start_fork_server([job for _, jobs in self._jobs for job in jobs if not job.shard.exists()])
         self._progress = ProgressDisplay(self.plan, self._jobs, alone=self._handler is not None)
         self._progress.start()
 

@@ -11,9 +11,11 @@ from grainbench.campaign.model_notes import observed_process
 from grainbench.campaign.plan import Plan, store_of
 from grainbench.campaign.result_files import drafts_folder
 from grainbench.campaign.running.execute import run_job
+from grainbench.core.errors import plain_errors
 
 
-def main() -> None:
+@plain_errors()
+def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("plan", type=Path)
     step = parser.add_mutually_exclusive_group()
@@ -24,7 +26,7 @@ def main() -> None:
     parser.add_argument("--score", metavar="TRACK", help="score its rows")
     parser.add_argument("--attempt", type=int, default=1)
     parser.add_argument("--threads", type=int, default=1)
-    given = parser.parse_args()
+    given = parser.parse_args(arguments)
     plan = Plan.load(given.plan)
     if given.shard:
         _compute(plan, given.shard, given.attempt, given.threads)

@@ -20,10 +20,11 @@ def ring(energies, between):
         left.append(np.where(taken, TAKEN, alone + between * (np.roll(taken, 1) + np.roll(taken, -1))))
         taken[left[-1].argmin()] = 1
         added.append(left[-1].min())
-    unread = ("places", "kinds", "replaced", "distances", "collapsed", "collapsed_on_surface", "same_as")
-    unread += ("errors", "messages", "crystal_kinds", "restarts", "normal", "across", "site_of", "period")
+    unread = ("places", "replaced", "distances", "collapsed", "collapsed_on_surface", "same_as")
+    unread += ("errors", "messages", "restarts", "normal", "across", "site_of", "period")
     spectrum = Spectrum(
         **dict.fromkeys(unread),
+        **dict.fromkeys(("kinds", "crystal_kinds"), ("substitutional",)),
         **{"e_seg": energies, "potency": [0, 0], "counts": [True] * 2, "multiplicities": [1, 1]},
         **{"crystal_energies": [0], "crystal_shares": [1], "area": 100 / 6, "copies": 6, "atoms_in_reach": 2},
     )
@@ -55,3 +56,10 @@ def test_sites_that_were_not_filled_give_a_coverage_only_while_they_are_dilute()
     isotherm = Isotherm(ring([-0.3, -0.1], 0)[0], None, 600)
     assert isotherm.at(1e-4).mean_occupancy == pytest.approx(exact([-0.3, -0.1], 0, 600, 1e-4))
     assert isotherm.at(1e-3).excess_per_nm2 is None
+
+
+def test_solutes_that_attract_strongly_fill_the_boundary_when_the_lattice_gas_does():
+    isotherm = Isotherm(*ring([-0.15, -0.15], -0.3), 600)
+    assert exact([-0.15, -0.15], -0.3, 600, 3e-4) > 0.9 and exact([-0.15, -0.15], -0.3, 600, 1e-5) < 0.001
+    assert isotherm.at(3e-4).mean_occupancy is None  # the last site is taken, so there is no equilibrium
+    assert isotherm.at(1e-5).mean_occupancy == pytest.approx(exact([-0.15, -0.15], -0.3, 600, 1e-5), rel=0.1)

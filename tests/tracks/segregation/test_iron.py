@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from ase.build import bulk
+from ase.data import chemical_symbols
 
 from grainbench.core.errors import InputError
 from grainbench.reference.datasets.sources import FE
@@ -94,6 +95,17 @@ def test_solutes_and_vacancies_agree_with_lammps_and_plain_ase(campaign, table, 
     work, pure = weakest(doped), weakest(slab)
     found = rows.loc[("P", 37), ["wsep_rigid_jm2", "delta_wsep_rigid_jm2"]]
     assert found.tolist() == pytest.approx([work, work - pure], abs=0.01)
+
+
+def test_an_offset_far_from_a_boundary_is_measured(campaign, config):
+    rows = [
+        ("S3_RA110_S1_12", one, site, value)
+        for one in chemical_symbols[30:55]
+        for site, value in ((12, 0.3), (22, -1))
+    ]
+    pd.DataFrame(rows, columns=["GB", "element", "site", "E_seg"]).to_csv("theirs.csv")
+    campaign.run_jobs(config({"name": "fe-solutes", "table": "theirs.csv"}))
+    assert "DFT's e_seg is +0.30 eV far from Fe-S3-112" in campaign.invoke("score")
 
 
 def test_the_table_is_fetched_once_and_only_if_it_is_the_authors(campaign, table, config, monkeypatch):

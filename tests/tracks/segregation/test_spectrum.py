@@ -107,11 +107,28 @@ def test_the_verdict_names_its_site_and_gives_a_change_as_a_change(hydrogen):
     assert "too little of it segregates" in (words := hydrogen.verdict(600, 1e-7)) and "W_sep" not in words
 
 
+def test_a_kind_of_site_that_was_not_tried_is_named(model):
+    found = grainbench.segregation(
+        "Ni_fcc_S3_twist_111_111", "H", model("NiAlH_jea.eam.alloy"), sites="substitutional", **SMALL
+    )
+    assert found.verdict(600, 1e-3).startswith(
+        "No substitutional site binds H by more than 0.05 eV, and no other"
+    )
+
+
+def test_a_solute_does_not_strengthen_a_boundary_that_can_part_beside_it(model):
+    """Ta raises W_sep on the boundary's own plane, and lowers it on the next."""
+    found = grainbench.segregation(
+        "Cu_fcc_S5_twist_100_100", "Ta", model("CuTa.eam.alloy"), spacing=7, reach=3
+    )
+    assert found.coverage(600, 1e-5).wsep_change_jm2 < 0.02
+
+
 def test_a_filling_has_the_energies_of_plain_ase(hydrogen, model):
-    plain, series = model("NiAlH_jea.eam.alloy"), hydrogen.filling(600, 0.002)
-    filled, clean = hydrogen.filled(600, 0.002), hydrogen.host.copy()
+    plain, series = model("NiAlH_jea.eam.alloy"), hydrogen.filling(300, 1e-5)
+    filled, clean = hydrogen.filled(300, 1e-5), hydrogen.host.copy()
     count, first = filled.symbols.count("H"), hydrogen.sites["e_seg_ev"].idxmin()
-    assert count == (series["e_seg_ev"] < kB * 600 * np.log(0.002)).sum() > 1
+    assert count == (series["e_seg_ev"] < kB * 300 * np.log(1e-5)).sum() > 1
     rises = [
         relaxed_energy(one, plain) - relaxed_energy(clean, plain) for one in (filled, hydrogen.atoms(first))
     ]

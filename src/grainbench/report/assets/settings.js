@@ -14,6 +14,7 @@ const SETTINGS = {
   optimiser: ["", "the kind of BFGS; unset, it is the preconditioned one"],
   seed: ["", "of the shakes, and of the search for a stable structure"],
   gamma_window: ["J/m²", "a γ outside it does not count", " to "],
+  scan: ["", "whether the model sees every shift, or only those that a fit says may be lowest"],
   scan_symmetry: ["", "whether the scan takes one of each set of equivalent shifts"],
   max_atoms: ["atoms", "a larger cell is refused"],
   item_minutes: ["min", "the longest that a model may take over one request"],

@@ -1,7 +1,4 @@
-"""Tabulated embedded-atom potentials (eam/alloy, eam/fs and funcfl), with the numbers that LAMMPS gives.
-
-Each pair is taken once, and a scan computes no force.
-"""
+"""Tabulated embedded-atom potentials (eam/alloy, eam/fs and funcfl), with the numbers that LAMMPS gives."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,13 +7,42 @@ from typing import Any
 import numpy as np
 from ase import Atoms
 from ase.calculators.calculator import Calculator, all_changes
-from ase.data import chemical_symbols
+from ase.data import atomic_numbers, chemical_symbols
 
+from grainbench.core.engine import Answer
 from grainbench.core.potential import ModelSpec
 from grainbench.runtime.adapters.eam_file import Tables, read_tables
-from grainbench.runtime.adapters.eam_splines import Splines
-from grainbench.runtime.bonds import bonds_within, sums_by_atom
-from grainbench.runtime.model import Model, voigt
+from grainbench.runtime.adapters.eam_loops import MOST_IMAGES, evaluate, list_pairs
+from grainbench.runtime.adapters.eam_splines import cubics_of
+from grainbench.runtime.model import Model
+
+_SKIN = 0.6  # Å; pairs this far beyond the cutoff are listed too, so that one list serves several steps
+
+
+class _Pairs:
+    """The pairs of the last cell, which are listed again when its atoms have moved too far."""
+
+    def __init__(self, cutoff: float) -> None:
+        self._reach, self._positions, self._cell = cutoff + _SKIN, np.zeros((0, 3)), np.eye(3)
+        self.starts, self.codes, self.bonds = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros((0, 7))
+
+    def update(self, positions: np.ndarray, cell: np.ndarray) -> None:
+        if positions.shape == self._positions.shape and self._holds_for(positions, cell):
+            return
+        self._inverse, self._positions = np.linalg.inv(cell), np.zeros((0, 3))
+        fractions, heights = positions @ self._inverse, 1 / np.linalg.norm(self._inverse, axis=0)
+        if not (np.abs(fractions).max() < MOST_IMAGES and self._reach / heights.min() < MOST_IMAGES):
+            raise ValueError("the cell has no volume, or its atoms are far outside it")
+        while (starts := list_pairs(fractions, cell, heights, self._reach, self.codes))[-1] > len(self.codes):
+            self.codes = np.empty(starts[-1] * 5 // 4, np.int64)
+            self.bonds = np.empty((len(self.codes), 7))
+        self.starts, self._positions, self._cell = starts, positions.copy(), cell.copy()
+
+    def _holds_for(self, positions: np.ndarray, cell: np.ndarray) -> bool:
+        strain = self._inverse @ (cell - self._cell)
+        moves = positions - self._positions - self._positions @ strain
+        furthest = np.einsum("ij,ij->i", moves, moves).max() ** 0.5
+        return bool(2 * furthest + np.vdot(strain, strain) ** 0.5 * self._reach < _SKIN)
 
 
 class _Calculator(Calculator):
@@ -24,58 +50,50 @@ class _Calculator(Calculator):
 
     def __init__(self, tables: Tables) -> None:
         super().__init__()
-        self.symbols, self.cutoff = tables.symbols, tables.cutoff
-        self.highest_density = tables.highest_density
-        self.embedding = Splines(tables.embedding, tables.density_step)
-        # Both are indexed by the two atoms' kinds. A density's first index is the atom that gives it.
-        self.pair = Splines(tables.pair, tables.distance_step)
+        self.cutoff, self._pairs = tables.cutoff, _Pairs(tables.cutoff)
         density = tables.density if tables.density.ndim == 3 else tables.density[:, None]
-        self.density = Splines(np.broadcast_to(density, tables.pair.shape), tables.distance_step)
+        density = np.broadcast_to(density, tables.pair.shape)
+        self._tables = tuple(map(cubics_of, (tables.embedding, density, tables.pair)))
+        limits = tables.cutoff, tables.distance_step, tables.density_step, tables.highest_density
+        self._limits = tuple(map(float, limits))
+        # By atomic number, the index in the tables. If a symbol repeats, the first is taken, as in LAMMPS.
+        self._kinds = np.full(len(chemical_symbols), -1)
+        for kind, symbol in reversed(list(enumerate(tables.symbols))):
+            self._kinds[atomic_numbers.get(symbol, 0)] = kind
 
     def calculate(self, atoms: Any = None, properties: Any = None, system_changes: Any = all_changes) -> None:
         super().calculate(atoms, properties, system_changes)
-        self.results = self.evaluate(atoms, with_forces=True)
+        answer = self.answer(atoms)
+        self.results = answer._asdict() | {"free_energy": answer.energy}
 
-    @np.errstate(invalid="ignore", over="ignore")  # beside a pole the answer is NaN, which callers catch
-    def evaluate(self, atoms: Atoms, with_forces: bool) -> dict[str, Any]:
+    def answer(self, atoms: Atoms) -> Answer:
         if not atoms.pbc.all():
             raise ValueError("the eam adapter takes only cells that are periodic along all three vectors")
-        kinds, bonds = self._kinds(atoms), bonds_within(self.cutoff, atoms.positions, atoms.cell.array)
-        first, second, r = bonds.first, bonds.second, bonds.lengths
-        onward = kinds[first] * len(self.symbols) + kinds[second]
-        back = kinds[second] * len(self.symbols) + kinds[first]
-        alike = (onward == back).all()
-
-        at_first = self.density.at(back, r)
-        at_second = at_first if alike else self.density.at(onward, r)
-        densities = np.bincount(first, at_first.values, len(atoms))
-        densities = densities + np.bincount(second, at_second.values, len(atoms))
-        embedding, pair = self.embedding.at(kinds, densities), self.pair.at(onward, r)
-        # Above the table, the embedding energy is extrapolated linearly.
-        excess = np.maximum(densities - self.highest_density, 0)
-        pair_energies = pair.values / r
-        energy = float((embedding.values + embedding.slopes * excess).sum() + pair_energies.sum())
-        if not with_forces:
-            return {"energy": energy}
-        slopes = embedding.slopes[first] * at_first.slopes + embedding.slopes[second] * at_second.slopes
-        slopes = slopes + (pair.slopes - pair_energies) / r
-        pulls = bonds.vectors * (slopes / r)[:, None]
-        forces = sums_by_atom(len(atoms), first, pulls) - sums_by_atom(len(atoms), second, pulls)
-        stress = voigt(bonds.vectors.T @ pulls) / atoms.get_volume()
-        return {"energy": energy, "free_energy": energy, "forces": forces, "stress": stress}
-
-    def _kinds(self, atoms: Atoms) -> np.ndarray:
-        """Each atom's index in the tables. If a symbol repeats, the first is taken, as in LAMMPS."""
-        numbers, which = np.unique(atoms.numbers, return_inverse=True)
-        symbols = [chemical_symbols[number] for number in numbers]
-        if lacking := [symbol for symbol in symbols if symbol not in self.symbols]:
-            raise ValueError(f"the file has no tables for {' '.join(lacking)}")
-        return np.asarray(np.array([self.symbols.index(symbol) for symbol in symbols])[which])
+        if (kinds := self._kinds[atoms.numbers]).min() < 0:
+            raise ValueError(f"the file has no tables for {' '.join(sorted(set(atoms.symbols[kinds < 0])))}")
+        positions, cell, pairs = *map(np.ascontiguousarray, (atoms.positions, atoms.cell.array)), self._pairs
+        pairs.update(positions, cell)
+        energy, forces, virial = evaluate(
+            positions, cell, kinds, pairs.starts, pairs.codes, self._tables, self._limits, pairs.bonds
+        )
+        return Answer(energy, forces, virial / atoms.get_volume())
 
 
 class _Eam(Model):
     def energies(self, structures: Sequence[Atoms]) -> list[float]:
-        return [self.calculator.evaluate(atoms, with_forces=False)["energy"] for atoms in structures]
+        return [answer.energy for answer in self.derivatives(structures)]
+
+    def derivatives(self, structures: Sequence[Atoms], with_stress: bool = True) -> list[Answer]:
+        return [self.calculator.answer(atoms) for atoms in structures]
+
+
+def warm_up() -> None:
+    """Load the compiled loops, so that the processes which are forked from this one need not."""
+    cubics, cell, pairs = cubics_of(np.zeros((1, 5))), np.eye(3), _Pairs(0.1)
+    pairs.update(cell[:1], cell)
+    evaluate(
+        cell[:1], cell, np.zeros(1, int), pairs.starts, pairs.codes, (cubics,) * 3, (1.0,) * 4, pairs.bonds
+    )
 
 
 def load(spec: ModelSpec) -> Model:

@@ -243,16 +243,20 @@ export function boundary(index, potential, letter) {
   return [table(`values-${letter}`, columns, rows), remarks, searched && searchPart(searched, data.pictures[potential][index]?.search, letter), scan && surfaceFigure(`surface-${letter}`, scan)];
 }
 
-function surfaceFigure(id, { surface, shift }) {
+function surfaceFigure(id, { surface, shift, evaluated = [] }) {
   const grid = Math.round(Math.sqrt(surface.length)), steps = Array.from({ length: grid }, (_, at) => at / grid);
   const traces = [
     { type: "heatmap", x: steps, y: steps, z: steps.map((_, j) => steps.map((_, i) => surface[i * grid + j])), colorscale: "Cividis",
       colorbar: { title: { text: "J/m²" }, thickness: 14 }, hoverongaps: false, hovertemplate: "(%{x}, %{y}): %{z} J/m²<extra></extra>" },
+    { name: "evaluated", mode: "markers", x: evaluated.map((at) => steps[Math.floor(at / grid)]), y: evaluated.map((at) => steps[at % grid]),
+      hoverinfo: "skip", marker: { size: 4, color: "#fff", line: { color: INK, width: 0.5 } } },
     { name: "the pick", mode: "markers", x: [shift[0]], y: [shift[1]], hoverinfo: "skip",
       marker: { symbol: "x", size: 11, color: "#fff", line: { color: INK, width: 1 } } },
   ];
   const axis = (vector) => ({ title: { text: `shift along ${vector}` }, range: [-0.5 / grid, 1 - 0.5 / grid], constrain: "domain", showgrid: false, zeroline: false });
   const layout = { height: 320, xaxis: axis("the first vector"), yaxis: { ...axis("the second"), scaleanchor: "x" } };
   const gaps = surface.includes(null) && note("At a blank point the merge has no answer.");
-  return [plottedFigure(id, "γ-surface, before relaxing", traces, layout), gaps];
+  const fit = evaluated.length > 0 && note("Only the dots are the potential's own values. The rest is a pair potential ",
+    "that was fitted to them, and is rough where γ is high. For every point, set method.scan to full.");
+  return [plottedFigure(id, `${fit ? "Fitted " : ""}γ-surface, before relaxing`, traces, layout), fit, gaps];
 }

@@ -7,6 +7,7 @@ Trans. A 8 (1977) 1403) when the boundary is dilute.
 """
 
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ MOST_IN_CRYSTAL = 0.02  # above this concentration, they are often neighbours in
 TAKEN = 99.0  # eV; the energy of a point that is not free
 A2_PER_NM2 = 100
 _UNLIKELY = 0.01
+_NEARLY_FULL = 0.8
 _ONE_SIDED = 0.8  # the share of the change in W_sep that must have one sign
 
 
@@ -38,6 +40,7 @@ class Filling(Static):
     wseps: list[float]
     left: list[list[float]]  # the energy that it could have had at each point
     site_of: list[int]  # for each point
+    is_full: bool = False  # it was stopped at the most that a boundary may hold
 
 
 class Coverage(NamedTuple):
@@ -103,12 +106,16 @@ class Isotherm:
             site_of, added = np.array(filling.site_of), filling.energies
             left = [spectrum.energies[site_of], *map(np.array, filling.left[1:])]
             changes = np.subtract(filling.wseps, spectrum.wsep or 0).tolist()
-        self._filled, self._last = len(added), left[-1]
+        self._filled, self._last, self._is_full = len(added), left[-1], bool(filling and filling.is_full)
 
         ratios = [np.diff(self._log_weights(added[:n], own, n + 1))[-1] for n, own in enumerate(left[:-1])]
         last = len(left) - 1
         ratios += np.diff(self._log_weights(added[:last], left[-1], len(site_of)))[last:].tolist()
-        self._weights = np.cumsum([0, *ratios])
+        # No number of solutes weighs less than its one relaxed filling, which matters if they attract.
+        floors, weights = -np.cumsum([own.min() for own in left]) / self._thermal, [0.0]
+        for ratio, floor in zip_longest(ratios, floors, fillvalue=-np.inf):
+            weights.append(max(weights[-1] + ratio, floor))
+        self._weights = np.array(weights)
 
         # Where each solute goes. Those beyond the filling have the choice that its last one had.
         shares = np.array([self._boltzmann(own) for own in left])[np.minimum(np.arange(len(ratios)), last)]
@@ -117,7 +124,9 @@ class Isotherm:
         potencies = np.nan_to_num(np.array(spectrum.potency, float))[site_of]
         steps = -shares @ potencies / self._area * JM2_PER_EV_A2
         # One solute alone is spread over all the sites, of which the filling has only the best.
-        if len(changes) > 1:
+        # The boundary cannot gain more than it does on whichever plane is then the weakest.
+        if changes:
+            steps[0] = min(steps[0], max(changes[0], 0))
             steps[1 : len(changes)] = np.diff([steps[0], *changes[1:]])
         self._changes = np.cumsum([0, *steps])
 
@@ -127,11 +136,12 @@ class Isotherm:
             return Coverage(self._temperature, concentration)
         held, peak = float(chances @ np.arange(len(chances))), float(chances @ self._peaks)
         atoms = spectrum.atoms_in_reach * spectrum.copies
+        in_crystal = concentration * atoms * (spectrum.kind_in_crystal in spectrum.kinds)
         has_potencies = any(potency is not None for potency in spectrum.potency)
         return Coverage(
             self._temperature,
             concentration,
-            (held - concentration * atoms) / self._area * A2_PER_NM2,
+            (held - in_crystal) / self._area * A2_PER_NM2,
             held / atoms,
             peak,
             float(chances @ self._changes) if has_potencies else None,
@@ -152,7 +162,8 @@ class Isotherm:
         chances = np.exp(logs - np.logaddexp.reduce(logs))
         best = self._last.min()
         is_crowded = best < -FADED and activity - best / self._thermal > np.log(DILUTE / (1 - DILUTE))
-        is_beyond = is_crowded and chances[max(self._filled, 1) :].sum() > _UNLIKELY
+        is_beyond = bool(is_crowded and chances[max(self._filled, 1) :].sum() > _UNLIKELY)
+        is_beyond |= self._is_full and chances[int(_NEARLY_FULL * self._filled) :].sum() > _UNLIKELY
         return None if is_beyond or concentration > MOST_IN_CRYSTAL else np.asarray(chances)
 
     def _log_weights(self, added: list[float], left: np.ndarray, most: int) -> np.ndarray:

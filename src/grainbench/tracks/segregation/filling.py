@@ -16,13 +16,10 @@ from grainbench.core.method import Method
 from grainbench.core.results import Failed, Failure, Relaxed, Static, decode
 from grainbench.core.stage import AnyTask, Cost, Stage, Task, TaskRunner
 from grainbench.geometry.cells import plane_area
-from grainbench.geometry.cleave import opened
 from grainbench.stages.chain import Chain
-from grainbench.stages.cleave import work_of_separation
 from grainbench.stages.counting_engine import CountingEngine
 from grainbench.stages.relax import RELAX
-from grainbench.stages.relaxation import as_configured
-from grainbench.stages.weakest_plane import weakest_plane
+from grainbench.stages.weakest_plane import least_work
 from grainbench.tracks.segregation.coverage import (
     DILUTE,
     TAKEN,
@@ -40,7 +37,7 @@ _MARGIN, _MOST_SPARE = 10, 10
 _MOST_LAYERS = 3  # close-packed layers of solute, beyond which it is a second phase
 # By the distance in bonds: how much a new neighbour may have lowered a site's energy, in eV.
 _ATTRACTION = ((1.3, 0.2), (2.0, 0.1))
-_EXPLORING = 3  # steps; after these, no more attraction is expected than twice the most that has been seen
+_EXPLORING = 3  # the fewest steps; later ones expect at most twice the attraction that has been seen
 _TIED = 0.02  # eV
 _MOST_TRIED = 12  # points for each solute; after these, only one that is known to be lower is tried
 _CROWDED, _REACHED = 0.5, 0.3  # bonds: from a hole to a solute that rules it out, and to one that is in it
@@ -103,12 +100,14 @@ class Fill(Stage[Solute, Filling]):
         )
         steps, energies = list[Step](), list[float]()
         chain = _STEPS.steps(_STEPS.task(solute), runner, filler.next_step)
-        goes_on, spare = not why_no_coverage(solute, spectrum) and spectrum.energies.min() < wanted, 0
+        goes_on, spare = not why_no_coverage(solute, spectrum) and spectrum.energies.min() < -FADED, 0
         while goes_on and len(steps) < filler.most and filler.has_room:
             steps.append(step := next(chain))
             energies.append(filler.take_in(step))
             spare = 0 if energies[-1] < needed else spare + 1
-            goes_on = energies[-1] < wanted and spare < _MOST_SPARE
+            # Solutes that attract one another may fill a boundary that binds the first only weakly.
+            may_fall = len(steps) < _EXPLORING or energies[-1] < energies[-2] - _TIED
+            goes_on = may_fall or (energies[-1] < wanted and spare < _MOST_SPARE)
         # At 0 K, the boundary would hold this many at that chemical potential.
         held = int(np.argmin(np.cumsum([0, *np.subtract(energies, potential)])))
         shown = steps[held - 1] if held else filler.survey.layout
@@ -119,6 +118,7 @@ class Fill(Stage[Solute, Filling]):
             wseps=[step.wsep for step in steps],
             left=[step.left for step in steps],
             site_of=filler.site_of,
+            is_full=len(steps) >= filler.most,
         )
 
 
@@ -182,16 +182,14 @@ class _Filler:
             assert failure
             raise failure
         best = min(tried, key=lambda point: round(left[point], 3))
-        whole, atoms = tried[best], decode(tried[best].structure)
-        plane = weakest_plane(engine, atoms, self.survey.layout.plane)
-        cleaved = engine.relax(opened(atoms, [plane]), as_configured("fixed", method))
+        whole = tried[best]
         step = Step(
             energy=whole.energy,
             structure=whole.structure,
             left=left.round(5).tolist(),
             doubts=doubts.round(3).tolist(),
             point=best,
-            wsep=work_of_separation(whole.energy, cleaved.energy, 1, whole.area),
+            wsep=least_work(engine, whole, self.survey.layout.plane, method),
         )
         return engine.with_cost(step)
 

@@ -70,7 +70,7 @@ class PlacementStage(Relaxing[Placement, Placed]):
             return with_solute(host, placement.solute, place if place >= 0 else np.array(holes[~place]))
         if place is None:  # shaken, or a solute would be credited with the fall of the clean surface
             atoms = opened(host, [sites.cleavage_planes[CLEAVED.index(task.kind)]])
-            atoms.rattle(SHAKE, seed=runner.method.seed)
+            atoms.rattle(SHAKE, rng=np.random.default_rng(runner.method.seed))
             return atoms
         atoms = decode(runner.need(self.task(placement, WHOLE)).structure)
         if task.kind == EMPTIED:

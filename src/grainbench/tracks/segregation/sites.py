@@ -19,7 +19,7 @@ from grainbench.stages.bulk import BULK
 from grainbench.stages.counting_engine import CountingEngine
 from grainbench.stages.relax import RELAX
 from grainbench.stages.shake import closely_relaxed, settled, shake_settings
-from grainbench.stages.weakest_plane import weakest_plane
+from grainbench.stages.weakest_plane import least_work, weakest_plane
 from grainbench.tracks.segregation.hosts import Host, repeats_for
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 NO_CRYSTAL = "its relaxed cell is not two perfect grains, so its boundary cannot be told from its crystal"
 SAME_ATOM = 0.1  # Å
 _SYMMETRIC = 0.02  # Å
-_SHAKE_STEPS = 20
+_STEPS = 60  # for the shake, and for the cleaved cells
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +40,7 @@ class Sites(Static):
     depth: float  # Å, half the way to the next boundary or surface, which is as far as the places go
     bond: float
     has_symmetry: bool
+    wsep: float
     # The weakest plane, and its image across the boundary if symmetry gives it one.
     cleavage_planes: list[float]
     # One of each set of equivalent places: at the boundary, and in the perfect crystal's primitive cell.
@@ -70,7 +71,7 @@ class FindSites(Stage[Host, Sites]):
         return task.kind, host.relaxed.key(method), host.spacing, host.symmetry, *shake_settings(method)
 
     def cost(self, task: SitesTask, method: Method) -> Cost:
-        return Cost(task.subject.approximate_atoms(method), _SHAKE_STEPS)
+        return Cost(task.subject.approximate_atoms(method), _STEPS)
 
     def compute(self, task: SitesTask, runner: TaskRunner) -> Sites | Failure | Excluded:
         try:
@@ -109,9 +110,11 @@ def _sites_of(host: Host, runner: TaskRunner) -> Sites:
     unit = decode(runner.need(BULK.task(host.boundary.parent)).structure)
     # A crystal's equivalent places differ too little to matter, even to a model that depends on orientation.
     unit_orbits = orbits_of(unit, (1, 1, 1), True)
+    whole = _repeated(relaxed, cell)
     sites = Sites(
-        energy=relaxed.energy * len(cell) / len(smallest),
-        structure=encode(cell),
+        energy=whole.energy,
+        structure=whole.structure,
+        wsep=least_work(engine, whole, plane, runner.method),
         repeats=[*map(int, repeats)],
         plane=plane,
         depth=depth,
@@ -132,10 +135,15 @@ def _shaken_when_repeated(engine: CountingEngine, host: Host, relaxed: Relaxed, 
     # Whatever is left to relax would count into every site's energy, once for each copy.
     relaxed = closely_relaxed(engine, decode(relaxed.structure), how)
     atoms = decode(relaxed.structure)
-    copies = len(cell := atoms * repeats_for(atoms, host.spacing)) // len(atoms)
-    repeated = replace(relaxed, energy=copies * relaxed.energy, area=plane_area(cell), structure=encode(cell))
-    fallen = settled(engine, repeated, how, method.seed).cell if copies > 1 or host.lower else repeated
+    repeated = _repeated(relaxed, atoms * repeats_for(atoms, host.spacing))
+    is_new = repeated.n_atoms > len(atoms) or host.lower
+    fallen = settled(engine, repeated, how, method.seed).cell if is_new else repeated
     return relaxed if fallen is repeated else fallen
+
+
+def _repeated(relaxed: Relaxed, cell: Atoms) -> Relaxed:
+    energy = relaxed.energy * len(cell) / relaxed.n_atoms
+    return replace(relaxed, energy=energy, n_atoms=len(cell), area=plane_area(cell), structure=encode(cell))
 
 
 def _centred(relaxed: Atoms, started_at: float) -> tuple[Atoms, float, float, float]:

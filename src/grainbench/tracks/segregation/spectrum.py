@@ -66,6 +66,10 @@ class Spectrum(Result):
         return np.where(self.counts, np.array(self.e_seg, float), np.inf)
 
     @property
+    def kind_in_crystal(self) -> str:
+        return self.crystal_kinds[int(np.argmin(self.crystal_energies))]
+
+    @property
     def strongest(self) -> int | None:
         return int(self.energies.argmin()) if any(self.counts) else None
 
@@ -117,7 +121,7 @@ class SpectrumStage(Stage[Solute, Spectrum]):
             area=plane_area(survey.cell) / copies,
             copies=copies,
             atoms_in_reach=round(int(in_reach.sum()) / copies),
-            wsep=work_of_separation(layout.energy, clean[0], 1, plane_area(survey.cell)),
+            wsep=min(layout.wsep, work_of_separation(layout.energy, clean[0], 1, plane_area(survey.cell))),
             residual=survey.residual,
             restarts=restarts,
             is_stable=not survey.lower,

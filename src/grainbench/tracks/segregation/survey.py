@@ -20,7 +20,8 @@ FADED = 0.05  # eV; an e_seg that cannot be told from the crystal's zero
 MOST_RESTARTS = 3
 _SAME_ENERGY = 0.02  # eV
 _SAME_HOLE = 0.4  # Å
-_FARTHEST_LAYER, _FURTHER = 0.5, 3.0  # Å
+_NEIGHBOURS = 10
+_LAYER, _FURTHER = 0.5, 3.0  # Å
 
 
 @dataclass
@@ -91,7 +92,7 @@ class Survey:
         for kind in self.solute.kinds:
             own = [site for site in self.sites if site.kind == kind and site.counts]
             crystal = np.array([site.energy for site in self.crystal if site.kind == kind])
-            for site in (site for site in own if site.distance > own[-1].distance - _FARTHEST_LAYER):
+            for site in (site for site in own if site.distance > own[-1].distance - _LAYER):
                 is_taken = len(crystal) and crystal.min() < FADED
                 misses.append(np.abs(crystal - site.energy).min() if is_taken else max(-site.energy, 0))
         return float(max(misses, default=np.inf))
@@ -101,7 +102,9 @@ class Survey:
         return replaced if len(self.host.boundary.parent.elements) > 1 else ""
 
     def _try_crystal(self) -> None:
-        kinds, layout = {*self.solute.kinds, *kinds_of_site(self.solute.solute)}, self.layout
+        # The host's own element on a lattice site is no defect, and so no reference for an interstitial.
+        is_foreign, layout = self.solute.solute not in self.host.boundary.parent.elements, self.layout
+        kinds = {*self.solute.kinds, *kinds_of_site(self.solute.solute) * is_foreign}
         places = self._places(kinds, layout.crystal_atoms, range(len(layout.crystal_holes)))
         tried = self._tried(places, CRYSTAL, self._runner.need(self.task(None, CRYSTAL)).energy)
         for group in {self._group(site.replaced) for site in tried}:
@@ -125,12 +128,8 @@ class Survey:
         collapsed = [site for site in sites if isinstance(site.outcome, Placed) and site.outcome.collapsed]
         distinct = [site for site in sites if site.counts and not any(site is one for one in collapsed)]
         for site in sorted(collapsed, key=lambda site: site.distance):
-            alike = [one for one in distinct if (one.kind, one.replaced) == (site.kind, site.replaced)]
-            nearest = min(alike, key=lambda one: abs(one.energy - site.energy), default=None)
-            if nearest and abs(nearest.energy - site.energy) < _SAME_ENERGY:
-                site.same_as = nearest
-            else:
-                distinct.append(site)
+            site.same_as = next((one for one in distinct if _has_reached(site, one)), None)
+            distinct += [site] * (not site.same_as)
         return sorted(sites, key=lambda site: (round(site.distance, 2), site.place < 0, abs(site.place)))
 
     def _places(
@@ -179,6 +178,23 @@ class Survey:
         ]
         best = int(np.argmax([_SAME_ENERGY, *falls])) - 1
         return Lower(rebuilt[best], tasks[best]) if best >= 0 else None
+
+
+def _has_reached(site: Site, other: Site) -> bool:
+    """Whether a solute that started in another layer has ended with that site's energy and neighbours."""
+    is_alike = (site.kind, site.replaced) == (other.kind, other.replaced)
+    if not is_alike or abs(site.energy - other.energy) >= _SAME_ENERGY:
+        return False
+    if abs(site.distance - other.distance) < _LAYER:
+        return False
+    return site.kind == VACANCY or bool(np.abs(_neighbours(site) - _neighbours(other)).max() < SAME_ATOM)
+
+
+def _neighbours(site: Site) -> np.ndarray:
+    from grainbench.geometry.periodic import PeriodicAtoms  # loads SciPy
+
+    atoms = PeriodicAtoms(decode(site.outcome.structure))
+    return np.asarray(atoms.nearest(_NEIGHBOURS)[0][site.place if site.replaced else -1])
 
 
 def surveyed(solute: Solute, runner: TaskRunner) -> tuple[Survey, list[int]]:

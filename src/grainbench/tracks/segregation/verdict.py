@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from ase.units import kB
+
 from grainbench.core.results import Failure
 from grainbench.tracks.segregation.coverage import (
     A2_PER_NM2,
@@ -16,6 +18,7 @@ from grainbench.tracks.segregation.settings import INTERSTITIAL, VACANCY
 from grainbench.tracks.segregation.spectrum import Spectrum
 from grainbench.tracks.segregation.survey import FADED
 
+_WEAK = 1  # of kT; a site that binds by less holds under three times the crystal's share
 _LEAST_EXCESS = 0.01  # per nm²
 _LEAST_CHANGE = 0.02  # J/m²; about 1 % of a metal's W_sep
 
@@ -41,7 +44,7 @@ def _sentences(solute: Solute, spectrum: Spectrum, filling: Filling | Failure | 
     if spectrum.restarts:
         yield f"{name} led the boundary to a structure below its stable one, and these results are for that."
     if spectrum.energies[site] >= -FADED:
-        yield f"{name[0].upper()}{name[1:]} does not segregate: no site binds it by more than {FADED} eV."
+        yield from _unbound(name, solute, spectrum)
         return
     kind = "" if solute.solute == VACANCY else f"{spectrum.kinds[site]}, "
     distance = spectrum.distances[site]
@@ -52,8 +55,9 @@ def _sentences(solute: Solute, spectrum: Spectrum, filling: Filling | Failure | 
     if spectrum.collapsed[site]:
         yield "The boundary's atoms rearrange around it there, and e_seg includes that energy."
     if INTERSTITIAL in spectrum.crystal_kinds and len(solute.host.boundary.parent.elements) == 1:
-        lowest = spectrum.crystal_energies.index(min(spectrum.crystal_energies))
-        yield f"In the crystal, {name} is {spectrum.crystal_kinds[lowest]}."
+        yield f"In the crystal, {name} is {spectrum.kind_in_crystal}."
+    if set(solute.kinds) < set(spectrum.crystal_kinds):
+        yield f"Only {solute.kinds[0]} sites were tried."
     if reason := why_no_coverage(solute, spectrum):
         yield reason
     elif isinstance(filling, Filling):
@@ -61,6 +65,17 @@ def _sentences(solute: Solute, spectrum: Spectrum, filling: Filling | Failure | 
     else:
         why = "failed; errors.parquet says why" if filling else "is not finished"
         yield f"Cannot tell how much the boundary holds, since its filling {why}."
+
+
+def _unbound(name: str, solute: Solute, spectrum: Spectrum) -> Iterator[str]:
+    if set(solute.kinds) < set(spectrum.crystal_kinds):
+        yield f"No {solute.kinds[0]} site binds {name} by more than {FADED} eV, and no other kind was tried."
+        yield "To learn whether it segregates, give `sites: both`."
+    elif -spectrum.energies.min() > _WEAK * kB * solute.temperature:
+        yield f"Cannot tell whether {name} segregates at {solute.temperature:g} K."
+        yield f"No site binds it by more than {FADED} eV, which is hard to measure, yet matters when cold."
+    else:
+        yield f"{name[0].upper()}{name[1:]} does not segregate: no site binds it by more than {FADED} eV."
 
 
 def _on_coverage(solute: Solute, spectrum: Spectrum, filling: Filling) -> Iterator[str]:

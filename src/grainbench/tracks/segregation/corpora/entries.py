@@ -38,6 +38,9 @@ class Entry:
     dft_wsep: float | None = None  # rigid, with the solute
     dft_pure_wsep: float | None = None
     is_sign_checked: bool = True
+    far_e_seg: float = (
+        0.0  # DFT's median over all solutes at the boundary's farthest site, where that is known
+    )
 
     @property
     def subset(self) -> str:

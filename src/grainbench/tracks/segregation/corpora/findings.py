@@ -14,6 +14,7 @@ from grainbench.tracks.segregation.corpora.entries import Entry
 from grainbench.tracks.segregation.views import view_of
 
 _MOST_NAMED = 8
+_OFFSET = 0.15  # eV
 
 
 def strongest_sites(entries: Sequence[Entry], values: Values) -> Iterator[tuple[str, int, int, pd.DataFrame]]:
@@ -40,4 +41,9 @@ def corpus_findings(
         words = f"{all_results[number].label}'s score on {subset} covers {covered}{share}."
         drawn.append({"source": subset, "potential": number, "words": words, "solutes": as_columns(table)})
         lines += [words] * (not all_results[number].shipped or len(table) < count)
-    return drawn, lines
+    offsets = {(e.corpus, e.gb_id): e.far_e_seg for e in entries if abs(e.far_e_seg) > _OFFSET}
+    return drawn, lines + [
+        f"In {corpus}, DFT's e_seg is {offset:+.2f} eV far from {gb_id}, where it should be zero. "
+        "That offset counts into every potential's MAE; `boundaries` can leave it out."
+        for (corpus, gb_id), offset in offsets.items()
+    ]

@@ -22,7 +22,7 @@ from grainbench.core.errors import InputError
 from grainbench.core.files import replacing
 from grainbench.core.hashing import digest
 from grainbench.core.paths import user_cache
-from grainbench.core.results import packed
+from grainbench.core.results import packed, unpacked
 from grainbench.reference.datasets.sources import FE
 from grainbench.reference.structures.parents import find_parent
 from grainbench.stages.frames import HostFrame
@@ -39,6 +39,7 @@ _CUBE = 4  # the authors' crystal has 128 atoms
 _REQUIRED, _WITH_WSEP = ["GB", "element", "site", "E_seg"], ["Wsep_RGS_min", "Wsep_RGS_min_pure"]
 # A few lanthanide rows lie at 3 to 10 eV, which is probably another magnetic state than their crystal's.
 _HIGHEST = 3.0  # eV
+_FAR, _LEAST_SOLUTES = 4.0, 20  # Å from the boundary; and solutes, for their median to mean something
 _PURE_WSEP = (3.0, 6.5)  # J/m²; twice iron's surface energy less γ is 3.5 to 5
 
 
@@ -70,12 +71,20 @@ def read_solutes(table: Path | None, known: Sequence[Parent]) -> tuple[list[Entr
     ):
         if not holds.all():
             raise InputError(f"{path.name}, row {holds.idxmin() + 2}: {cause}")
+    far = {name: _far_median(own, slabs[name][1]) for name, own in rows.groupby("GB")}
     for name, solute, site, e_seg, wsep, pure_wsep in rows.replace(np.nan, None).itertuples(index=False):
         entry = _entry(FE_SOLUTES, *slabs[name], solute, int(site))
-        entry = replace(entry, frames=(*entry.frames, cube.item))
+        entry = replace(entry, frames=(*entry.frames, cube.item), far_e_seg=far[name])
         sound = replace(entry, dft_e_seg=e_seg, dft_wsep=wsep, dft_pure_wsep=pure_wsep)
         entries.append(sound if e_seg <= _HIGHEST else entry)
     return entries, {frame.item: frame for _, frame in slabs.values()} | {cube.item: cube}
+
+
+def _far_median(rows: pd.DataFrame, slab: HostFrame) -> float:
+    heights = unpacked(slab.cell).positions[:, 2]
+    distances = np.abs(heights[rows["site"].astype(int)] - heights.mean())
+    farthest = rows["E_seg"][(distances > distances.max() - 0.1) & (distances > _FAR)]
+    return float(farthest.median()) if len(farthest) >= _LEAST_SOLUTES else 0.0
 
 
 def _entry(corpus: str, gb_id: str, pure: HostFrame, solute: str, atom: int) -> Entry:
@@ -107,7 +116,7 @@ def _rows(path: Path) -> pd.DataFrame:
         raise InputError(f"{path.name} cannot be read as CSV ({error!s:.100}); {as_downloaded}") from None
     if lacking := [name for name in _REQUIRED if name not in table]:
         raise InputError(f"{path.name} has no column {lacking[0]} in its first row; {as_downloaded}")
-    table = table.reindex(columns=_REQUIRED + _WITH_WSEP).dropna(how="all").fillna("")
+    table = table.reindex(columns=_REQUIRED + _WITH_WSEP).astype(object).dropna(how="all").fillna("").astype(str)
     if table.empty:
         raise InputError(f"{path.name} has no rows under its header")
     numbers = table[["site", "E_seg", _WITH_WSEP[0]]].apply(pd.to_numeric, errors="coerce")
