@@ -88,11 +88,14 @@ def sample_plain(model, recipe, row, own):
     per_point = (time.process_time() - started) / len(shifts)
     per_step, relaxed = recipe.relax(unshifted, RELAX_BUDGET_SECONDS[model])
     steps = own.loc[["zero", "shifted"], "steps"].sum()
+    surface, evaluated = own.loc["scan", ["surface", "evaluated"]]
     return {
         "atoms": len(unshifted),
         "cpu_seconds": GRID**2 * per_point + steps * per_step,
         "atom_calls": (GRID**2 + steps + 2) * len(unshifted),
-        "static_gamma_difference": abs(static - own.loc["scan", "surface"][0]),
+        "static_gamma_difference": abs(static - surface[0])
+        if evaluated is None or 0 in evaluated
+        else np.nan,
         "relaxed_gamma_difference": np.nan if relaxed is None else abs(relaxed - row["g_zero"]),
     }
 

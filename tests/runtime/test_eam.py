@@ -100,3 +100,20 @@ def test_a_coarse_table_gives_the_bulk_modulus_that_lammps_does(eam_file):
     cells = [bulk("Al", a=4.05 * (1 + strain)) for strain in (-0.002, 0.002)]
     stresses = [numbers(atoms, model.calculator)[1] for atoms in cells]
     assert np.diff(stresses)[0] / 0.012 / units.GPa == pytest.approx(77, abs=0.5)
+
+
+def test_an_answer_does_not_depend_on_the_cells_before_it(eam_file):
+    spec, random = ModelSpec("eam", path=str(eam_file("NiAlH_jea.eam.alloy"))), np.random.default_rng(0)
+    model, atoms = load_model(spec), bulk("Ni", a=3.5) * (1, 3, 7)
+    atoms.symbols[::4] = "Al"
+    for step in range(40):
+        atoms.positions += random.normal(0, 0.03, (len(atoms), 3))
+        atoms.set_cell(atoms.cell.array @ (np.eye(3) + random.normal(0, 0.004, (3, 3))), scale_atoms=True)
+        atoms.positions[step % 7] += atoms.cell[step % 3] * 3 * (step % 9 == 0)
+        (own,) = model.derivatives([atoms])
+        if step % 4 == 3:
+            for found, fresh in zip(own, load_model(spec).derivatives([atoms])[0], strict=True):
+                np.testing.assert_array_equal(found, fresh)
+    atoms.positions[0] = np.nan
+    with pytest.raises(ValueError, match="far outside"):
+        model.derivatives([atoms])

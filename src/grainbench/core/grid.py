@@ -1,8 +1,10 @@
 """The long table as matrices of potentials × items, from which every score and comparison is computed."""
 
+import pickle
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
@@ -65,16 +67,26 @@ class Grid:
     curves: Sequence[pd.DataFrame] = ()  # each potential's points, by item: x, value, reference and state
 
     def has_state(self, *states: str) -> np.ndarray:
-        return np.isin(np.arange(len(STATES)), [STATES.index(state) for state in states])[self.states]
+        return np.asarray(np.array([state in states for state in STATES])[self.states])
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Equal for two grids with the same items, values and states. It leaves out any curves."""
+        contents = self.items.index.tolist(), self.items.to_numpy().tolist(), self.values, self.states
+        return blake2b(pickle.dumps(contents)).digest()
+
+    @cached_property
+    def references(self) -> np.ndarray:
+        return np.asarray(self.items["reference"].to_numpy(float))
 
     @cached_property
     def errors(self) -> np.ndarray:
         """Value minus reference, and NaN wherever the state is not `scored`."""
-        return np.where(self.has_state(SCORED), self.values - self.items["reference"].to_numpy(float), np.nan)
+        return np.where(self.has_state(SCORED), self.values - self.references, np.nan)
 
     @cached_property
     def has_reference(self) -> np.ndarray:
-        return ~np.isnan(self.items["reference"].to_numpy(float))
+        return ~np.isnan(self.references)
 
     def points(self, potential: int) -> pd.DataFrame:
         """One potential's labels, x, value, reference and state: a row per item, or per curve point."""

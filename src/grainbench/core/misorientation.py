@@ -6,6 +6,7 @@ and to 60° about [111]. The smallest rotation would give Σ3 (111) and Σ3 (112
 """
 
 import itertools
+from functools import cache
 from math import acos, degrees, dist, gcd, isqrt
 
 Indices = tuple[int, ...]
@@ -18,6 +19,7 @@ def family(indices: Indices) -> Indices:
     return tuple(sorted(map(abs, indices)))
 
 
+@cache
 def misorientation(axis: Indices, plane: Indices) -> float | None:
     """θ in degrees for a plane of that family. None if no member holds the axis, or no mirror plane does."""
     planes, mirrors = _holding(axis, plane), _holding(axis, (0, 0, 1)) or _holding(axis, (0, 1, 1))

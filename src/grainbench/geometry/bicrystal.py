@@ -1,6 +1,7 @@
 """Two grains in a periodic cell, before any shift or merge."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from ase import Atoms
@@ -43,7 +44,7 @@ class Bicrystal:
         converged = self.grain_thickness >= CONVERGED_THICKNESS - 1e-6
         return AS_GIVEN if self.as_given else "standard" if converged else UNDERCONVERGED
 
-    @property
+    @cached_property
     def scan_vectors(self) -> np.ndarray:
         """The two in-plane vectors that the shifts divide: a rectangle where the cell is 60° or 120°."""
         a, b = self.atoms.cell.array[:2]

@@ -65,11 +65,12 @@ def _clusters(atoms: Atoms, first: np.ndarray, second: np.ndarray, vectors: np.n
 
 
 def _collapsed(atoms: Atoms, clusters: list[Cluster]) -> Atoms:
-    merged = atoms.copy()
-    keep = np.ones(len(atoms), dtype=bool)
+    arrays, keep = {name: array.copy() for name, array in atoms.arrays.items()}, np.ones(len(atoms), bool)
     for cluster in clusters:
         survivor, *others = cluster
-        merged.positions[survivor] = np.mean(list(cluster.values()), axis=0)
-        merged.arrays["grain"][survivor] = MERGED
+        arrays["positions"][survivor] = sum(cluster.values()) / len(cluster)
+        arrays["grain"][survivor] = MERGED
         keep[others] = False
-    return merged[keep]
+    merged = Atoms(cell=atoms.cell, pbc=atoms.pbc, info=atoms.info)
+    merged.arrays = {name: array[keep] for name, array in arrays.items()}
+    return merged

@@ -28,7 +28,16 @@ def equivalent_shifts(bicrystal: Bicrystal, grid: int) -> np.ndarray:
     # A rectangular grid holds some shifts twice.
     first = np.array([min(same) for same in tree.query_ball_point(tree.data, _TOLERANCE)])
     lowest = first.copy()
-    for rotation, offset, sign in _operations(bicrystal):
+    # Many operations of the two grains move a shift alike.
+    moves = {
+        (*(sign * rotation[:2, :2]).flat, *((sign * offset[:2]).round(6) % 1).round(6)): (
+            rotation,
+            offset,
+            sign,
+        )
+        for rotation, offset, sign in _operations(bicrystal)
+    }
+    for rotation, offset, sign in moves.values():
         images = sign * (shifts @ rotation.T + offset)
         distances, found = tree.query(images * lengths, distance_upper_bound=_TOLERANCE)
         on_grid = np.isfinite(distances)

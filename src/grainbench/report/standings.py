@@ -35,7 +35,7 @@ def standings_of(evidence: Evidence, view: View) -> Standings:
         scores["coverage_id"],
         scores["error"],
     ]
-    order = pd.concat(keys, axis=1, keys=range(len(keys))).sort_values(list(range(len(keys)))).index
+    order = np.lexsort([key.to_numpy() for key in reversed(keys)])
     return Standings(
         view, scores.assign(differs=differs, place=np.argsort(order)), compare(grid, view.quantity)
     )

@@ -23,14 +23,17 @@ def features_of(atoms: Atoms, bond: float, elements: Sequence[int]) -> np.ndarra
     from matscipy.neighbours import neighbour_list  # loads SciPy
 
     first, second, lengths = neighbour_list("ijd", atoms, float(_KNOTS[-1] * bond))
-    once = first <= second
-    ends, overlaps = (
-        atoms.numbers[[first[once], second[once]]],
-        np.maximum(_KNOTS - lengths[once, None] / bond, 0),
-    )
-    terms = overlaps * overlaps * overlaps * np.where(first == second, 0.5, 1)[once, None]
+    once = np.flatnonzero(first <= second)
+    first, second = first[once], second[once]
+    overlaps = np.maximum(_KNOTS[:, None] - lengths[once] / bond, 0)
+    # An atom and its own image are listed from both ends.
+    terms, shares = overlaps * overlaps * overlaps, 1 - (first == second) / 2
+    ends = atoms.numbers[first], atoms.numbers[second]
+    lighter, heavier = np.minimum(*ends), np.maximum(*ends)
     pairs = combinations_with_replacement(sorted(elements), 2)
-    return np.hstack([len(atoms), *(((ends.min(0) == a) & (ends.max(0) == b)) @ terms for a, b in pairs)])
+    return np.concatenate(
+        [[len(atoms)], *(terms @ (shares * (lighter == a) * (heavier == b)) for a, b in pairs)]
+    )
 
 
 def screen(features: np.ndarray, gammas_at: Callable[[list[int]], Sequence[float]]) -> np.ndarray:

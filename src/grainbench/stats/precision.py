@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 _DECIMALS_WITHOUT_INTERVAL = 3
 _MAX_DECIMALS = 6
@@ -31,23 +32,25 @@ def gap_as_text(difference: float, low: float, high: float) -> list[str]:
     ]
 
 
-def _rounded_gaps(comparisons: pd.DataFrame, digits: pd.Series) -> dict[str, pd.Series]:
+def _rounded_gaps(comparisons: pd.DataFrame, digits: np.ndarray) -> dict[str, np.ndarray]:
     rounded = {"difference": _rounded(comparisons["difference"], digits)}
     for name in ("difference_low", "difference_high"):
         # An end's sign decides the verdict, so an end must not round to zero.
-        end, near = comparisons[name], _rounded(comparisons[name], digits)
-        rounded[name] = near.where(near != 0, _rounded(end, _two_figures(end.abs())))
+        end = comparisons[name].to_numpy(float)
+        near = _rounded(end, digits)
+        rounded[name] = np.where(near != 0, near, _rounded(end, _two_figures(np.abs(end))))
     return rounded
 
 
-def _digits(margin: pd.Series) -> pd.Series:
-    return _two_figures(margin).clip(0, _MAX_DECIMALS)
+def _digits(margin: ArrayLike) -> np.ndarray:
+    return _two_figures(np.asarray(margin, float)).clip(0, _MAX_DECIMALS)
 
 
-def _two_figures(size: pd.Series) -> pd.Series:
+def _two_figures(size: np.ndarray) -> np.ndarray:
     """The decimals that show each size to two significant figures."""
-    return (1 - np.floor(np.log10(size.where(size > 0)))).fillna(_DECIMALS_WITHOUT_INTERVAL).astype(int)
+    decimals = 1 - np.floor(np.log10(np.where(size > 0, size, np.nan)))
+    return np.nan_to_num(decimals, nan=_DECIMALS_WITHOUT_INTERVAL).astype(int)
 
 
-def _rounded(values: pd.Series, digits: pd.Series) -> pd.Series:
-    return (values * 10.0**digits).round() / 10.0**digits
+def _rounded(values: ArrayLike, digits: np.ndarray) -> np.ndarray:
+    return np.asarray((np.asarray(values, float) * 10.0**digits).round() / 10.0**digits)

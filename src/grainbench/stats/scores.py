@@ -1,6 +1,7 @@
 """Score each potential on a view of the long table, and compare each pair of potentials."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,28 @@ from grainbench.core.values import FAILED, PENDING, SCORED, Quantity
 from grainbench.stats.uncertainty import compare_buckets, error_interval
 
 _FIGURES = ("error", "error_low", "error_high", "bias", "rmse", "pearson", "spearman")
+Scorer = Callable[[Grid, Quantity], pd.DataFrame]
+_MOST_KEPT = 64
 
 
+def _once_per_grid(compute: Scorer) -> Scorer:
+    """Many views have the same numbers, as when no boundary fails and every basis is alike."""
+    known: dict[tuple[Quantity, bytes], pd.DataFrame] = {}
+
+    @wraps(compute)
+    def kept(grid: Grid, quantity: Quantity) -> pd.DataFrame:
+        if grid.curves:
+            return compute(grid, quantity)
+        if (key := (quantity, grid.digest)) not in known:
+            if len(known) >= _MOST_KEPT:
+                del known[next(iter(known))]
+            known[key] = compute(grid, quantity)
+        return known[key].copy()
+
+    return kept
+
+
+@_once_per_grid
 def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
     """Score each potential, a row each. `error` is the quantity's own score; `rmse` pools all items."""
     scored = grid.has_state(SCORED)
@@ -53,6 +74,7 @@ def score(grid: Grid, quantity: Quantity) -> pd.DataFrame:
     return pd.concat(tables, axis=1)
 
 
+@_once_per_grid
 def compare(grid: Grid, quantity: Quantity) -> pd.DataFrame:
     """Compare each pair of potentials. A gap below the quantity's resolution is a tie, however consistent."""
     table = compare_buckets(grid.errors, *_nesting(grid, quantity))
@@ -85,7 +107,7 @@ def _error(errors: np.ndarray, nesting: np.ndarray) -> tuple[float, ...]:
 def _pairs(grid: Grid, potential: int, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A potential's scored values and their references. A curve gives a pair for each scored point."""
     if not grid.curves:
-        return grid.values[potential, scored], grid.items["reference"].to_numpy(float)[scored]
+        return grid.values[potential, scored], grid.references[scored]
     points = grid.points(potential).loc[lambda rows: rows["state"] == SCORED]
     return points["value"].to_numpy(float), points["reference"].to_numpy(float)
 
@@ -97,9 +119,14 @@ def _agreement(values: np.ndarray, reference: np.ndarray) -> tuple[float, ...]:
         errors.mean(),
         np.sqrt((errors**2).mean()),
         _pearson(values, reference),
-        # Ranked by pandas, since scipy.stats would add most of a second to each job's start.
-        _pearson(pd.Series(values).rank().to_numpy(), pd.Series(reference).rank().to_numpy()),
+        _pearson(_ranks(values), _ranks(reference)),
     )
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Ties share their mean rank. scipy.stats would add most of a second to each job's start."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - counts / 2)[places])
 
 
 def _pearson(first: np.ndarray, second: np.ndarray) -> float:

@@ -14,15 +14,16 @@ from rich.table import Column
 from grainbench.campaign.jobs import Job
 from grainbench.campaign.model_notes import ModelNotes
 from grainbench.campaign.plan import Plan
-from grainbench.campaign.planning.sizing import expected_seconds
+from grainbench.campaign.planning.sizing import expected_calls, expected_seconds
 from grainbench.campaign.running.execute import FINISHED
 from grainbench.core.potential import Potential
 from grainbench.core.text import listed
 from grainbench.runtime.server.heartbeat import CALLS
 
 _SECONDS_BETWEEN_LINES = 20
-_MIN_SHARE_DONE = 0.03  # the share of this run's work that must be done before the time left is shown
-_JOB_START_SECONDS = {True: 12, False: 3}  # by whether it loads a neural model
+_MIN_SHARE_DONE = 0.1  # the share of this run's work that must be done before the time left is shown
+_JOB_START_SECONDS = {True: 12, False: 0.5}  # by whether it loads a neural model
+_MOST_BY_CALLS = 0.9  # of a task that is still running
 
 
 @dataclass(frozen=True)
@@ -46,24 +47,28 @@ class TaskCounter:
         self.waiting = [(job, weight) for job, weight in self.waiting if not job.shard.exists()]
         tasks_left, work_left, busy = 0, 0.0, []
         for job, weight in self.waiting:
-            left = job.n_tasks
+            left, begun = job.n_tasks, 0.0
             with suppress(OSError):
                 lines = job.log.read_text(encoding="utf-8", errors="replace").splitlines()
                 left -= sum(line.startswith(FINISHED) for line in lines)
                 busy.append(_activity(job, lines))
+                # A long task counts by its model calls, or the time left would grow until it ended.
+                by_calls = int(_last(rf"{CALLS} (\d+)", lines) or 0) / expected_calls(job) * job.n_tasks
+                begun = min(max(by_calls - (job.n_tasks - left), 0), _MOST_BY_CALLS, left)
             tasks_left += left
-            work_left += weight * left / job.n_tasks
+            work_left += weight * (left - begun) / job.n_tasks
         return TaskCount(self._total - tasks_left, self._total, work_left, tuple(dict.fromkeys(busy)))
 
 
 def _activity(job: Job, lines: list[str]) -> str:
     """The potential, the item that its job last started, and the model's calls in that job so far."""
-    item, calls = (
-        next((found[1] for line in reversed(lines) if (found := re.fullmatch(pattern, line))), None)
-        for pattern in (r"started \S+ (.*) at [\d :-]+", rf"{CALLS} (\d+)")
-    )
+    item, calls = _last(r"started \S+ (.*) at [\d :-]+", lines), _last(rf"{CALLS} (\d+)", lines)
     at = f" at {job.stage.name} {item}" if item else ""
     return job.potential.name + at + (f" ({int(calls):,} model calls)" if calls else "")
+
+
+def _last(pattern: str, lines: list[str]) -> str | None:
+    return next((found[1] for line in reversed(lines) if (found := re.fullmatch(pattern, line))), None)
 
 
 def _weight(plan: Plan, job: Job) -> float:

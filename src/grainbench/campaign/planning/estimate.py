@@ -12,17 +12,20 @@ import numpy as np
 from ase import Atoms
 
 from grainbench.campaign.computed import ComputedResults
+from grainbench.campaign.jobs import Job
 from grainbench.core.boundary import Parent
 from grainbench.core.engine import Relaxation
 from grainbench.core.results import sound
 from grainbench.geometry.crystals import Crystal
 from grainbench.potentials.environments import make_environment
-from grainbench.potentials.process import ModelProcess
+from grainbench.potentials.process import ModelProcess, is_forkable
+from grainbench.stages.relaxation import Relaxing
 
 _TIMED_CRYSTALS = 3
 _TIMED_STEPS = 3
-# The time to start Python: for a job, and for the driver and the scoring together.
-_JOB_SECONDS, _CAMPAIGN_SECONDS = 1.5, 8.0
+_SYMMETRIC_COPIES = 4  # a scored cell has about a quarter of its atoms distinct
+# The time to start a job, and for the driver and the scoring together.
+_JOB_SECONDS, _CAMPAIGN_SECONDS = 0.4, 8.0
 
 Seconds = Callable[[Crystal, int], float]  # for a cell of this crystal with so many atoms
 
@@ -45,13 +48,18 @@ def estimate(results: ComputedResults) -> Estimate:
         make_environment(potential.environment)
     with Path(os.devnull).open("w") as log, ModelProcess(potential, log=log) as model:
         device = sound(model.load()).device
-        step, point = _time_calls(model, sorted(crystals.values(), key=lambda one: one.volume_per_atom))
+        by_density = sorted(crystals.values(), key=lambda one: one.volume_per_atom)
+        timings = {
+            copies: _time_calls(model, by_density, copies) for copies in {_copies(job) for job, _ in work}
+        }
 
     planned = set(plan.tasks)
     seconds: dict[str, float] = defaultdict(float, {"start-up": _CAMPAIGN_SECONDS / len(plan.potentials)})
+    is_forked = is_forkable(potential)  # its libraries are then imported only once
+    seconds["start-up"] += model.load_seconds * is_forked
     for job, tasks in work:
-        loads = job.stage.uses_model and bool(tasks)
-        seconds["start-up"] += _JOB_SECONDS + model.load_seconds * loads
+        loads, (step, point) = job.stage.uses_model and bool(tasks), timings[_copies(job)]
+        seconds["start-up"] += _JOB_SECONDS + model.load_seconds * (loads and not is_forked)
         for task in tasks if loads else ():
             cost, crystal = job.stage.exact_cost(task, plan.method), crystals[task.subject.elements[0]]
             share = 1 - cost.chance_of_reuse * (not planned.isdisjoint(job.stage.reuses(task)))
@@ -60,7 +68,15 @@ def estimate(results: ComputedResults) -> Estimate:
     return Estimate(device, dict(seconds))
 
 
-def _time_calls(model: ModelProcess, crystals: list[Crystal]) -> tuple[Seconds, Seconds]:
+def _copies(job: Job) -> int:
+    """Some models are quicker on a symmetric cell, so such a stage is timed on copies of a smaller one."""
+    stage = job.stage
+    return (
+        _SYMMETRIC_COPIES if stage.uses_symmetry or (isinstance(stage, Relaxing) and stage.is_scored) else 1
+    )
+
+
+def _time_calls(model: ModelProcess, crystals: list[Crystal], copies: int) -> tuple[Seconds, Seconds]:
     """The cost of a relaxation step and of a scan point, from two sizes of a few crystals.
 
     A model's cost follows its number of neighbours, so other crystals are interpolated by density.
@@ -71,8 +87,10 @@ def _time_calls(model: ModelProcess, crystals: list[Crystal]) -> tuple[Seconds, 
     fits = []
     for crystal in timed:
         samples = []
-        for size in (96, 24):
-            cells = [_rattled(crystal, size, seed) for seed in range(_TIMED_STEPS + 1)]
+        for size in (96, 48):
+            cells = [
+                _rattled(crystal, size // copies, seed) * (1, 1, copies) for seed in range(_TIMED_STEPS + 1)
+            ]
             sound(model.derivatives(cells[0]))
             model.relax(cells[0], replace(how, max_steps=1))  # the first pays for imports and compilation
             started = time.perf_counter()
@@ -94,7 +112,7 @@ def _time_calls(model: ModelProcess, crystals: list[Crystal]) -> tuple[Seconds, 
 
 
 def _rattled(crystal: Crystal, size: int, seed: int) -> Atoms:
-    unit = crystal.atoms() * (2, 3, 1)
+    unit = crystal.atoms() * (1, 3, 1)
     atoms: Atoms = unit * (1, 1, size // len(unit))
     atoms.rattle(0.05, seed=seed)
     return atoms

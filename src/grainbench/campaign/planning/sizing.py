@@ -29,6 +29,10 @@ def expected_seconds(plan: Plan, job: Job) -> float:
     return steps * _SECONDS_PER_ATOM_STEP[device]
 
 
+def expected_calls(job: Job) -> float:
+    return sum(n * (1 + cost.steps + cost.points) for cost, n in _costs(job))
+
+
 def runtime_minutes(plan: Plan, job: Job, attempt: int) -> int:
     minutes = _START_MINUTES + _MARGIN * expected_seconds(plan, job) / 60
     return int(min(ceil(minutes) * 2 ** (attempt - 1), plan.slurm.max_minutes))

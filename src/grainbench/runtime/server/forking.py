@@ -69,7 +69,7 @@ def serve_forks(listener: socket.socket, lifeline: int) -> None:
     """Fork for each caller, until `lifeline` is closed. Then wait for those that are still running."""
     gc.freeze()
     gc.enable()
-    while lifeline not in select.select([listener, lifeline], [], [])[0]:
+    while lifeline not in select.select([listener.fileno(), lifeline], [], [])[0]:
         with listener.accept()[0] as caller:
             if not os.fork():
                 listener.close()

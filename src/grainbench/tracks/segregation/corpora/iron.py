@@ -116,7 +116,9 @@ def _rows(path: Path) -> pd.DataFrame:
         raise InputError(f"{path.name} cannot be read as CSV ({error!s:.100}); {as_downloaded}") from None
     if lacking := [name for name in _REQUIRED if name not in table]:
         raise InputError(f"{path.name} has no column {lacking[0]} in its first row; {as_downloaded}")
-    table = table.reindex(columns=_REQUIRED + _WITH_WSEP).astype(object).dropna(how="all").fillna("").astype(str)
+    table = (
+        table.reindex(columns=_REQUIRED + _WITH_WSEP).astype(object).dropna(how="all").fillna("").astype(str)
+    )
     if table.empty:
         raise InputError(f"{path.name} has no rows under its header")
     numbers = table[["site", "E_seg", _WITH_WSEP[0]]].apply(pd.to_numeric, errors="coerce")
