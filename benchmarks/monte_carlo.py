@@ -2,9 +2,9 @@
 
     python monte_carlo.py < case.json      # in a Python that has LAMMPS; segregation.py writes the case
 
-The solute may replace any atom near the boundary, or fill any hole that a grid finds there. A move adds or
-removes a solute, or does both. Every arrangement is relaxed from the clean cell, with the normal free, and is
-accepted by Metropolis's rule at the crystal's chemical potential. The run starts hot, and cools.
+The solute may replace any atom near the boundary, or fill any hole that a grid finds there. A move adds,
+removes or moves a solute. Every arrangement is relaxed from the clean cell, with the normal free, and is
+accepted by Metropolis's rule at the crystal's chemical potential.
 """
 
 import itertools
@@ -17,6 +17,7 @@ from lammps import lammps
 
 JM2, BOLTZMANN = 16.02176565, 8.617333262e-5
 REACH, GRID, TIGHTEST, SAME = 6.0, 0.5, 1.35, 0.4  # Å
+DEEPEST = 3.0  # eV for each solute
 CASE = json.load(sys.stdin)
 CELL, CLEAN = np.array(CASE["cell"]), np.array(CASE["positions"])
 RANDOM = np.random.default_rng(CASE["seed"])
@@ -131,17 +132,26 @@ def main():
         holes = [p for p in taken if p >= len(atoms)]
         if any(np.sort(distances(points[list(taken)], points[p]))[1:2].min(initial=9) < 1 for p in holes):
             return np.inf
-        return cell_with(taken)[0] + per_atom * (len(taken) - len(holes)) - potential * len(taken)
+        found = cell_with(taken)[0] + per_atom * (len(taken) - len(holes)) - potential * len(taken)
+        # FeP_mm has a hole, into which two close P atoms fall.
+        return found if not taken or found > cost(frozenset()) - DEEPEST * len(taken) else np.inf
 
-    # Points are drawn by a fixed weight, so each move is as likely as its reverse.
+    # Likely points are drawn more often, and Hastings's ratio `back` makes up for that.
     alone = np.array([cost(frozenset([point])) for point in range(len(points))]) - cost(frozenset())
     weights = np.exp(-np.clip(alone, 0, None) / (1.2 * thermal)) + 0.003 * (alone < 1.2)
-    taken, seen, moves = frozenset(), [], CASE["moves"]
+    weights, taken, seen, moves = weights / weights.sum(), frozenset(), [], CASE["moves"]
     for move in range(moves):
-        flipped = RANDOM.choice(len(points), RANDOM.integers(1, 3), replace=False, p=weights / weights.sum())
-        trial, heat = taken ^ set(flipped.tolist()), max(1, 2.5 - 4.5 * move / moves)
-        taken = trial if cost(trial) - cost(taken) < -heat * thermal * np.log(RANDOM.random()) else taken
-        seen += [taken] * (move > 0.4 * moves)
+        adds, removes = [(True, False), (False, True), (True, True)][RANDOM.integers(3)]
+        new, old = int(RANDOM.choice(len(points), p=weights)), int(RANDOM.choice(sorted(taken) or [0]))
+        if not ((adds and new in taken) or (removes and not taken)):
+            trial = taken.union([new] * adds).difference([old] * removes)
+            back = (weights[old] * len(taken) if removes else 1) / (weights[new] * len(trial) if adds else 1)
+            if cost(trial) - cost(taken) < thermal * np.log(back / RANDOM.random()):
+                taken = trial
+        seen += [taken] * (move > 0.25 * moves)
+        if move % 200 == 0:
+            heights = sorted(round(float(points[p, 2] - middle), 1) for p in taken)
+            print(f"move {move}: {cost(taken) - cost(frozenset()):.2f} eV, at {heights}", file=sys.stderr)
 
     @cache
     def work(taken):

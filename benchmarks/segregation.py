@@ -1,6 +1,6 @@
 """Three solutes at three boundaries, each under two spellings and by an independent Monte Carlo run.
 
-    python benchmarks/segregation.py [P H Al] [--moves 3000]
+    python benchmarks/segregation.py [P H Al] [--moves 2400]
 
 It needs Debian's `lammps-data`. The Monte Carlo run is monte_carlo.py, which is given only the clean cell.
 """
@@ -80,6 +80,6 @@ def main(solutes, moves):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("solutes", nargs="*", default=list(CASES))
-    parser.add_argument("--moves", type=int, default=3000)
+    parser.add_argument("--moves", type=int, default=2400)
     given = parser.parse_args()
     main(given.solutes, given.moves)

@@ -53,10 +53,15 @@ class Bicrystal:
 
     def shifted(self, along_a: float = 0.0, along_b: float = 0.0, break_chains: bool = True) -> Atoms:
         """Move the upper grain by these fractions of the scan vectors, and merge."""
+        merged = self.unwrapped(along_a, along_b, break_chains)
+        merged.wrap(pbc=[True, True, False])
+        return merged
+
+    def unwrapped(self, along_a: float, along_b: float, break_chains: bool) -> Atoms:
+        """The same as `shifted`, but quicker, since atoms are left outside the cell."""
         atoms = self.atoms.copy()
         atoms.positions[atoms.arrays["grain"] == UPPER] += np.array([along_a, along_b]) @ self.scan_vectors
         merged = merge_close_atoms(atoms, self.merge_distance, break_chains)
         if len(merged) < len(atoms) and len(set(atoms.numbers)) > 1:
             raise NoMergeError("a merge would change the composition")
-        merged.wrap(pbc=[True, True, False])
         return merged

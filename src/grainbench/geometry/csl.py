@@ -1,7 +1,7 @@
 """Coincidence-site-lattice bicrystals from pymatgen's generator."""
 
 import warnings
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import ceil, gcd
 from typing import Any
 
@@ -91,15 +91,18 @@ def _flattened(cell: np.ndarray, normal: np.ndarray) -> np.ndarray:
         cell[2] -= (cell[2] @ normal) // (cell[1] @ normal) * cell[1]
 
 
+@cache
+def _generator(prototype: str) -> _Generator:
+    # The conventional parent would give up to four times the smallest area.
+    parent = AseAtomsAdaptor.get_structure(_TEMPLATES[prototype].atoms())
+    return _Generator(SpacegroupAnalyzer(parent).get_primitive_standard_structure())
+
+
 @lru_cache(maxsize=256)
 def _template_cell(prototype: str, axis: Indices, angle: float, plane: Indices, repeats: int) -> Atoms:
     with warnings.catch_warnings(action="ignore"):
-        # The conventional parent would give up to four times the smallest area.
-        parent = SpacegroupAnalyzer(
-            AseAtomsAdaptor.get_structure(_TEMPLATES[prototype].atoms())
-        ).get_primitive_standard_structure()
         # pymatgen's own merge misses close pairs in oblique cells, so it is off.
-        built = _Generator(parent).gb_from_parameters(
+        built = _generator(prototype).gb_from_parameters(
             axis, angle, expand_times=repeats, plane=plane, rm_ratio=0
         )
     atoms = Atoms(["Cu"] * len(built), cell=built.lattice.matrix, pbc=True)

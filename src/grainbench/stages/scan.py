@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -163,11 +164,10 @@ def _screened(
 ) -> np.ndarray:
     """Evaluate the points that may be lowest, and return the fitted γ of every one that merges."""
     elements, fitted = np.unique(bicrystal.atoms.numbers).tolist(), np.full(grid * grid, np.nan)
-    features = {
-        point: features_of(atoms, bond, elements)
-        for cells in _requests(bicrystal, points, grid)
-        for point, atoms in cells.items()
-    }
+    features = {}
+    for point in points:
+        with suppress(NoMergeError):
+            features[point] = features_of(bicrystal.unwrapped(*_shift(point, grid), False), bond, elements)
     # The fit cannot tell apart points with the same bonds, so one of each set would use up its patience.
     sets = defaultdict(list)
     for point, own in features.items():
@@ -213,11 +213,15 @@ def _point_count(boundary: Boundary, method: Method) -> int:
     return len(set(_representatives(Bicrystal(atoms, 0), method.grid, method.scan_symmetry)))
 
 
+def _shift(point: int, grid: int) -> tuple[float, float]:
+    return point // grid / grid, point % grid / grid
+
+
 def _requests(bicrystal: Bicrystal, points: list[int], grid: int) -> Iterator[dict[int, Atoms]]:
     cells: dict[int, Atoms] = {}
     for point in points:
         try:
-            cells[point] = bicrystal.shifted(point // grid / grid, point % grid / grid, break_chains=False)
+            cells[point] = bicrystal.shifted(*_shift(point, grid), break_chains=False)
         except NoMergeError:
             continue
         if len(cells) * len(bicrystal.atoms) >= _ATOMS_PER_REQUEST:

@@ -12,10 +12,12 @@ from grainbench.campaign.plan import Plan, store_of
 from grainbench.campaign.result_files import drafts_folder
 from grainbench.campaign.running.execute import run_job
 from grainbench.core.errors import plain_errors
+from grainbench.core.startup import collect_garbage_seldom
 
 
 @plain_errors()
 def main(arguments: list[str]) -> None:
+    collect_garbage_seldom()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("plan", type=Path)
     step = parser.add_mutually_exclusive_group()
