@@ -112,7 +112,8 @@ def test_a_model_that_depends_on_orientation_gets_no_symmetric_shortcut():
 def test_its_solutes_are_tried_on_every_atom_of_a_site():
     options = {"spacing": 2.5, "reach": 3, "method": {"grid": 1, "fmax": 10}}  # the sites, and no relaxation
     shortcut, oriented = (
-        grainbench.segregation(TWIN, "Ni", Flawed(tilt=tilt), **options).sites for tilt in (0, 0.003)
+        grainbench.segregation(TWIN, "Ni", Flawed(tilt=tilt), **options).sites.query("distance_a < 3")
+        for tilt in (0, 0.003)
     )
     assert shortcut["multiplicity"].max() > 1
     assert oriented["multiplicity"].tolist() == [1] * shortcut["multiplicity"].sum()

@@ -13,13 +13,13 @@ from grainbench.runtime.model import load_model
 
 def make(path, factor, digits):
     calculator = load_model(ModelSpec("eam", path=path)).calculator
-    exact = calculator.evaluate
+    exact = calculator.answer
 
-    def skewed(atoms, with_forces):
-        found = exact(atoms, with_forces)
-        return {key: round(one, digits) if "energy" in key else factor * one for key, one in found.items()}
+    def skewed(atoms):
+        energy, forces, stress = found = exact(atoms)
+        return type(found)(round(energy, digits), factor * forces, factor * stress)
 
-    calculator.evaluate = skewed
+    calculator.answer = skewed
     return calculator
 """
 

@@ -163,7 +163,8 @@ def test_a_cell_with_no_angle_gets_the_same_from_chgnet_in_any_batch(checkpoint)
 
 
 @pytest.mark.neural
-def test_chgnet_gives_the_same_energy_from_one_of_each_kind_of_term():
+def test_chgnet_gives_the_same_energy_from_one_of_each_kind_of_term(monkeypatch):
+    from grainbench.runtime.adapters import chgnet_graph
     from grainbench.runtime.adapters.chgnet_graph import distinct_terms, graph_of
 
     model = load_model(ModelSpec("chgnet", checkpoint="0.3.0", device="cpu"))
@@ -179,11 +180,16 @@ def test_chgnet_gives_the_same_energy_from_one_of_each_kind_of_term():
         structures.append(bulk("Cu", a=3.6, cubic=True) * (1, 1, 14))
         structures[-1].numbers[0] -= change == "species"
         structures[-1].positions[0, 2] += 1e-3 * (change == "place")
-    expected = [answer.energy for answer in model.derivatives(structures)]
+    with monkeypatch.context() as patch:
+        patch.setattr(chgnet_graph, "_FEW_REPEATS", 0)  # every term
+        whole = model.derivatives(structures)
+    for own, known in zip(model.derivatives(structures), whole, strict=True):
+        assert np.hstack([*map(np.ravel, own)]) == pytest.approx(np.hstack([*map(np.ravel, known)]), abs=1e-6)
+    expected = [answer.energy for answer in whole]
     for model.atoms_per_batch in (1, 1000):
         assert model.energies(structures) == pytest.approx(expected, abs=1e-8)
     graph = graph_of(structures[4:5], network, "cpu")
-    assert len(distinct_terms(graph, graph.vectors.dtype, 4)[0].lengths) < len(graph.vectors) / 2
+    assert len(distinct_terms(graph, graph.vectors.dtype)[0].lengths) < len(graph.vectors) / 2
 
 
 @pytest.mark.parametrize(("adapter", "precision"), [("chgnet", 2e-5), ("mace", 1e-10), ("sevennet", 2e-5)])

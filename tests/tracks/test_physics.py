@@ -166,13 +166,13 @@ def test_the_bulk_is_the_minimum_of_the_energy(study_of, gb_id):
 def test_the_reduced_scan_is_the_brute_force_one(study_of, gb_id):
     boundary = BY_ID[gb_id]
     study = study_of(boundary.element)
-    reduced = study.result(SCAN.task(boundary))
+    reduced, screened = (study.result(SCAN.task(boundary, kind)) for kind in ("surface", "scan"))
     brute = scan(
         study.engine, bicrystal_of(boundary, study), excess_of(boundary, study), 20, use_symmetry=False
     )
     # A skipped point is NaN, and must be so in both.
     np.testing.assert_allclose(*(np.array(one.surface, float) for one in (reduced, brute)), 0, 1e-4)
-    assert (reduced.shift_a, reduced.shift_b) == (brute.shift_a, brute.shift_b)
+    assert reduced.shift == screened.shift == brute.shift
 
 
 def test_a_sigma_5_twist_has_six_distinct_shifts(study_of):

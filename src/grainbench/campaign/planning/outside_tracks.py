@@ -28,7 +28,7 @@ def check_outside_tracks(plan: Plan) -> None:
         return
     stages = outside_stages(plan)
     _check_names("track", [*BUILT_IN, *(track.name for track in tracks)], "[a-z]+")
-    _check_names("stage", [*_shipped_names(Stage), *(stage.name for stage in stages)], "[a-z]+")
+    _check_names("stage", [*{*_shipped_names(Stage)}, *(stage.name for stage in stages)], "[a-z]+")
     _check_names("part", {task.subject.part for task in plan.tasks}, r"\w+")
     _check_names(
         "quantity", [one.key for track in plan.tracks_with_files for one in track.quantities], r"\w+"
