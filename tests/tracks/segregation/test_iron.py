@@ -125,6 +125,11 @@ def test_the_table_is_fetched_once_and_only_if_it_is_the_authors(campaign, table
         assert campaign.plan(config("Fe-Solutes")).tracks[0].entries == given.entries
         theirs.unlink(missing_ok=True)
     assert len(given.entries) == len(table)
+    saved = table.drop(columns="structure").assign(Wsep_RGS_min_pure=4.25).rename(columns=str.upper)
+    saved.to_csv("saved.csv", sep=";", decimal=",")
+    assert (
+        campaign.plan(config({"name": "fe-solutes", "table": "saved.csv"})).tracks[0].entries == given.entries
+    )
 
 
 @pytest.mark.parametrize(
@@ -133,7 +138,7 @@ def test_the_table_is_fetched_once_and_only_if_it_is_the_authors(campaign, table
         (lambda t: t.assign(site=80), {}, "row 2: site is no atom of that boundary"),
         (lambda t: t.assign(GB="S7"), {}, "GB is none of the six"),
         (lambda t: t.assign(Wsep_RGS_min_pure=2.1), {}, "for one plane's area"),
-        (lambda t: t.drop(columns="E_seg"), {}, "has no column E_seg"),
+        (lambda t: t.drop(columns="E_seg"), {}, "lacks the column 'E_seg'"),
         (lambda t: t, {"solutes": "Cr"}, "in fe-solutes: unknown solute 'Cr'"),
         (lambda t: t, {"boundaries": "Fe-S5-301"}, "did you mean 'Fe-S5-310'"),
     ],

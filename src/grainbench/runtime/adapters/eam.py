@@ -30,7 +30,7 @@ class _Pairs:
         if positions.shape == self._positions.shape and self._holds_for(positions, cell):
             return
         self._inverse, self._positions = np.linalg.inv(cell), np.zeros((0, 3))
-        fractions, heights = positions @ self._inverse, 1 / np.linalg.norm(self._inverse, axis=0)
+        fractions, heights = positions @ self._inverse, (self._inverse**2).sum(axis=0) ** -0.5
         if not (np.abs(fractions).max() < MOST_IMAGES and self._reach / heights.min() < MOST_IMAGES):
             raise ValueError("the cell has no volume, or its atoms are far outside it")
         while (starts := list_pairs(fractions, cell, heights, self._reach, self.codes))[-1] > len(self.codes):
@@ -76,7 +76,7 @@ class _Calculator(Calculator):
         energy, forces, virial = evaluate(
             positions, cell, kinds, pairs.starts, pairs.codes, self._tables, self._limits, pairs.bonds
         )
-        return Answer(energy, forces, virial / atoms.get_volume())
+        return Answer(energy, forces, virial / abs(np.linalg.det(cell)))
 
 
 class _Eam(Model):

@@ -20,7 +20,7 @@ def list_pairs(
     n = len(fractions)
     sides, spans = np.empty(3, np.int64), np.empty(3, np.int64)
     for k in range(3):
-        sides[k] = min(max(int(2 * heights[k] / reach), 1), 100)
+        sides[k] = min(max(int(heights[k] / reach), 1), 100)
         spans[k] = int(reach * sides[k] / heights[k]) + 1
     inside, places, codes = np.zeros((n, 3)), np.empty((n, 3), np.int64), np.empty(n, np.int64)
     heads, links = np.full(sides[0] * sides[1] * sides[2], -1), np.empty(n, np.int64)
@@ -71,7 +71,8 @@ def list_pairs(
 
 @njit(cache=True, inline="always")
 def _insert(values: np.ndarray, start: int, end: int, value: int) -> None:
-    while end > start and values[end - 1] > value:
+    """Keep them in descending order, which is how a box lists its atoms."""
+    while end > start and values[end - 1] < value:
         values[end] = values[end - 1]
         end -= 1
     values[end] = value

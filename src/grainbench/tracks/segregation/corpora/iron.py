@@ -3,7 +3,7 @@
 import hashlib
 import sys
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from http.client import HTTPException
 from pathlib import Path
@@ -25,8 +25,10 @@ from grainbench.core.paths import user_cache
 from grainbench.core.results import packed, unpacked
 from grainbench.reference.datasets.sources import FE
 from grainbench.reference.structures.parents import find_parent
+from grainbench.reference.tables.sheet import read_sheet
 from grainbench.stages.frames import HostFrame
 from grainbench.tracks.segregation.corpora.entries import Entry, Frames
+from grainbench.tracks.segregation.corpora.table import MAX_ROWS
 from grainbench.tracks.segregation.settings import FE_SOLUTES, FE_VACANCIES, VACANCY
 
 ADDRESS = (
@@ -35,6 +37,7 @@ ADDRESS = (
 )
 GIT_BLOB = "fcd4e2ef24da093438030e3095469a679ed54d04"
 _A0 = 2.83185  # Å, from the slabs' cells
+_WITH_STRUCTURES = 1_000_000  # bytes; the table is smaller than this without them
 _CUBE = 4  # the authors' crystal has 128 atoms
 _REQUIRED, _WITH_WSEP = ["GB", "element", "site", "E_seg"], ["Wsep_RGS_min", "Wsep_RGS_min_pure"]
 # A few lanthanide rows lie at 3 to 10 eV, which is probably another magnetic state than their crystal's.
@@ -56,21 +59,7 @@ def read_solutes(table: Path | None, known: Sequence[Parent]) -> tuple[list[Entr
     """The entries of the authors' table, which is fetched if none is given."""
     path, slabs = table or _fetched(), _slabs(known)
     cube, entries = _frame(bulk("Fe", "bcc", _A0, cubic=True) * _CUBE, known), []
-    rows = _rows(path)
-    atoms = rows["GB"].map({name: frame.n_atoms for name, (_, frame) in slabs.items()})
-    for holds, cause in (
-        (atoms.notna(), "GB is none of the six boundaries"),
-        (rows["element"].isin(chemical_symbols[1:]), "element is no element's symbol"),
-        (rows["site"].between(0, atoms - 1) & rows["site"].mod(1).eq(0), "site is no atom of that boundary"),
-        (~rows.duplicated(_REQUIRED[:3]), "that site is given twice"),
-        (rows["E_seg"].notna(), "E_seg is no number"),
-        (
-            rows[_WITH_WSEP[1]].fillna(_PURE_WSEP[0]).between(*_PURE_WSEP),
-            "the pure boundary's W_sep is not iron's in J/m², for one plane's area",
-        ),
-    ):
-        if not holds.all():
-            raise InputError(f"{path.name}, row {holds.idxmin() + 2}: {cause}")
+    rows = _rows(path, {name: frame.n_atoms for name, (_, frame) in slabs.items()})
     far = {name: _far_median(own, slabs[name][1]) for name, own in rows.groupby("GB")}
     for name, solute, site, e_seg, wsep, pure_wsep in rows.replace(np.nan, None).itertuples(index=False):
         entry = _entry(FE_SOLUTES, *slabs[name], solute, int(site))
@@ -94,7 +83,7 @@ def _entry(corpus: str, gb_id: str, pure: HostFrame, solute: str, atom: int) -> 
 
 def _name(given: str) -> str:
     """The authors mark a doubled cell in one table, and not in the other."""
-    return given.strip().removesuffix("_d")
+    return given.upper().removesuffix("_D")
 
 
 def _slabs(known: Sequence[Parent]) -> dict[str, tuple[str, HostFrame]]:
@@ -108,26 +97,45 @@ def _frame(atoms: Atoms, known: Sequence[Parent]) -> HostFrame:
     return HostFrame(digest(cell, host.item), host, ("Fe",), len(atoms), cell, (_A0, _A0), (0.0,) * 9)
 
 
-def _rows(path: Path) -> pd.DataFrame:
-    as_downloaded = f"give the authors' {ADDRESS.rpartition('/')[2]} as it was downloaded, or unzipped"
-    try:
-        table = pd.read_csv(path, usecols=lambda name: name in _REQUIRED + _WITH_WSEP, dtype=str)
-    except (OSError, ValueError, EOFError, zlib.error) as error:
-        raise InputError(f"{path.name} cannot be read as CSV ({error!s:.100}); {as_downloaded}") from None
-    if lacking := [name for name in _REQUIRED if name not in table]:
-        raise InputError(f"{path.name} has no column {lacking[0]} in its first row; {as_downloaded}")
-    table = (
-        table.reindex(columns=_REQUIRED + _WITH_WSEP).astype(object).dropna(how="all").fillna("").astype(str)
-    )
-    if table.empty:
-        raise InputError(f"{path.name} has no rows under its header")
-    numbers = table[["site", "E_seg", _WITH_WSEP[0]]].apply(pd.to_numeric, errors="coerce")
+def _rows(path: Path, sizes: Mapping[str, int]) -> pd.DataFrame:
+    """The rows that have a value. `sizes` are the boundaries' numbers of atoms."""
+    with TemporaryDirectory() as folder:
+        if path.suffix.lower() == ".gz" or path.stat().st_size > _WITH_STRUCTURES:
+            _copy_scored_columns(path, path := Path(folder, path.name.removesuffix(".gz")))
+        sheet = read_sheet(path, _REQUIRED, _WITH_WSEP, MAX_ROWS)
     # The authors describe this column as a list, with a value for each plane.
-    planes = table[_WITH_WSEP[1]].str.findall(r"\d+\.\d*")
-    weakest = planes.map(lambda found: min(map(float, found), default=np.nan))
-    return table.assign(
-        GB=table["GB"].map(_name), element=table["element"].str.strip(), **numbers, Wsep_RGS_min_pure=weakest
+    planes = (
+        sheet.cells[_WITH_WSEP[1]].str.replace(r"^(\d),(\d+)$", r"\1.\2", regex=True).str.findall(r"\d+\.\d*")
     )
+    rows = sheet.cells.assign(
+        GB=sheet.cells["GB"].map(_name),
+        element=sheet.cells["element"].str.capitalize(),
+        **sheet.numbers(["site", "E_seg", _WITH_WSEP[0]]),
+        Wsep_RGS_min_pure=planes.map(lambda found: min(map(float, found), default=np.nan)),
+    )
+    atoms = rows["GB"].map(sizes)
+    checks = {
+        "GB is none of the six boundaries": atoms.notna(),
+        "element is no element's symbol": rows["element"].isin(chemical_symbols[1:]),
+        "site is no atom of that boundary": rows["site"].between(0, atoms - 1) & rows["site"].mod(1).eq(0),
+        "that site is given twice": ~rows.duplicated(_REQUIRED[:3]),
+        "the pure boundary's W_sep is not iron's in J/m², for one plane's area": (
+            rows[_WITH_WSEP[1]].fillna(_PURE_WSEP[0]).between(*_PURE_WSEP)
+        ),
+    }
+    for cause, holds in checks.items():
+        if not holds.all():
+            sheet.refuse(holds.idxmin(), cause)
+    return rows.dropna(subset="E_seg")
+
+
+def _copy_scored_columns(whole: Path, copy: Path) -> None:
+    """The authors' own file also holds every structure, and is too large to be read as a user's table."""
+    try:
+        table = pd.read_csv(whole, usecols=lambda name: name in _REQUIRED + _WITH_WSEP, dtype=str)
+    except (OSError, ValueError, EOFError, zlib.error) as error:
+        raise InputError(f"{whole.name} cannot be read as CSV ({error!s:.100}); download it again") from None
+    table.replace(r"\s+", " ", regex=True).to_csv(copy, index=False)
 
 
 def _fetched() -> Path:
@@ -146,5 +154,5 @@ def _fetched() -> Path:
         raise InputError(f"what was fetched is not the authors' table. {by_hand}")
     with TemporaryDirectory() as folder, replacing(kept) as scratch:
         (whole := Path(folder, f"{FE_SOLUTES}.csv.gz")).write_bytes(content)
-        _rows(whole).to_csv(scratch, index=False)
+        _copy_scored_columns(whole, scratch)
     return kept
