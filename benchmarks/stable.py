@@ -1,6 +1,6 @@
 """The protocol `stable` beside a brute-force search: γ, cost, and the spread over seeds and spellings.
 
-    python benchmarks/stable.py [--sets developed further] [--seeds 5] [--starts 150] [--processes 2]
+    python benchmarks/stable.py [--sets developed further] [--seeds 5] [--starts 100] [--processes 2]
 
 The search's rules were chosen on tilts that include the `developed` set, and none of the `further` one.
 It needs Debian's `lammps-data`. `brute_force.py` runs in grainbench's own environment for LAMMPS.
@@ -93,7 +93,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--starts", type=int, default=150, help="of the brute force, in each of its cells")
+    parser.add_argument("--starts", type=int, default=100, help="of the brute force, in each of its cells")
     parser.add_argument("--processes", type=int, default=1)
     given = parser.parse_args()
     make_environment("lammps")
