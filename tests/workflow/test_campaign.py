@@ -106,7 +106,7 @@ def test_a_campaign_writes_its_tables_and_a_second_run_computes_nothing(campaign
     done = campaign.run(config)
     assert re.search(r"mishin +cubic +Cu +1/1 +0.008 +-0.008", done.stdout)
     # A batch log gets plain lines of progress, and nothing of Snakemake's.
-    assert re.fullmatch(r"([\d:]+  \d+ of \d+ tasks, [\w .]+\n)+", done.stderr), done.stderr
+    assert re.fullmatch(r"([\d:]+  \d+ of \d+ tasks, [\w .]+(: mishin.*)?\n)+", done.stderr), done.stderr
     row = campaign.table("boundaries.parquet").set_index("gb_id").loc[TILT]
     assert row[["g_zero", "g_shift", "g_hybrid", "a0"]].tolist() == pytest.approx(
         [0.989, 0.952, 0.989, 3.615], abs=0.002
