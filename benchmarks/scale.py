@@ -43,6 +43,7 @@ from grainbench.geometry.csl import csl_cell
 from grainbench.runtime.engine import LocalEngine
 from grainbench.runtime.model import Model, load_model
 from grainbench.stages.frames import FRAME
+from grainbench.stages.stable import STABLE
 from grainbench.store.shards import schema_of, write_shard
 from grainbench.tracks.catalogue import BUILT_IN
 from grainbench.tracks.energy.protocols import PROTOCOLS
@@ -205,6 +206,10 @@ def with_solutes(made_up, task, error):
     cell = {"error": "none", "algo": "bfgs", "steps": 9, "n_atoms": 80, "area": 20.0, "energy": error}
     if task.stage is FRAME:
         return from_json(FRAME.result, cell)
+    if task.stage is STABLE:
+        return from_json(
+            STABLE.result, cell | {"gamma": 1 + error, "excess_volume": 0.2, "found_by": "searched"}
+        )
     if task.stage is SITES:
         return Failure(error="diverged", message="not read")
     if task.stage is FILL:
